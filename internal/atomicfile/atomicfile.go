@@ -1,0 +1,43 @@
+// Package atomicfile writes files whole or not at all.
+package atomicfile
+
+import (
+	"crypto/rand"
+	"errors"
+	"os"
+	"path/filepath"
+
+	"kmt/internal/manifest"
+)
+
+// Write replaces the file at path, keeping its mode and following a symbolic link to it.
+// A device or pipe, such as /dev/stdout, is written in place.
+func Write(path string, data []byte) error {
+	if err := write(path, data); err != nil {
+		return manifest.FileError(path, err)
+	}
+	return nil
+}
+
+func write(path string, data []byte) error {
+	mode := os.FileMode(0o666)
+	if info, err := os.Stat(path); err == nil {
+		if mode = info.Mode(); !mode.IsRegular() {
+			return os.WriteFile(path, data, mode)
+		}
+		if path, err = filepath.EvalSymlinks(path); err != nil {
+			return err
+		}
+	}
+	draft := filepath.Join(filepath.Dir(path), ".kmt-"+rand.Text())
+	file, err := os.OpenFile(draft, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+	if err != nil {
+		return err
+	}
+	defer os.Remove(draft)
+	_, err = file.Write(data)
+	if err := errors.Join(err, file.Close()); err != nil {
+		return err
+	}
+	return os.Rename(draft, path)
+}

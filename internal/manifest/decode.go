@@ -1,0 +1,118 @@
+package manifest
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"regexp"
+	"strconv"
+	"strings"
+
+	yamlv2 "go.yaml.in/yaml/v2"
+)
+
+// Decode parses a chunk as kubectl does, by YAML 1.1, in which an unquoted yes is a boolean.
+// A chunk of comments decodes to nil.
+func (c Chunk) Decode() (any, error) {
+	if err := c.checkLimits(); err != nil {
+		return nil, err
+	}
+	decoder := yamlv2.NewDecoder(strings.NewReader(c.Text))
+	var value, extra any
+	if err := decoder.Decode(&value); errors.Is(err, io.EOF) {
+		return nil, nil
+	} else if err != nil {
+		return nil, c.syntaxError(err)
+	}
+	// Text after the first value, such as a line indented less than the first, would otherwise be dropped.
+	if err := decoder.Decode(&extra); err == nil {
+		return nil, c.Pos.Errorf("lines end in a bare carriage return; save the file with LF or CRLF line endings")
+	} else if !errors.Is(err, io.EOF) {
+		return nil, c.syntaxError(err)
+	}
+	value, err := jsonValue(value)
+	if err != nil {
+		pos, _ := c.start()
+		return nil, pos.Errorf("%w", err)
+	}
+	return value, nil
+}
+
+// jsonValue gives the result of kubectl's trip from YAML through JSON text, without making the trip.
+func jsonValue(value any) (_ any, err error) {
+	switch value := value.(type) {
+	case map[any]any:
+		fields := make(Fields, len(value))
+		for key, child := range value {
+			if key == nil {
+				return nil, errors.New("a mapping key is null; quote it")
+			}
+			name, ok := key.(string)
+			if !ok {
+				name = fmt.Sprint(key)
+			}
+			if fields[name], err = jsonValue(child); err != nil {
+				return nil, err
+			}
+		}
+		return fields, nil
+	case []any:
+		for i, item := range value {
+			if value[i], err = jsonValue(item); err != nil {
+				return nil, err
+			}
+		}
+	case int:
+		return int64(value), nil
+	case uint64:
+		return float64(value), nil
+	case float64:
+		if math.IsNaN(value) || math.IsInf(value, 0) {
+			return nil, errors.New("JSON has no .inf or .nan; quote the value")
+		}
+		if value == math.Trunc(value) && math.Abs(value) < math.MaxInt64 {
+			return int64(value), nil
+		}
+	}
+	return value, nil
+}
+
+var (
+	errorLine = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
+	// The library counts lines from 0 in these, the parser's errors, and from 1 in the scanner's.
+	parserError = regexp.MustCompile(`^(did not find expected (key|node content|'-'|',' or|<)|found undefined tag handle)`)
+	// These errors quote the document, which may be a Secret.
+	quotingError = regexp.MustCompile(`^(unknown anchor|anchor|invalid map key|cannot decode|unmarshal errors)`)
+	unknownAlias = regexp.MustCompile(`^unknown anchor '(.*)' referenced`)
+)
+
+func (c Chunk) syntaxError(err error) error {
+	if pos, found := c.unreadable(); found {
+		return pos.Errorf("not UTF-8 text, or holds a control character; save the file as UTF-8")
+	}
+	pos, _ := c.start()
+	message := err.Error()
+	if m := errorLine.FindStringSubmatch(message); m != nil {
+		message = message[len(m[0]):]
+		if line, err := strconv.Atoi(m[1]); err == nil {
+			if parserError.MatchString(message) {
+				line++
+			}
+			pos = c.at(min(line, strings.Count(c.Text, "\n")))
+		}
+	}
+	if m := unknownAlias.FindStringSubmatch(message); m != nil {
+		pos, _ = c.firstLine(func(line string) bool { return strings.Contains(line, "*"+m[1]) })
+		return pos.Errorf("invalid YAML: an alias has no anchor; quote a value that starts with *")
+	}
+	if strings.HasPrefix(message, "invalid map key") {
+		if at, found := c.firstLine(func(line string) bool { return strings.Contains(line, "{{") }); found {
+			return at.Errorf("invalid YAML: {{ starts a template; render it first, or quote the value")
+		}
+	}
+	if quotingError.MatchString(message) {
+		message = "a key, tag or anchor cannot be decoded"
+	}
+	return pos.Errorf("invalid YAML: %s", message)
+}

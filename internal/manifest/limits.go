@@ -1,0 +1,172 @@
+package manifest
+
+import (
+	"errors"
+	"io"
+	"os"
+	"regexp"
+	"strings"
+
+	yaml "go.yaml.in/yaml/v3"
+)
+
+// Limits on every file that kmt or its kustomize engine reads.
+const (
+	MaxFileSize = 64 << 20
+	MaxDepth    = 200
+	// MaxAliased bounds the values that a document gains by expanding its aliases.
+	// A scalar counts once more for every bytesPerValue bytes.
+	MaxAliased    = 100_000
+	bytesPerValue = 64
+)
+
+// ReadAll reads a stream of at most MaxFileSize bytes.
+func ReadAll(name string, r io.Reader) ([]byte, error) {
+	data, err := io.ReadAll(io.LimitReader(r, MaxFileSize+1))
+	if err != nil {
+		return nil, FileError(name, err)
+	}
+	if len(data) > MaxFileSize {
+		return nil, &Error{Pos: Position{File: name}, Err: ErrTooLarge}
+	}
+	return data, nil
+}
+
+// ErrTooLarge is the refusal of a file past MaxFileSize.
+var ErrTooLarge = errors.New("larger than the limit of 64 MiB")
+
+// ReadFile reads a file of at most MaxFileSize bytes.
+func ReadFile(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, FileError(path, err)
+	}
+	defer file.Close()
+	return ReadAll(path, file)
+}
+
+// FileError words a failed file operation as "path: cause".
+func FileError(path string, err error) error {
+	if pathErr, ok := errors.AsType[*os.PathError](err); ok {
+		err = pathErr.Err
+	}
+	return &Error{Pos: Position{File: path}, Err: err}
+}
+
+// CheckLimits refuses YAML that nests too deeply or expands too far. Text that is not YAML passes.
+func CheckLimits(file, text string) error {
+	for _, chunk := range Split(file, text) {
+		if err := chunk.checkLimits(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c Chunk) checkLimits() error {
+	if !mayNestTooDeeply(c.Text) && !mayHaveAlias(c.Text) {
+		return nil
+	}
+	var root yaml.Node
+	if err := yaml.Unmarshal([]byte(c.Text), &root); err != nil {
+		if strings.Contains(err.Error(), "exceeded max depth") {
+			return c.tooDeep(1)
+		}
+		return nil
+	}
+	m := measurer{chunk: c, anchors: map[*yaml.Node]extent{}}
+	_, err := m.measure(&root, 0)
+	return err
+}
+
+func (c Chunk) tooDeep(line int) error {
+	return c.at(line).Errorf("nested deeper than the limit of %d levels", MaxDepth)
+}
+
+var anchorName = regexp.MustCompile(`&[\w-]+`)
+
+// mayHaveAlias spares most documents a second parse: an alias repeats the name of an anchor.
+func mayHaveAlias(text string) bool {
+	if !strings.Contains(text, "*") {
+		return false
+	}
+	const worthSearching = 50
+	anchors := anchorName.FindAllString(text, worthSearching)
+	for _, anchor := range anchors {
+		if strings.Contains(text, "*"+anchor[1:]) {
+			return true
+		}
+	}
+	return len(anchors) == worthSearching
+}
+
+// mayNestTooDeeply bounds the depth from above without parsing. Block levels need indentation,
+// at worst two levels to a column. A bracket counts as closed only if no quote, comment or tag
+// could be hiding its partner, and opens at worst two levels, as in [a: [b: c]].
+func mayNestTooDeeply(text string) bool {
+	indent, deepest, open, closable, leading := 0, 0, 0, 0, true
+	for i := range len(text) {
+		switch text[i] {
+		case '\n', '\r':
+			indent, leading = 0, true
+			continue
+		case ' ', '-', '?', ':':
+			if leading {
+				indent++
+				deepest = max(deepest, indent)
+			}
+			continue
+		case '[', '{':
+			open++
+			closable++
+		case ']', '}':
+			if closable > 0 {
+				closable--
+				open--
+			}
+		case '"', '\'', '#', '!':
+			closable = 0
+		}
+		leading = false
+		if 2*(deepest+open+1) > MaxDepth {
+			return true
+		}
+	}
+	return false
+}
+
+// An extent is what a node would amount to with its aliases expanded.
+type extent struct{ values, height int }
+
+type measurer struct {
+	chunk   Chunk
+	anchors map[*yaml.Node]extent
+	aliased int
+}
+
+func (m *measurer) measure(node *yaml.Node, depth int) (extent, error) {
+	size := extent{values: 1 + len(node.Value)/bytesPerValue}
+	if node.Kind == yaml.AliasNode {
+		var complete bool
+		if size, complete = m.anchors[node.Alias]; !complete {
+			return size, m.chunk.at(node.Line).Errorf("an alias stands inside its own anchor, so it expands without end")
+		}
+		if m.aliased += size.values; m.aliased > MaxAliased {
+			return size, m.chunk.at(node.Line).Errorf("aliases expand past the limit of %d values", MaxAliased)
+		}
+	}
+	if depth+size.height > MaxDepth {
+		return size, m.chunk.tooDeep(node.Line)
+	}
+	for _, child := range node.Content {
+		below, err := m.measure(child, depth+1)
+		if err != nil {
+			return size, err
+		}
+		size = extent{values: size.values + below.values, height: max(size.height, below.height+1)}
+	}
+	if node.Anchor != "" {
+		m.anchors[node] = size
+	}
+	return size, nil
+}

@@ -1,0 +1,109 @@
+// Package manifest reads Kubernetes objects from files, folders and streams,
+// and remembers where each one came from.
+package manifest
+
+import (
+	"cmp"
+	"fmt"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+)
+
+// LastApplied is the annotation in which a client-side apply keeps a full copy of its input.
+const LastApplied = "kubectl.kubernetes.io/last-applied-configuration"
+
+// Fields is a decoded JSON mapping. Its values are Fields, []any, string, int64, float64, bool or nil.
+type Fields = map[string]any
+
+// An Object is one Kubernetes object. Stages share Objects, so each one clones before it edits.
+type Object struct {
+	unstructured.Unstructured
+	Pos Position
+}
+
+// New wraps fields that have no place in a file.
+func New(fields Fields) *Object {
+	return &Object{Unstructured: unstructured.Unstructured{Object: fields}}
+}
+
+// Clone returns a copy that shares nothing with o.
+func (o *Object) Clone() *Object {
+	return &Object{Unstructured: *o.DeepCopy(), Pos: o.Pos}
+}
+
+// ID returns o's identity. An object that has only a generateName goes by that.
+func (o *Object) ID() ID {
+	gvk := o.GroupVersionKind()
+	return ID{Group: gvk.Group, Kind: gvk.Kind, Namespace: o.GetNamespace(), Name: cmp.Or(o.GetName(), o.GetGenerateName())}
+}
+
+// Is reports whether o is of the given kind.
+func (o *Object) Is(kind schema.GroupKind) bool {
+	return o.GroupVersionKind().GroupKind() == kind
+}
+
+// Label returns one label's value. Unlike GetLabels it works beside a label that is not a string.
+func (o *Object) Label(key string) string {
+	return Get[string](o.Object, "metadata", "labels", key)
+}
+
+// Annotation returns one annotation's value, as Label does a label's.
+func (o *Object) Annotation(key string) string {
+	return Get[string](o.Object, "metadata", "annotations", key)
+}
+
+// An ID names an object. The API version is no part of it: a cluster serves one object in several.
+type ID struct {
+	Group, Kind, Namespace, Name string
+}
+
+// GroupKind returns the kind that id belongs to.
+func (id ID) GroupKind() schema.GroupKind {
+	return schema.GroupKind{Group: id.Group, Kind: id.Kind}
+}
+
+// String returns "Kind/name".
+func (id ID) String() string { return id.Kind + "/" + id.Name }
+
+// Qualified returns "namespace/Kind/name", or "Kind/name" where there is no namespace.
+func (id ID) Qualified() string {
+	if id.Namespace == "" {
+		return id.String()
+	}
+	return id.Namespace + "/" + id.String()
+}
+
+// Compare orders IDs by namespace, group, kind and name.
+func (id ID) Compare(other ID) int {
+	return cmp.Or(cmp.Compare(id.Namespace, other.Namespace), cmp.Compare(id.Group, other.Group),
+		cmp.Compare(id.Kind, other.Kind), cmp.Compare(id.Name, other.Name))
+}
+
+// A Position is a place in a file. Line counts from 1, and is 0 where only the file is known.
+type Position struct {
+	File string
+	Line int
+}
+
+func (p Position) String() string {
+	if p.Line == 0 {
+		return p.File
+	}
+	return fmt.Sprintf("%s:%d", p.File, p.Line)
+}
+
+// Errorf returns an Error at p.
+func (p Position) Errorf(format string, args ...any) error {
+	return &Error{Pos: p, Err: fmt.Errorf(format, args...)}
+}
+
+// An Error is a fault in a user's file.
+type Error struct {
+	Pos Position
+	Err error
+}
+
+func (e *Error) Error() string { return e.Pos.String() + ": " + e.Err.Error() }
+
+func (e *Error) Unwrap() error { return e.Err }
