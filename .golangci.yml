@@ -1,0 +1,20 @@
+version: "2"
+run:
+  allow-serial-runners: true
+  timeout: 30m
+linters:
+  default: standard
+  enable: [bodyclose, errorlint, gochecknoinits, gocritic, misspell, nolintlint, revive, unconvert, unparam, usetesting]
+  settings:
+    errcheck:
+      # A failed write to stderr has nowhere to be reported; data goes through checked writers.
+      exclude-functions: [fmt.Fprint, fmt.Fprintf, fmt.Fprintln, (*os.File).Close, (io.Closer).Close, os.Remove, os.RemoveAll]
+    misspell:
+      locale: UK
+      mode: restricted
+      ignore-rules: [color, catalog, kustomize, organization, initialize, synchronize, normalize, analyze, authorization, unauthorized]
+formatters:
+  enable: [gofmt, goimports]
+  settings:
+    goimports:
+      local-prefixes: [kmt]

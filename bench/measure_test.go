@@ -1,0 +1,66 @@
+// Package bench times bin/kmt beside the tool that it replaces. Run it with make bench.
+package bench
+
+import (
+	"bytes"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"testing"
+	"time"
+
+	"kmt/internal/testenv"
+)
+
+func kmt(args ...string) command {
+	return command{args: append([]string{filepath.Join(testenv.Root(), "bin", "kmt")}, args...)}
+}
+
+// A command is a program to time. Its output is discarded.
+type command struct {
+	args []string
+	dir  string
+	code int // the exit code that it must give
+}
+
+func (c command) exits(code int) command {
+	c.code = code
+	return c
+}
+
+// A cost is what one run took.
+type cost struct {
+	time   time.Duration
+	memory int64 // peak resident bytes
+}
+
+func (c command) run(b *testing.B) cost {
+	b.Helper()
+	var stderr bytes.Buffer
+	cmd := exec.Command(c.args[0], c.args[1:]...)
+	cmd.Dir, cmd.Stderr = c.dir, &stderr
+	start := time.Now()
+	if err := cmd.Run(); cmd.ProcessState.ExitCode() != c.code {
+		b.Fatalf("%q: want exit code %d, got %v\n%s", c.args, c.code, err, &stderr)
+	}
+	return cost{time: time.Since(start), memory: peakMemory(cmd.ProcessState)}
+}
+
+func median(costs []cost) cost {
+	slices.SortFunc(costs, func(a, b cost) int { return int(a.time - b.time) })
+	return costs[len(costs)/2]
+}
+
+// compare runs both commands by turns, and reports their median times and how many times faster ours is.
+func compare(b *testing.B, rounds int, ours, peer command) {
+	b.Helper()
+	var our, their []cost
+	for range rounds {
+		our, their = append(our, ours.run(b)), append(their, peer.run(b))
+	}
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(median(our).time.Seconds(), "kmt-s")
+	b.ReportMetric(float64(median(our).memory>>20), "kmt-MiB")
+	b.ReportMetric(median(their).time.Seconds(), "peer-s")
+	b.ReportMetric(float64(median(their).time)/float64(median(our).time), "times-faster")
+}

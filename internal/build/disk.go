@@ -1,0 +1,40 @@
+package build
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"sigs.k8s.io/kustomize/kyaml/filesys"
+
+	"kmt/internal/manifest"
+)
+
+// disk is the real file system, with kmt's limit on file size.
+type disk struct{ filesys.FileSystem }
+
+func (disk) ReadFile(path string) ([]byte, error) { return manifest.ReadFile(path) }
+
+func isTooLarge(err error) bool { return errors.Is(err, manifest.ErrTooLarge) }
+
+func checkLimits(name string, data []byte) error {
+	text, err := manifest.Text(name, data)
+	if err != nil {
+		return err
+	}
+	return manifest.CheckLimits(name, text)
+}
+
+// Shorten returns an absolute path as messages show it: relative to the working folder, unless that is longer.
+func Shorten(path string) string {
+	dir, err := os.Getwd()
+	if err != nil {
+		return path
+	}
+	relative, err := filepath.Rel(dir, path)
+	if err != nil || strings.HasPrefix(relative, "..") && len(relative) > len(path) {
+		return path
+	}
+	return relative
+}

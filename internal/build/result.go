@@ -1,0 +1,94 @@
+package build
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"path/filepath"
+	"runtime"
+
+	utiljson "k8s.io/apimachinery/pkg/util/json"
+	"k8s.io/client-go/util/workqueue"
+	"sigs.k8s.io/kustomize/api/resmap"
+	kustomize "sigs.k8s.io/kustomize/kustomize/v5/commands/build"
+	"sigs.k8s.io/kustomize/kyaml/filesys"
+	"sigs.k8s.io/yaml"
+
+	"kmt/internal/manifest"
+)
+
+// A Result is a finished build. It no longer depends on the engine.
+type Result struct {
+	Dir    string
+	Inputs []Input
+	// Warnings are for stderr; they never change the output.
+	Warnings []string
+	// Files maps a file name to its content, under Options.Split.
+	Files map[string][]byte
+
+	documents [][]byte // JSON
+}
+
+func newResult(dir string, resources resmap.ResMap, split bool) (*Result, error) {
+	list := resources.Resources()
+	documents, err := inParallel(len(list), func(i int) ([]byte, error) {
+		document, err := list[i].MarshalJSON()
+		if err != nil {
+			return nil, fmt.Errorf("%s/%s: %w", list[i].GetKind(), list[i].GetName(), err)
+		}
+		return document, nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	result := &Result{Dir: dir, documents: documents}
+	if split {
+		result.Files = map[string][]byte{}
+		err = kustomize.MakeWriter(collector{files: result.Files}).WriteIndividualFiles("", resources)
+	}
+	return result, err
+}
+
+// YAML returns what kustomize build prints.
+func (r *Result) YAML() ([]byte, error) {
+	documents, err := inParallel(len(r.documents), func(i int) ([]byte, error) { return yaml.JSONToYAML(r.documents[i]) })
+	return bytes.Join(documents, []byte("---\n")), err
+}
+
+// Objects returns the built objects, each placed at the folder that was built.
+func (r *Result) Objects() ([]*manifest.Object, error) {
+	return inParallel(len(r.documents), func(i int) (*manifest.Object, error) {
+		object := &manifest.Object{Pos: manifest.Position{File: r.Dir}}
+		return object, utiljson.Unmarshal(r.documents[i], &object.Object)
+	})
+}
+
+func inParallel[T any](n int, f func(i int) (T, error)) ([]T, error) {
+	results, errs := make([]T, n), make([]error, n)
+	workqueue.ParallelizeUntil(context.Background(), runtime.GOMAXPROCS(0), n, func(i int) {
+		results[i], errs[i] = recovering(func() (T, error) { return f(i) })
+	})
+	for _, err := range errs {
+		if err != nil {
+			return nil, err
+		}
+	}
+	return results, nil
+}
+
+// A collector takes the files that kustomize's writer would put on disk.
+type collector struct {
+	filesys.FileSystem
+	files map[string][]byte
+}
+
+func (c collector) WriteFile(name string, data []byte) error {
+	if filepath.Base(name) != name {
+		return fmt.Errorf("an object would be written to %q, which is not a plain file name", name)
+	}
+	if _, taken := c.files[name]; taken {
+		return fmt.Errorf("two objects would both be written to %s; write to one file instead", name)
+	}
+	c.files[name] = data
+	return nil
+}

@@ -1,0 +1,111 @@
+package build
+
+import (
+	"encoding/json"
+	"path/filepath"
+
+	"sigs.k8s.io/kustomize/kyaml/filesys"
+
+	"kmt/internal/kustfile"
+	"kmt/internal/manifest"
+)
+
+// An Input is a file that a build read.
+type Input struct {
+	Path string // absolute
+	Data []byte
+	// Kustomization is set for a kustomization file that parses. Hooks' edits do not show in it.
+	Kustomization *kustfile.File
+}
+
+// A view is the file system that the engine sees. Local files and cloned ones pass
+// through it; files fetched by HTTP, and the output of Helm and plugins, do not.
+type view struct {
+	filesys.FileSystem
+	opts    Options
+	served  map[string][]byte
+	inputs  []Input // in the order read
+	refusal error
+}
+
+func newView(opts Options) *view {
+	v := &view{FileSystem: opts.FS, opts: opts, served: map[string][]byte{}}
+	if v.FileSystem == nil {
+		v.FileSystem = disk{filesys.MakeFsOnDisk()}
+	}
+	return v
+}
+
+func (v *view) CleanedAbs(path string) (filesys.ConfirmedDir, string, error) {
+	if _, ok := v.served[path]; ok {
+		return filesys.ConfirmedDir(filepath.Dir(path)), filepath.Base(path), nil
+	}
+	return v.FileSystem.CleanedAbs(path)
+}
+
+func (v *view) ReadFile(path string) ([]byte, error) {
+	if v.refusal != nil {
+		return nil, v.refusal
+	}
+	if data, ok := v.served[path]; ok {
+		return data, nil
+	}
+	data, err := v.FileSystem.ReadFile(path)
+	if isTooLarge(err) {
+		v.refusal = err
+	}
+	if err != nil {
+		return nil, err
+	}
+	data, v.refusal = v.admit(path, data)
+	return data, v.refusal
+}
+
+// admit checks a file, and returns what the engine is to see of it.
+func (v *view) admit(path string, data []byte) ([]byte, error) {
+	if err := checkLimits(Shorten(path), data); err != nil {
+		return nil, err
+	}
+	input := Input{Path: path, Data: data}
+	if kustfile.IsKustomization(path) {
+		input.Kustomization, _ = kustfile.Parse(Shorten(path), data) // the engine meets the same error
+	}
+	v.inputs = append(v.inputs, input)
+	if input.Kustomization == nil {
+		return data, nil
+	}
+	for _, ref := range input.Kustomization.Refs() {
+		if err := kustfile.CheckRemote(ref.Target); err != nil && ref.Role.MayBeKustomization() {
+			return nil, &manifest.Error{Pos: input.Kustomization.Pos(ref.Field), Err: err}
+		}
+	}
+	file := input.Kustomization
+	if len(v.opts.Hooks) > 0 {
+		var err error
+		if file, data, err = v.runHooks(path, data); err != nil {
+			return nil, err
+		}
+	}
+	if v.opts.Concurrent && len(file.OpenAPI) > 0 {
+		return nil, errNeedsOwnSchema
+	}
+	return data, nil
+}
+
+func (v *view) runHooks(path string, data []byte) (*kustfile.File, []byte, error) {
+	file, err := kustfile.Parse(Shorten(path), data)
+	if err != nil {
+		return nil, nil, err
+	}
+	serve := func(name string, content []byte) { v.served[filepath.Join(filepath.Dir(path), name)] = content }
+	for _, hook := range v.opts.Hooks {
+		edited, err := hook(file, serve)
+		if err == nil && edited {
+			data, err = json.Marshal(file.Kustomization)
+		}
+		if err != nil {
+			return nil, nil, err
+		}
+	}
+	return file, data, nil
+}

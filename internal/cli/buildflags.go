@@ -1,0 +1,51 @@
+package cli
+
+import (
+	"os"
+
+	"github.com/spf13/cobra"
+	"sigs.k8s.io/kustomize/api/konfig"
+	"sigs.k8s.io/kustomize/api/krusty"
+	"sigs.k8s.io/kustomize/api/types"
+
+	"kmt/internal/build"
+)
+
+// buildFlags are the flags of every command that builds.
+type buildFlags struct {
+	opts       build.Options
+	restrictor string
+}
+
+func (f *buildFlags) add(cmd *cobra.Command) {
+	flags, o := cmd.Flags(), &f.opts
+	f.restrictor = types.LoadRestrictionsRootOnly.String()
+	choiceFlag(cmd, &f.restrictor, "load-restrictor", "", "whether a kustomization may read files outside its folder",
+		types.LoadRestrictionsRootOnly.String(), types.LoadRestrictionsNone.String())
+
+	flags.BoolVar(&o.Helm.Enabled, "enable-helm", false, "inflate helmCharts, which runs helm")
+	flags.StringVar(&o.Helm.Command, "helm-command", "helm", "the helm program")
+	flags.StringArrayVar(&o.Helm.ApiVersions, "helm-api-versions", nil, "an API version for a chart's Capabilities.APIVersions (repeatable)")
+	flags.StringVar(&o.Helm.KubeVersion, "helm-kube-version", "", "the Kubernetes version for a chart's Capabilities.KubeVersion")
+	flags.BoolVar(&o.Helm.Debug, "helm-debug", false, "run helm with --debug")
+
+	flags.BoolVar(&o.Plugins, "enable-alpha-plugins", false, "run kustomize plugins and functions, and helm")
+	flags.BoolVar(&o.Functions.EnableExec, "enable-exec", false, "with --enable-alpha-plugins, also run functions that are local programs")
+	flags.BoolVar(&o.Functions.Network, "network", false, "give network access to container functions that ask for it")
+	flags.StringVar(&o.Functions.NetworkName, "network-name", "bridge", "the Docker network for container functions")
+	flags.StringArrayVar(&o.Functions.Mounts, "mount", nil, "a mount for container functions (repeatable)")
+	flags.StringArrayVarP(&o.Functions.Env, "env", "e", nil, "an environment variable for functions (repeatable)")
+	flags.BoolVar(&o.Functions.AsCurrentUser, "as-current-user", false, "run container functions with your user and group ID")
+
+	choiceFlag(cmd, &o.Reorder, "reorder", "", "order of the output", krusty.ReorderOptionLegacy, krusty.ReorderOptionNone)
+	flags.BoolVar(&o.ManagedByLabel, "enable-managedby-label", false, "add the managed-by label")
+	must(flags.MarkDeprecated("reorder", "use sortOptions in the kustomization"))
+	must(flags.MarkDeprecated("enable-managedby-label", "use buildMetadata: [managedByLabel] in the kustomization"))
+}
+
+func (f *buildFlags) options(_ Streams) (build.Options, error) {
+	opts := f.opts
+	opts.LoadAnywhere = f.restrictor == types.LoadRestrictionsNone.String()
+	opts.ManagedByLabel = opts.ManagedByLabel || os.Getenv(konfig.EnableManagedbyLabelEnv) == "on"
+	return opts, nil
+}

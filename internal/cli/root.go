@@ -1,0 +1,96 @@
+// Package cli turns a command line into calls on the other packages, and their errors into exit codes.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"kmt/internal/escape"
+)
+
+// Exit codes.
+const (
+	exitFine   = 0
+	exitFound  = 1 // differences or faults
+	exitFailed = 2 // kmt could not do its job, or the apply would fail
+)
+
+// An exitCode ends a command that has already said all there is to say.
+type exitCode int
+
+func (c exitCode) Error() string { return fmt.Sprintf("exit code %d", int(c)) }
+
+// A usageError is a misuse of the command line.
+type usageError struct{ error }
+
+func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
+
+// Main runs kmt as a process and returns its exit code.
+func Main() int {
+	streams := Streams{In: os.Stdin, Out: os.Stdout, Err: os.Stderr}
+	return Run(context.Background(), streams, os.Args[1:])
+}
+
+// Run runs one command line.
+func Run(ctx context.Context, streams Streams, args []string) int {
+	root := newRoot(streams)
+	root.SetArgs(args)
+	cmd, err := root.ExecuteContextC(ctx)
+	if err == nil {
+		return exitFine
+	}
+	if code, ok := errors.AsType[exitCode](err); ok {
+		return int(code)
+	}
+	fmt.Fprintln(streams.Err, "error:", escape.Message(err.Error()))
+	if errors.As(err, &usageError{}) {
+		fmt.Fprintf(streams.Err, "Run '%s --help' for usage.\n", cmd.CommandPath())
+	}
+	return exitFailed
+}
+
+func newRoot(streams Streams) *cobra.Command {
+	root := &cobra.Command{
+		Use:   "kmt",
+		Short: "See what an edit to Kubernetes manifests will really do",
+		Example: `  kmt diff overlays/prod
+  kmt diff overlays/prod --against overlays/staging`,
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.SetIn(streams.In)
+	root.SetOut(streams.Out)
+	root.SetErr(streams.Err)
+	root.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return usageError{err} })
+	root.AddCommand(
+		newBuildCommand(streams),
+		newCheckCommand(streams),
+		newListCommand(streams),
+		newSchemaCommand(streams),
+		newSortCommand(streams),
+		newVersionCommand(streams),
+	)
+	return root
+}
+
+// atMostOne accepts a single optional argument, which the message calls what.
+func atMostOne(what string) cobra.PositionalArgs {
+	return func(_ *cobra.Command, args []string) error {
+		if len(args) > 1 {
+			return usagef("expected one %s, got %d", what, len(args))
+		}
+		return nil
+	}
+}
+
+// pathOrDot returns the optional argument, which defaults to the working folder.
+func pathOrDot(args []string) string {
+	if len(args) == 0 {
+		return "."
+	}
+	return args[0]
+}

@@ -1,0 +1,30 @@
+package cli
+
+import (
+	"fmt"
+	"runtime/debug"
+
+	"github.com/spf13/cobra"
+
+	"kmt/internal/build"
+)
+
+// version is set by the linker in a release.
+var version string
+
+func newVersionCommand(streams Streams) *cobra.Command {
+	return &cobra.Command{
+		Use:     "version",
+		Short:   "Print the versions of kmt and of the kustomize inside it",
+		Example: "  kmt version",
+		Args:    cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
+			own := version
+			if info, ok := debug.ReadBuildInfo(); ok && own == "" {
+				own = info.Main.Version
+			}
+			_, err := fmt.Fprintf(streams.Out, "kmt %s\nkustomize %s\n", own, build.KustomizeVersion())
+			return err
+		},
+	}
+}

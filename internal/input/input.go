@@ -1,0 +1,162 @@
+// Package input applies the one rule for what a path on the command line means.
+package input
+
+import (
+	"errors"
+	"fmt"
+	"io"
+
+	"kmt/internal/build"
+	"kmt/internal/kustfile"
+	"kmt/internal/manifest"
+)
+
+// Stdin is the file name that positions in standard input carry.
+const Stdin = "<stdin>"
+
+// A Mode says how a path was given.
+type Mode int
+
+// The modes.
+const (
+	Positional Mode = iota // built if it has a kustomization, else read
+	Files                  // -f: never built
+	Kustomize              // -k: always built
+)
+
+// A Source is one path from the command line. "-" is standard input.
+type Source struct {
+	Path string
+	Mode Mode
+}
+
+// Sources gives each path the same mode.
+func Sources(mode Mode, paths ...string) []Source {
+	sources := make([]Source, len(paths))
+	for i, path := range paths {
+		sources[i] = Source{Path: path, Mode: mode}
+	}
+	return sources
+}
+
+// IsBuilt reports whether the source is a kustomization.
+func (s Source) IsBuilt() bool {
+	if s.Mode != Positional || s.Path == "-" {
+		return s.Mode == Kustomize
+	}
+	_, found := kustfile.Find(s.Path)
+	return found || kustfile.IsRemote(s.Path)
+}
+
+// A Loader reads sources.
+type Loader struct {
+	Build     build.Options
+	Recursive bool
+	Stdin     io.Reader
+	Warn      func(message string)
+
+	stdinRead bool
+}
+
+// Objects returns the objects of all sources, in order. Finding none is an error.
+func (l *Loader) Objects(sources ...Source) ([]*manifest.Object, error) {
+	var objects []*manifest.Object
+	for _, source := range sources {
+		more, err := l.objects(source)
+		if err != nil {
+			return nil, err
+		}
+		objects = append(objects, more...)
+	}
+	if len(objects) == 0 {
+		return nil, Empty(sources)
+	}
+	return objects, nil
+}
+
+func (l *Loader) objects(source Source) ([]*manifest.Object, error) {
+	if !source.IsBuilt() {
+		docs, err := l.Documents(source)
+		return manifest.Objects(docs), err
+	}
+	result, err := l.Run(source.Path)
+	if err != nil {
+		return nil, err
+	}
+	return result.Objects()
+}
+
+// Empty returns the error for sources that hold no objects.
+func Empty(sources []Source) error {
+	switch {
+	case len(sources) != 1:
+		return errors.New("the input holds no objects")
+	case sources[0].Path == "-":
+		return errors.New("standard input holds no objects")
+	}
+	return fmt.Errorf("%s holds no objects", sources[0].Path)
+}
+
+// Run builds a kustomization and passes its warnings on.
+func (l *Loader) Run(dir string) (*build.Result, error) {
+	result, err := build.Run(dir, l.Build)
+	if err != nil {
+		return nil, err
+	}
+	for _, warning := range result.Warnings {
+		l.Warn(warning)
+	}
+	return result, nil
+}
+
+// Documents returns a source's objects with their text.
+func (l *Loader) Documents(source Source) ([]manifest.Document, error) {
+	var docs []manifest.Document
+	err := l.Each(source, func(name string, data []byte) error {
+		more, err := manifest.Parse(name, data)
+		docs = append(docs, more...)
+		return err
+	})
+	return docs, err
+}
+
+// Each calls use with the content of each file in a source. A kustomization counts as one file: its output.
+func (l *Loader) Each(source Source, use func(name string, data []byte) error) error {
+	read := func(name string, data []byte, err error) error {
+		if err != nil {
+			return err
+		}
+		return use(name, data)
+	}
+	switch {
+	case source.IsBuilt():
+		result, err := l.Run(source.Path)
+		if err != nil {
+			return err
+		}
+		data, err := result.YAML()
+		return read(source.Path, data, err)
+	case source.Path == "-":
+		if l.stdinRead {
+			return errors.New("standard input can be read only once")
+		}
+		l.stdinRead = true
+		data, err := manifest.ReadAll(Stdin, l.Stdin)
+		return read(Stdin, data, err)
+	}
+	files, err := manifest.Files(source.Path, l.Recursive)
+	if err != nil {
+		return err
+	}
+	for _, file := range files {
+		if kustfile.IsKustomization(file) && file != source.Path {
+			l.Warn(file + " is not built: its folder is read as plain manifests")
+			continue
+		}
+		data, err := manifest.ReadFile(file)
+		if err := read(file, data, err); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,64 @@
+// Package testenv gives tests and benchmarks the real programs and data that kmt is tried against.
+package testenv
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"testing"
+)
+
+// Root returns the top folder of the checkout.
+func Root() string {
+	_, file, _, _ := runtime.Caller(0)
+	return filepath.Join(filepath.Dir(file), "..", "..")
+}
+
+// FindTool returns the path of a program that hack/tool knows, installing it if need be.
+func FindTool(name string) (string, error) {
+	cmd := exec.Command(filepath.Join(Root(), "hack", "tool"), name)
+	cmd.Stderr = os.Stderr
+	out, err := cmd.Output()
+	if err != nil {
+		return "", fmt.Errorf("installing %s: %w", name, err)
+	}
+	return strings.TrimSpace(string(out)), nil
+}
+
+// Tool is FindTool for a test. A missing program fails it; nothing is skipped for want of one.
+func Tool(t testing.TB, name string) string {
+	t.Helper()
+	path, err := FindTool(name)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+// Shared returns a path in the folder of public data that may lie beside the checkout, or skips the test.
+func Shared(t testing.TB, path string) string {
+	t.Helper()
+	full := filepath.Join(Root(), "..", "shared", filepath.FromSlash(path))
+	if _, err := os.Stat(full); err != nil {
+		t.Skipf("../shared/%s is absent", path)
+	}
+	return full
+}
+
+// CorpusBuilds returns the folders of the public corpus that build offline, or skips the test.
+func CorpusBuilds(t testing.TB) []string {
+	t.Helper()
+	corpus := Shared(t, "data/corpus")
+	list, err := os.ReadFile(filepath.Join(corpus, "BUILDS.txt"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	var dirs []string
+	for line := range strings.Lines(string(list)) {
+		dirs = append(dirs, filepath.Join(corpus, strings.TrimSpace(line)))
+	}
+	return dirs
+}

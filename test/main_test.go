@@ -1,0 +1,82 @@
+// Package test runs the kmt command as its users do, beside real kubectl, kustomize, git and an API server.
+package test
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+
+	"kmt/internal/testenv"
+)
+
+var (
+	// kmtPath is the program under test, built once from this checkout.
+	kmtPath string
+	// running is the API server, once a test has asked for it.
+	running    *testenv.Server
+	namespaces atomic.Int64
+)
+
+var server = sync.OnceValues(func() (_ *testenv.Server, err error) {
+	running, err = testenv.StartServer()
+	return running, err
+})
+
+func TestMain(m *testing.M) {
+	if err := runTests(m); err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
+	}
+}
+
+func runTests(m *testing.M) error {
+	dir, err := os.MkdirTemp("", "kmt-test-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+	kmtPath = filepath.Join(dir, "kmt")
+	if out, err := exec.Command("go", "build", "-ldflags=-s -w", "-o", kmtPath, "kmt/cmd/kmt").CombinedOutput(); err != nil {
+		return fmt.Errorf("building kmt: %w\n%s", err, out)
+	}
+	if err := os.Setenv("KUBECONFIG", filepath.Join(dir, "no-kubeconfig")); err != nil {
+		return err
+	}
+	m.Run()
+	if running != nil {
+		return running.Stop()
+	}
+	return nil
+}
+
+// newNamespace makes a namespace on the shared server, and a kubeconfig in dir that defaults to it.
+func newNamespace(dir string) (name, kubeconfig string, err error) {
+	s, err := server()
+	if err != nil {
+		return "", "", err
+	}
+	name, kubeconfig = fmt.Sprintf("test-%d", namespaces.Add(1)), filepath.Join(dir, ".kubeconfig")
+	return name, kubeconfig, s.Namespace(name, kubeconfig)
+}
+
+// An outcome is what a program printed, and its exit code.
+type outcome struct {
+	stdout, stderr string
+	code           int
+}
+
+// run runs a program to its end. Only a program that cannot start is an error.
+func run(t interface{ Fatalf(string, ...any) }, stdin, program string, args ...string) outcome {
+	var stdout, stderr strings.Builder
+	cmd := exec.Command(program, args...)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(stdin), &stdout, &stderr
+	if err := cmd.Run(); cmd.ProcessState == nil {
+		t.Fatalf("%s: %v", program, err)
+	}
+	return outcome{stdout: stdout.String(), stderr: stderr.String(), code: cmd.ProcessState.ExitCode()}
+}

@@ -1,0 +1,100 @@
+package test
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"kmt/internal/testenv"
+)
+
+var update = flag.Bool("update", false, "rewrite the expected files of scripts whose cmp fails")
+
+// TestScript runs testdata/script/AREA/NAME.txtar as TestScript/AREA/NAME.
+// Scripts find kmt, kubectl, kustomize and helm on PATH, and the checkout at $ROOT.
+// Under the condition [shared], the public data is at $SHARED/data.
+func TestScript(t *testing.T) {
+	path := []string{filepath.Dir(kmtPath)}
+	for _, tool := range []string{"kubectl", "kustomize", "helm"} {
+		path = append(path, filepath.Dir(testenv.Tool(t, tool)))
+	}
+	path = append(path, os.Getenv("PATH"))
+	shared := filepath.Join(testenv.Root(), "..", "shared")
+	areas, err := filepath.Glob(filepath.Join(testenv.Root(), "testdata", "script", "*"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, area := range areas {
+		t.Run(filepath.Base(area), func(t *testing.T) {
+			testscript.Run(t, testscript.Params{
+				Dir:           area,
+				UpdateScripts: *update,
+				Setup: func(env *testscript.Env) error {
+					env.Setenv("PATH", strings.Join(path, string(os.PathListSeparator)))
+					env.Setenv("ROOT", testenv.Root())
+					env.Setenv("SHARED", shared)
+					env.Setenv("HOME", filepath.Join(env.WorkDir, ".home"))
+					env.Setenv("KUBECONFIG", filepath.Join(env.WorkDir, ".kubeconfig"))
+					env.Setenv("GIT_CONFIG_NOSYSTEM", "1")
+					for _, role := range []string{"AUTHOR", "COMMITTER"} {
+						env.Setenv("GIT_"+role+"_NAME", "test")
+						env.Setenv("GIT_"+role+"_EMAIL", "test@example.invalid")
+					}
+					return nil
+				},
+				Condition: func(condition string) (bool, error) {
+					if condition != "shared" {
+						return false, fmt.Errorf("unknown condition %q", condition)
+					}
+					_, err := os.Stat(filepath.Join(shared, "data"))
+					return err == nil, nil
+				},
+				Cmds: map[string]func(*testscript.TestScript, bool, []string){
+					"exits": cmdExits, "cluster": cmdCluster, "replace": cmdReplace,
+				},
+			})
+		})
+	}
+}
+
+// exits CODE PROGRAM ARGS...: run a program and require that exit code.
+func cmdExits(ts *testscript.TestScript, _ bool, args []string) {
+	want, err := strconv.Atoi(args[0])
+	ts.Check(err)
+	got := 0
+	err = ts.Exec(args[1], args[2:]...)
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
+		got = exit.ExitCode()
+	} else {
+		ts.Check(err)
+	}
+	if got != want {
+		ts.Fatalf("exit code %d, want %d", got, want)
+	}
+}
+
+// cluster: point $KUBECONFIG at a new namespace, $NS, on the shared server.
+// Scripts run side by side, so each gives its cluster-scoped objects names of its own.
+func cmdCluster(ts *testscript.TestScript, _ bool, _ []string) {
+	name, _, err := newNamespace(ts.Getenv("WORK"))
+	ts.Check(err)
+	ts.Setenv("NS", name)
+}
+
+// replace FILE OLD NEW: edit a file in place. \n stands for a newline.
+func cmdReplace(ts *testscript.TestScript, _ bool, args []string) {
+	text := ts.ReadFile(args[0])
+	from, to := strings.ReplaceAll(args[1], `\n`, "\n"), strings.ReplaceAll(args[2], `\n`, "\n")
+	if !strings.Contains(text, from) {
+		ts.Fatalf("%s does not hold %q", args[0], from)
+	}
+	ts.Check(os.WriteFile(ts.MkAbs(args[0]), []byte(strings.ReplaceAll(text, from, to)), 0o666))
+}
