@@ -5,8 +5,10 @@ package manifest
 import (
 	"cmp"
 	"fmt"
+	"maps"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
@@ -30,6 +32,29 @@ func New(fields Fields) *Object {
 // Clone returns a copy that shares nothing with o.
 func (o *Object) Clone() *Object {
 	return &Object{Unstructured: *o.DeepCopy(), Pos: o.Pos}
+}
+
+// WithOwnMetadata returns a copy whose top level and metadata can be edited. All else is shared with o.
+func (o *Object) WithOwnMetadata() *Object {
+	fields := maps.Clone(o.Object)
+	if metadata, ok := fields["metadata"].(Fields); ok {
+		fields["metadata"] = runtime.DeepCopyJSONValue(metadata)
+	}
+	return &Object{Unstructured: unstructured.Unstructured{Object: fields}, Pos: o.Pos}
+}
+
+// InNamespace returns o as it would be in a namespace, or in none.
+func (o *Object) InNamespace(namespace string) *Object {
+	if o.GetNamespace() != namespace {
+		o = o.WithOwnMetadata()
+		o.SetNamespace(namespace)
+	}
+	return o
+}
+
+// Duplicate returns the error for an input that defines one object twice.
+func Duplicate(first, second *Object) error {
+	return fmt.Errorf("defined twice, at %s and at %s", first.Pos, second.Pos)
 }
 
 // ID returns o's identity. An object that has only a generateName goes by that.
