@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 
 	"github.com/spf13/cobra"
 
@@ -17,6 +16,9 @@ const (
 	exitFine   = 0
 	exitFound  = 1 // differences or faults
 	exitFailed = 2 // kmt could not do its job, or the apply would fail
+
+	exitInterrupted = 130 // as a shell reports SIGINT
+	exitClosedPipe  = 141 // and SIGPIPE
 )
 
 // An exitCode ends a command that has already said all there is to say.
@@ -29,12 +31,6 @@ type usageError struct{ error }
 
 func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
 
-// Main runs kmt as a process and returns its exit code.
-func Main() int {
-	streams := Streams{In: os.Stdin, Out: os.Stdout, Err: os.Stderr}
-	return Run(context.Background(), streams, os.Args[1:])
-}
-
 // Run runs one command line.
 func Run(ctx context.Context, streams Streams, args []string) int {
 	root := newRoot(streams)
@@ -45,6 +41,12 @@ func Run(ctx context.Context, streams Streams, args []string) int {
 	}
 	if code, ok := errors.AsType[exitCode](err); ok {
 		return int(code)
+	}
+	switch {
+	case ctx.Err() != nil:
+		return exitInterrupted
+	case isClosedPipe(err):
+		return exitClosedPipe
 	}
 	fmt.Fprintln(streams.Err, "error:", escape.Message(err.Error()))
 	if errors.As(err, &usageError{}) {
