@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"maps"
 	"os"
 	"path/filepath"
@@ -13,6 +14,8 @@ import (
 
 type buildOptions struct {
 	build  buildFlags
+	roots  rootFlags
+	all    bool
 	output string
 }
 
@@ -21,21 +24,33 @@ func newBuildCommand(streams Streams) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "build [DIR]",
 		Short: "Print what kustomize build prints",
-		Long:  "Build the kustomization in DIR, a folder or a git URL, with kustomize's own engine.",
+		Long: `Build the kustomization in DIR, a folder or a git URL, with kustomize's own engine.
+
+With --all, build every root overlay under DIR, as kmt list finds them, on all cores.`,
 		Example: `  kmt build overlays/prod
-  kmt build overlays/prod -o prod.yaml`,
+  kmt build overlays/prod -o prod.yaml
+  kmt build --all -o rendered`,
 		Args: atMostOne("folder"),
-		RunE: func(_ *cobra.Command, args []string) error { return o.run(streams, pathOrDot(args)) },
+		RunE: func(cmd *cobra.Command, args []string) error { return o.run(cmd.Context(), streams, pathOrDot(args)) },
 	}
-	cmd.Flags().StringVarP(&o.output, "output", "o", "", "write to this file or, a file to an object, into this existing folder")
+	cmd.Flags().StringVarP(&o.output, "output", "o", "", "write to this file or, a file to an object, into this existing folder; with --all, a file to an overlay")
+	cmd.Flags().BoolVar(&o.all, "all", false, "build every root overlay under DIR")
+	o.roots.add(cmd)
 	o.build.add(cmd)
 	return cmd
 }
 
-func (o *buildOptions) run(streams Streams, dir string) error {
+func (o *buildOptions) run(ctx context.Context, streams Streams, dir string) error {
+	if o.roots.given() && !o.all {
+		return usagef("--base, --include and --exclude need --all")
+	}
+	relaxGC()
 	opts, err := o.build.options(streams)
 	if err != nil {
 		return err
+	}
+	if o.all {
+		return o.runAll(ctx, streams, dir, opts)
 	}
 	info, err := os.Stat(o.output)
 	opts.Split = err == nil && info.IsDir()

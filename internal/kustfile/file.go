@@ -69,3 +69,15 @@ func (f *File) Pos(path manifest.Path) manifest.Position {
 	node, _ := manifest.Follow(f.root(), path)
 	return f.chunk.PosOf(node)
 }
+
+// DeprecatedFields returns the names of the fields that the engine warns of.
+func (f *File) DeprecatedFields() []string {
+	var fields []string
+	for _, warning := range *f.CheckDeprecatedFields() {
+		// Each reads: # Warning: 'FIELD' is deprecated.
+		if parts := strings.Split(warning, "'"); len(parts) > 1 {
+			fields = append(fields, parts[1])
+		}
+	}
+	return fields
+}

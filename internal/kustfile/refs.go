@@ -1,6 +1,7 @@
 package kustfile
 
 import (
+	"slices"
 	"strings"
 
 	"sigs.k8s.io/kustomize/api/types"
@@ -32,11 +33,16 @@ type Ref struct {
 	Field  manifest.Path // give it to File.Pos for the line
 }
 
+// IsRemote reports whether the engine may fetch the target.
+func (r Ref) IsRemote() bool {
+	return IsHTTP(r.Target) || r.Role.MayBeKustomization() && IsRemote(r.Target)
+}
+
 // Refs returns the paths and URLs that the file names, apart from those of Helm charts.
 func (f *File) Refs() []Ref {
 	var refs []Ref
 	add := func(role Role, target string, field manifest.Path) {
-		if target != "" && !IsInline(target) {
+		if inline := (role == Plugin || role == Patch) && IsInline(target); target != "" && !inline {
 			refs = append(refs, Ref{Target: target, Role: role, Field: field})
 		}
 	}
@@ -84,8 +90,16 @@ func (f *File) Refs() []Ref {
 	return refs
 }
 
+// InlinePlugins returns the generators, transformers and validators that are written out in the file.
+func (f *File) InlinePlugins() []string {
+	return slices.DeleteFunc(slices.Concat(f.Generators, f.Transformers, f.Validators), func(entry string) bool { return !IsInline(entry) })
+}
+
 // IsInline reports whether an entry that may be either is a document and not a path.
 func IsInline(entry string) bool {
+	if IsRemote(entry) { // the engine clones a URL even with a line break in it
+		return false
+	}
 	entry = strings.TrimSpace(entry)
 	return strings.Contains(entry, "\n") || strings.HasPrefix(entry, "{") && strings.Contains(entry, ":")
 }

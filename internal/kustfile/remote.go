@@ -13,6 +13,38 @@ var remoteTarget = regexp.MustCompile(`(?i)^(?:git::)?(?:(?:ssh|https?|file)://|
 // IsRemote reports whether kustomize would fetch target, by git or HTTP.
 func IsRemote(target string) bool { return remoteTarget.MatchString(target) }
 
+// IsHTTP reports whether kustomize would fetch target where only a file may stand.
+func IsHTTP(target string) bool {
+	scheme, _, _ := strings.Cut(target, "://")
+	return scheme != target && (strings.EqualFold(scheme, "http") || strings.EqualFold(scheme, "https"))
+}
+
+// These match the URLs whose host Go, git, ssh and helm all read alike.
+var (
+	hostAfterScheme = regexp.MustCompile(`(?i)^(?:https?|ssh|oci)://(?:[\w.~+:-]*@)?([\w.-]+(?::\d+)?)(?:/|$)`)
+	hostBeforeColon = regexp.MustCompile(`(?i)^[\w-]+@([\w.-]+)[:/]`)
+	hostAlone       = regexp.MustCompile(`(?i)^(github\.com)[:/]`)
+)
+
+// Host returns the host, with any port, that fetching target contacts. All file:// URLs count as
+// one host. A URL that programs might read differently is a host of its own, equal to no plain one.
+func Host(target string) string {
+	location, _, _ := strings.Cut(target, "?")
+	lower := strings.TrimPrefix(strings.ToLower(location), "git::")
+	if strings.HasPrefix(lower, "file://") {
+		return "file://"
+	}
+	// For ssh, git decodes the URL and then takes a bracket anywhere in it for the host.
+	if IsHTTP(lower) || !strings.ContainsAny(lower, "[%") {
+		for _, form := range []*regexp.Regexp{hostAfterScheme, hostBeforeColon, hostAlone} {
+			if m := form.FindStringSubmatch(lower); m != nil {
+				return m[1]
+			}
+		}
+	}
+	return location
+}
+
 // dashedHost matches a URL whose start, user or host begins with a dash.
 var dashedHost = regexp.MustCompile(`(?i)^(?:git::)?(?:-.*[:@]|(?:\w+://|\w+://[^/]*@|[\w-]+@)-)`)
 

@@ -1,0 +1,73 @@
+package build
+
+import (
+	"errors"
+	"runtime"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"kmt/internal/kustfile"
+)
+
+var errPullsChart = errors.New("a build that pulls a chart must run alone")
+
+// RunAmong is Run for one of many builds that overlap.
+func RunAmong(dir string, opts Options) (*Result, error) {
+	shared := opts
+	shared.Concurrent = true
+	if opts.Helm.Enabled || opts.Plugins {
+		// Two overlays of one base would unpack the same chart into the same folder.
+		shared.Hooks = append(slices.Clone(opts.Hooks), func(file *kustfile.File, _ func(string, []byte)) (bool, error) {
+			if slices.ContainsFunc(file.Charts(), func(chart kustfile.Chart) bool { return chart.Repo != "" }) {
+				return false, errPullsChart
+			}
+			return false, nil
+		})
+	}
+	result, err := Run(dir, shared)
+	if errors.Is(err, errPullsChart) {
+		opts.Concurrent = false
+		return Run(dir, opts)
+	}
+	return result, err
+}
+
+// InOrder runs work on all cores and hands the results to use, one at a time and in the order of items.
+// Only a few results wait their turn, so memory does not grow with the number of items. An error from use ends it.
+func InOrder[I, R any](items []I, work func(I) R, use func(I, R) error) error {
+	const waitingPerCore = 8
+	cores := runtime.GOMAXPROCS(0)
+	window := cores * waitingPerCore
+	results, todo := make([]chan R, len(items)), make(chan int, window)
+	start := func(i int) {
+		if i < len(items) {
+			results[i] = make(chan R, 1)
+			todo <- i
+		}
+	}
+	var stopped atomic.Bool
+	var workers sync.WaitGroup
+	for range cores {
+		workers.Go(func() {
+			for i := range todo {
+				if !stopped.Load() {
+					results[i] <- work(items[i])
+				}
+			}
+		})
+	}
+	defer workers.Wait()
+	defer close(todo)
+	defer stopped.Store(true)
+	for i := range window {
+		start(i)
+	}
+	for i, item := range items {
+		if err := use(item, <-results[i]); err != nil {
+			return err
+		}
+		start(i + window)
+	}
+	return nil
+}

@@ -1,0 +1,141 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/bmatcuk/doublestar/v4"
+	"github.com/spf13/cobra"
+
+	"kmt/internal/build"
+	"kmt/internal/repo"
+)
+
+// rootFlags choose among the root overlays of a repository.
+type rootFlags struct {
+	rules []repo.Rule
+	base  string
+	warn  func(message string)
+}
+
+func (f *rootFlags) add(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.Var(ruleFlag{&f.rules, true}, "include", "also take the kustomizations that match as roots (repeatable)")
+	flags.Var(ruleFlag{&f.rules, false}, "exclude", "leave out the roots at or below a match (repeatable; the last match decides)")
+	flags.Var(revisionFlag{&f.base}, "base", "only the roots affected by changes since the merge-base with this git revision")
+	f.warn = func(message string) { Streams{Err: cmd.ErrOrStderr()}.warn(message) }
+}
+
+// given reports whether any of the flags was used.
+func (f *rootFlags) given() bool { return len(f.rules) > 0 || f.base != "" }
+
+// roots returns the chosen roots under dir and, with --base, which of them the change deletes.
+// No roots at all is an error; none affected is not.
+func (f *rootFlags) roots(ctx context.Context, dir string) (roots []repo.Root, deleted map[string]bool, err error) {
+	if f.base == "" {
+		roots, err = repo.Scope{Dir: dir, Rules: f.rules}.Roots()
+		return roots, nil, err
+	}
+	comparison, err := f.compare(ctx, dir, repo.Base{Plugins: true})
+	if err != nil {
+		return nil, nil, err
+	}
+	deleted = map[string]bool{}
+	for _, affected := range comparison.Affected {
+		roots, deleted[affected.Path] = append(roots, affected.Root), affected.New == nil
+	}
+	return roots, deleted, nil
+}
+
+// dirs returns the folders of the chosen roots that are there to be built, as paths from the working folder.
+func (f *rootFlags) dirs(ctx context.Context, dir string) ([]string, error) {
+	roots, deleted, err := f.roots(ctx, dir)
+	var dirs []string
+	for _, root := range roots {
+		if !deleted[root.Path] {
+			dirs = append(dirs, root.Path)
+		}
+	}
+	return dirs, err
+}
+
+func (f *rootFlags) compare(ctx context.Context, dir string, base repo.Base) (*repo.Comparison, error) {
+	base.Revision = f.base
+	comparison, err := repo.Scope{Dir: dir, Rules: f.rules}.Compare(ctx, base)
+	if err != nil {
+		return nil, err
+	}
+	if missing := comparison.NotCheckedOut; len(missing) > 0 {
+		f.warn(fmt.Sprintf("changed but not checked out, so overlays there are not seen: %s%s", build.Shorten(missing[0]), andMore(len(missing)-1)))
+	}
+	return comparison, nil
+}
+
+func andMore(n int) string {
+	if n == 0 {
+		return ""
+	}
+	return fmt.Sprintf(" and %d more", n)
+}
+
+// eachRoot runs work for each item on all cores, and use for each result in order, with progress on a terminal.
+// work builds with build.RunAmong. use may write to the streams.
+func eachRoot[I, R any](streams Streams, opts build.Options, items []I, work func(I) R, use func(I, R) error) error {
+	defer muteEngine(opts)()
+	report, wipe := streams.progress("building")
+	defer wipe()
+	done := 0
+	return build.InOrder(items, work, func(item I, result R) error {
+		done++
+		wipe()
+		defer report(done, len(items))
+		return use(item, result)
+	})
+}
+
+// muteEngine drops the engine's deprecation warnings, which name no file and would repeat for
+// every overlay. It writes them to os.Stderr, as plugins do their errors, so with those they stay.
+func muteEngine(opts build.Options) (restore func()) {
+	stderr := os.Stderr
+	null, err := os.OpenFile(os.DevNull, os.O_WRONLY, 0)
+	if err == nil && !opts.Plugins {
+		os.Stderr = null
+	}
+	return func() {
+		os.Stderr = stderr
+		null.Close()
+	}
+}
+
+// A ruleFlag adds to the one list that --include and --exclude share, so that their order counts.
+type ruleFlag struct {
+	rules   *[]repo.Rule
+	include bool
+}
+
+func (ruleFlag) String() string { return "" }
+func (ruleFlag) Type() string   { return "glob" }
+
+func (f ruleFlag) Set(glob string) error {
+	if glob == "" || !doublestar.ValidatePattern(glob) {
+		return errors.New("not a glob")
+	}
+	*f.rules = append(*f.rules, repo.Rule{Glob: glob, Include: f.include})
+	return nil
+}
+
+// A revisionFlag refuses the empty string, which is what an unset variable in CI gives.
+type revisionFlag struct{ revision *string }
+
+func (f revisionFlag) String() string { return *f.revision }
+func (revisionFlag) Type() string     { return "revision" }
+
+func (f revisionFlag) Set(revision string) error {
+	if revision == "" {
+		return errors.New("name a branch, tag or commit")
+	}
+	*f.revision = revision
+	return nil
+}

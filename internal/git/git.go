@@ -1,0 +1,120 @@
+// Package git asks the git program what has changed since a revision. It never writes to a repository.
+package git
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// A Repo is a work tree.
+type Repo struct {
+	Top string // absolute, with no symbolic links
+	// Offline stops a partial clone from fetching the files that it lacks.
+	Offline bool
+}
+
+// Open finds the work tree that dir is in.
+func Open(ctx context.Context, dir string) (Repo, error) {
+	out, err := Repo{Top: dir}.output(ctx, "rev-parse", "--show-toplevel")
+	if err != nil {
+		return Repo{}, err
+	}
+	top, err := filepath.EvalSymlinks(strings.TrimSuffix(out, "\n"))
+	return Repo{Top: top}, err
+}
+
+// MergeBase returns the commit at which HEAD parted from rev.
+func (r Repo) MergeBase(ctx context.Context, rev string) (string, error) {
+	if rev == "" || strings.HasPrefix(rev, "-") || strings.HasPrefix(rev, "^") {
+		return "", fmt.Errorf("%q is not a revision; name a branch, tag or commit", rev)
+	}
+	commit, err := r.output(ctx, "rev-parse", "--verify", "--quiet", "--end-of-options", rev+"^{commit}")
+	if saidNo(err) {
+		return "", r.unknownRevision(ctx, rev)
+	} else if err != nil {
+		return "", err
+	}
+	base, err := r.output(ctx, "merge-base", strings.TrimSpace(commit), "HEAD")
+	switch {
+	case saidNo(err) && r.isShallow(ctx):
+		return "", fmt.Errorf("this clone is too shallow to tell where HEAD parted from %s\n"+
+			"run: git fetch --unshallow\nwith actions/checkout, set fetch-depth: 0", rev)
+	case saidNo(err):
+		return "", fmt.Errorf("HEAD and %s have no history in common", rev)
+	}
+	return strings.TrimSpace(base), err
+}
+
+func (r Repo) unknownRevision(ctx context.Context, rev string) error {
+	if _, err := r.output(ctx, "rev-parse", "--verify", "--quiet", "refs/remotes/origin/"+rev); err == nil {
+		return fmt.Errorf("git knows no revision %q (did you mean origin/%s?)", rev, rev)
+	}
+	if r.isShallow(ctx) {
+		return fmt.Errorf("git knows no revision %q, and this clone is shallow\n"+
+			"run: git fetch --unshallow origin '+refs/heads/*:refs/remotes/origin/*'\nwith actions/checkout, set fetch-depth: 0", rev)
+	}
+	return fmt.Errorf("git knows no revision %q; check the name, or fetch it", rev)
+}
+
+func (r Repo) isShallow(ctx context.Context) bool {
+	out, _ := r.output(ctx, "rev-parse", "--is-shallow-repository") // only chooses the wording of an error
+	return strings.TrimSpace(out) == "true"
+}
+
+// saidNo reports whether git ran and answered a question with no, as opposed to failing.
+func saidNo(err error) bool {
+	exit, ok := errors.AsType[*exec.ExitError](err)
+	return ok && exit.ExitCode() == 1
+}
+
+func (r Repo) command(ctx context.Context, args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, "git", args...)
+	cmd.Dir = r.Top
+	// A git hook is given these for the top of its own repository. From any other folder they mislead.
+	cmd.Env = slices.DeleteFunc(cmd.Environ(), func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		return name == "GIT_DIR" || name == "GIT_WORK_TREE" || name == "GIT_INDEX_FILE"
+	})
+	cmd.Env = append(cmd.Env, "GIT_OPTIONAL_LOCKS=0")
+	if r.Offline {
+		cmd.Env = append(cmd.Env, "GIT_ALLOW_PROTOCOL=none")
+	}
+	cmd.Stderr = &bytes.Buffer{}
+	return cmd
+}
+
+func (r Repo) output(ctx context.Context, args ...string) (string, error) {
+	cmd := r.command(ctx, args...)
+	out, err := cmd.Output()
+	if err != nil {
+		return "", failure{cmd, err}
+	}
+	return string(out), nil
+}
+
+// A failure is a run of git that went wrong, in git's own words.
+type failure struct {
+	cmd *exec.Cmd
+	err error
+}
+
+func (f failure) Error() string {
+	if said := strings.TrimSpace(fmt.Sprint(f.cmd.Stderr)); said != "" {
+		return "git: " + strings.TrimPrefix(said, "fatal: ")
+	}
+	return "git: " + f.err.Error()
+}
+
+func (f failure) Unwrap() error { return f.err }
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}

@@ -1,0 +1,36 @@
+package kustfile
+
+import (
+	"cmp"
+	"path/filepath"
+
+	"sigs.k8s.io/kustomize/api/types"
+)
+
+// A Chart is a Helm chart to inflate, with the settings that its kustomization shares among all.
+type Chart struct {
+	types.HelmGlobals
+	types.HelmChart
+}
+
+// Charts returns the file's charts, those of the deprecated field too.
+func (f *File) Charts() []Chart {
+	var charts []Chart
+	old, globals := types.SplitHelmParameters(f.HelmChartInflationGenerator)
+	if f.HelmGlobals != nil {
+		globals = *f.HelmGlobals
+	}
+	for _, chart := range append(old, f.HelmCharts...) {
+		charts = append(charts, Chart{globals, chart})
+	}
+	return charts
+}
+
+// Dir returns the folder, absolute or from the kustomization's, in which the engine looks before it pulls the chart.
+func (c Chart) Dir() string {
+	home := cmp.Or(c.ChartHome, types.HelmDefaultHome)
+	if c.Version != "" && c.Repo != "" {
+		return filepath.Join(home, c.Name+"-"+c.Version, c.Name)
+	}
+	return filepath.Join(home, c.Name)
+}

@@ -1,0 +1,188 @@
+package repo
+
+import (
+	"io/fs"
+	"path/filepath"
+
+	"sigs.k8s.io/kustomize/api/konfig"
+	"sigs.k8s.io/kustomize/api/types"
+
+	"kmt/internal/kustfile"
+	"kmt/internal/memo"
+)
+
+// Needs are what a build depends on.
+type Needs struct {
+	// Paths are the files, links and whole folders that it may read, or look for in vain. They are absolute.
+	Paths []string
+	// URLs are the remote files and bases that local files name.
+	URLs []string
+	// Charts are the repositories from which helm would pull.
+	Charts []string
+	Helm   bool
+	// Plugins is set if it names a program, which could read anything.
+	Plugins bool
+}
+
+func (n *Needs) add(more Needs) {
+	n.Paths, n.URLs, n.Charts = append(n.Paths, more.Paths...), append(n.URLs, more.URLs...), append(n.Charts, more.Charts...)
+	n.Helm, n.Plugins = n.Helm || more.Helm, n.Plugins || more.Plugins
+}
+
+// A node is a folder that is, or is used as, a kustomization. It knows only what its own file says.
+type node struct {
+	Needs
+	dir         string
+	isComponent bool
+	includes    []string // folders
+	files       []place  // those of Paths that are files
+	// The configurations of its generators, transformers and validators: as text, and as folders to build.
+	configs    [][]byte
+	configDirs []string
+}
+
+// A graph reads the kustomizations of a tree, each once.
+type graph struct {
+	tree    *Tree
+	parsed  *memo.Map[string, *kustfile.File] // by content, and so shared between two sides
+	nodes   memo.Map[string, *node]
+	plugins memo.Map[string, Needs]
+}
+
+func (g *graph) node(dir string) *node {
+	n, _ := g.nodes.Get(dir, func() (*node, error) {
+		n := &node{dir: dir}
+		for _, name := range konfig.RecognizedKustomizationFileNames() {
+			data := g.content(g.look(n, name))
+			if data == nil {
+				continue
+			}
+			// One that does not parse includes nothing, and its build says why.
+			if file, err := g.parsed.Get(string(data), func() (*kustfile.File, error) { return kustfile.Parse(name, data) }); err == nil {
+				g.follow(n, file)
+			}
+		}
+		return n, nil
+	})
+	return n
+}
+
+// content returns nil for a file that cannot be read, which is for a build to report.
+func (g *graph) content(p place) []byte {
+	if !p.isFile() {
+		return nil
+	}
+	data, _ := g.tree.read(p.path, p.mode)
+	return data
+}
+
+// look resolves a path as the engine does, and records all that the answer hangs on, short of a folder's content.
+func (g *graph) look(n *node, path string) place {
+	p := g.tree.resolve(n.dir, filepath.Clean(path))
+	n.Paths = append(n.Paths, p.links...)
+	if !p.isDir() {
+		n.Paths = append(n.Paths, p.path)
+	}
+	if p.isFile() {
+		n.files = append(n.files, p)
+	}
+	return p
+}
+
+// lookBelow is look for a path whose whole content counts.
+func (g *graph) lookBelow(n *node, path string) place {
+	p := g.look(n, path)
+	if p.isDir() {
+		n.Paths = append(n.Paths, p.path)
+		g.followLinksBelow(n, p.path, map[string]bool{})
+	}
+	return p
+}
+
+func (g *graph) followLinksBelow(n *node, dir string, seen map[string]bool) {
+	if seen[dir] {
+		return
+	}
+	seen[dir] = true
+	children, _ := g.tree.list(dir) // what kmt cannot list, helm cannot either
+	for _, c := range children {
+		path := filepath.Join(dir, c.name)
+		if c.mode.IsDir() {
+			g.followLinksBelow(n, path, seen)
+		} else if c.mode&fs.ModeSymlink != 0 {
+			if p := g.look(n, path); p.isDir() {
+				n.Paths = append(n.Paths, p.path)
+				g.followLinksBelow(n, p.path, seen)
+			}
+		}
+	}
+}
+
+func (g *graph) follow(n *node, file *kustfile.File) {
+	n.isComponent = file.Kind == types.ComponentKind
+	for _, ref := range file.Refs() {
+		if ref.IsRemote() {
+			n.URLs = append(n.URLs, ref.Target)
+		}
+		p := g.look(n, ref.Target) // the engine tries a local file even for github.com/a/b
+		switch {
+		case p.isDir() && ref.Role == kustfile.Plugin:
+			n.includes, n.configDirs = append(n.includes, p.path), append(n.configDirs, p.path)
+		case p.isDir() && ref.Role.MayBeKustomization():
+			n.includes = append(n.includes, p.path)
+		case p.isDir(): // it may have been a file
+			n.Paths = append(n.Paths, p.path)
+		case ref.Role == kustfile.Plugin && ref.IsRemote():
+			g.lookBelow(n, ".") // a configuration that kmt has not seen may name any file here
+		case ref.Role == kustfile.Plugin:
+			n.configs = append(n.configs, g.content(p))
+		}
+	}
+	for _, config := range file.InlinePlugins() {
+		n.configs = append(n.configs, []byte(config))
+	}
+	for _, chart := range file.Charts() {
+		g.followChart(n, chart)
+	}
+}
+
+// reach calls visit for dir and each folder that it includes, however deeply, that is not yet in seen.
+func (g *graph) reach(dir string, seen map[string]bool, visit func(*node)) {
+	if seen[dir] {
+		return
+	}
+	seen[dir] = true
+	n := g.node(dir)
+	visit(n)
+	for _, included := range n.includes {
+		g.reach(included, seen, visit)
+	}
+}
+
+// needs returns what building the folders at paths depends on.
+func (g *graph) needs(paths ...string) Needs {
+	var needs Needs
+	seen := map[string]bool{}
+	for _, path := range paths {
+		p := g.tree.resolve("", path)
+		needs.Paths = append(needs.Paths, p.links...)
+		if !p.isDir() {
+			needs.Paths = append(needs.Paths, p.path)
+			continue
+		}
+		g.reach(p.path, seen, func(n *node) {
+			needs.add(n.Needs)
+			needs.add(g.pluginNeeds(n))
+		})
+	}
+	return needs
+}
+
+func (g *graph) hasKustomization(path string) bool {
+	for _, name := range konfig.RecognizedKustomizationFileNames() {
+		if g.tree.resolve("", filepath.Join(path, name)).isFile() {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,82 @@
+package repo
+
+import (
+	"context"
+	"io/fs"
+	"path/filepath"
+	"runtime"
+	"slices"
+
+	"k8s.io/client-go/util/workqueue"
+
+	"kmt/internal/kustfile"
+)
+
+// A candidate is a folder with a kustomization that is not a Component, or a link to one.
+type candidate struct {
+	path   string
+	isRoot bool
+}
+
+// candidates returns those at or below top, and the paths of the Components as well.
+func (g *graph) candidates(top string) (candidates []candidate, all []string, err error) {
+	var dirs, links []string
+	if err := g.walk(top, &dirs, &links); err != nil {
+		return nil, nil, err
+	}
+	workqueue.ParallelizeUntil(context.Background(), runtime.GOMAXPROCS(0), len(dirs), func(i int) { g.node(dirs[i]) })
+
+	used, seen := map[string]bool{}, map[string]bool{}
+	for _, dir := range dirs {
+		g.reach(dir, seen, func(n *node) {
+			for _, included := range n.includes {
+				used[included] = true
+			}
+			for _, path := range n.Paths {
+				if slices.Contains(links, path) {
+					used[path] = true
+				}
+			}
+		})
+	}
+	// Kustomizations that include each other in a ring have no root. They are broken, and must not vanish.
+	rooted := map[string]bool{}
+	for _, dir := range dirs {
+		if !used[dir] {
+			g.reach(dir, rooted, func(*node) {})
+		}
+	}
+	for _, dir := range dirs {
+		if !g.node(dir).isComponent {
+			candidates = append(candidates, candidate{dir, !used[dir] || !rooted[dir]})
+		}
+	}
+	for _, link := range links {
+		if !g.node(g.tree.resolve("", link).path).isComponent {
+			candidates = append(candidates, candidate{link, !used[link]})
+		}
+	}
+	return candidates, append(dirs, links...), nil
+}
+
+// walk gathers the folders that have a kustomization, and the links to such folders. It follows no link further.
+func (g *graph) walk(dir string, dirs, links *[]string) error {
+	children, err := g.tree.list(dir)
+	if err != nil {
+		return err
+	}
+	if slices.ContainsFunc(children, func(c child) bool { return !c.mode.IsDir() && kustfile.IsKustomization(c.name) }) {
+		*dirs = append(*dirs, dir)
+	}
+	for _, c := range children {
+		path := filepath.Join(dir, c.name)
+		if c.mode.IsDir() {
+			if err := g.walk(path, dirs, links); err != nil {
+				return err
+			}
+		} else if c.mode&fs.ModeSymlink != 0 && g.hasKustomization(path) {
+			*links = append(*links, path)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,116 @@
+package repo
+
+import (
+	"fmt"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"kmt/internal/kustfile"
+	"kmt/internal/manifest"
+	"kmt/internal/memo"
+)
+
+// A Scope says where to look for root overlays, and corrects what is found.
+type Scope struct {
+	Dir   string
+	Rules []Rule // the last one that matches decides
+}
+
+// A Rule makes the kustomizations that match a glob roots, or drops the roots at or below a match.
+type Rule struct {
+	Glob    string
+	Include bool
+}
+
+// A Root is an overlay that is deployed.
+type Root struct {
+	Path string // from the working folder
+	Name string // from the scope's folder, with forward slashes
+	Abs  string
+}
+
+// Roots returns the root overlays in path order. Finding none is an error.
+func (s Scope) Roots() ([]Root, error) {
+	site, err := s.locate()
+	if err != nil {
+		return nil, err
+	}
+	candidates, _, err := newGraph(&Tree{}).candidates(site.top)
+	if err != nil {
+		return nil, err
+	}
+	return site.choose(candidates)
+}
+
+func newGraph(tree *Tree) *graph {
+	return &graph{tree: tree, parsed: &memo.Map[string, *kustfile.File]{}}
+}
+
+// A site is a scope that has been found on disk.
+type site struct {
+	Scope
+	top   string // absolute, with no links
+	shown string // from the working folder
+}
+
+func (s Scope) locate() (site, error) {
+	if info, err := os.Stat(s.Dir); err != nil {
+		return site{}, manifest.FileError(s.Dir, err)
+	} else if !info.IsDir() {
+		return site{}, fmt.Errorf("%s is not a folder", s.Dir)
+	}
+	// The shell's name for the working folder may pass through a link, from which .. leads elsewhere.
+	here, err := os.Getwd()
+	if err != nil {
+		return site{}, err
+	}
+	disk := &Tree{}
+	here = disk.resolve("", here).path
+	top, shown := disk.resolve(here, filepath.Clean(s.Dir)), s.Dir
+	if relative, err := filepath.Rel(here, top.path); err == nil && filepath.IsAbs(shown) {
+		shown = relative
+	}
+	return site{Scope: s, top: top.path, shown: shown}, top.err
+}
+
+func (s site) choose(candidates []candidate) ([]Root, error) {
+	roots, matched := map[string]Root{}, make([]bool, len(s.Rules))
+	for _, c := range candidates {
+		name, err := filepath.Rel(s.top, c.path)
+		if err != nil {
+			return nil, err
+		}
+		root, wanted := Root{Path: filepath.Join(s.shown, name), Name: filepath.ToSlash(name), Abs: c.path}, c.isRoot
+		for i, rule := range s.Rules {
+			if rule.matches(root.Name) || rule.matches(filepath.ToSlash(root.Path)) {
+				wanted, matched[i] = rule.Include, true
+			}
+		}
+		if wanted {
+			roots[root.Name] = root
+		}
+	}
+	for i, rule := range s.Rules {
+		if rule.Include && !matched[i] {
+			return nil, fmt.Errorf("--include %s matches no kustomization under %s (a Component does not count)", rule.Glob, s.Dir)
+		}
+	}
+	switch {
+	case len(candidates) == 0:
+		return nil, fmt.Errorf("no root overlay under %s: it holds no kustomization, or only Components", s.Dir)
+	case len(roots) == 0:
+		return nil, fmt.Errorf("no root overlay under %s is left after --exclude", s.Dir)
+	}
+	return slices.SortedFunc(maps.Values(roots), func(a, b Root) int { return strings.Compare(a.Name, b.Name) }), nil
+}
+
+func (r Rule) matches(name string) bool {
+	glob := path.Clean(r.Glob)
+	return doublestar.MatchUnvalidated(glob, name) || !r.Include && doublestar.MatchUnvalidated(glob+"/**", name)
+}

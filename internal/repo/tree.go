@@ -1,0 +1,181 @@
+// Package repo finds the root overlays under a folder, what each one reads, and which of them a change affects.
+package repo
+
+import (
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"kmt/internal/git"
+	"kmt/internal/manifest"
+	"kmt/internal/memo"
+)
+
+// A Tree is the disk, as it is or with some changes undone. Its paths are absolute.
+// Files that git ignores are thus in both, as a build of either side would need.
+type Tree struct {
+	undone   map[string]*git.Blob       // nil hides a path
+	restored map[string]map[string]bool // for each folder above an undone file, the names that lead to one
+	modes    memo.Map[string, fs.FileMode]
+
+	mu      sync.Mutex
+	blobErr error
+}
+
+func undo(changes []git.Change) *Tree {
+	t := &Tree{undone: map[string]*git.Blob{}, restored: map[string]map[string]bool{}}
+	for _, change := range changes {
+		if change.NotCheckedOut {
+			continue
+		}
+		t.undone[change.Path] = change.Old
+		if change.Old == nil {
+			continue
+		}
+		for path := range lineage(change.Path) {
+			dir := filepath.Dir(path)
+			if t.restored[dir] == nil {
+				t.restored[dir] = map[string]bool{}
+			}
+			t.restored[dir][filepath.Base(path)] = true
+		}
+	}
+	return t
+}
+
+// lineage yields path and each folder above it, but for the top of the file system.
+func lineage(path string) func(yield func(string) bool) {
+	return func(yield func(string) bool) {
+		for path := path; path != filepath.Dir(path) && yield(path); {
+			path = filepath.Dir(path)
+		}
+	}
+}
+
+// onDisk reports whether the disk speaks for path: neither it nor a folder above it has been replaced.
+func (t *Tree) onDisk(path string) bool {
+	for path := range lineage(path) {
+		if _, replaced := t.undone[path]; replaced {
+			return false
+		}
+	}
+	return true
+}
+
+// lstat takes a path with no links above its last element, as do list and read.
+func (t *Tree) lstat(path string) (fs.FileMode, error) {
+	return t.modes.Get(path, func() (fs.FileMode, error) {
+		switch {
+		case t.undone[path] != nil:
+			return t.undone[path].Mode, nil
+		case t.restored[path] != nil:
+			return fs.ModeDir, nil
+		case !t.onDisk(path):
+			return 0, &fs.PathError{Op: "lstat", Path: path, Err: fs.ErrNotExist}
+		}
+		info, err := os.Lstat(path)
+		if err != nil {
+			return 0, err
+		}
+		return info.Mode(), nil
+	})
+}
+
+// A child is a name in a folder, and the type of what has it.
+type child struct {
+	name string
+	mode fs.FileMode
+}
+
+func (t *Tree) list(dir string) ([]child, error) {
+	modes := map[string]fs.FileMode{}
+	if t.onDisk(dir) {
+		entries, err := os.ReadDir(dir)
+		if err != nil && (t.restored[dir] == nil || !os.IsNotExist(err)) {
+			return nil, err
+		}
+		for _, entry := range entries {
+			if _, replaced := t.undone[filepath.Join(dir, entry.Name())]; !replaced && entry.Name() != ".git" {
+				modes[entry.Name()] = entry.Type()
+			}
+		}
+	}
+	for name := range t.restored[dir] {
+		modes[name], _ = t.lstat(filepath.Join(dir, name)) // answered from memory
+	}
+	var children []child
+	for _, name := range slices.Sorted(maps.Keys(modes)) {
+		children = append(children, child{name, modes[name]})
+	}
+	return children, nil
+}
+
+// read returns the content of a file, or the target of a link.
+func (t *Tree) read(path string, mode fs.FileMode) ([]byte, error) {
+	switch blob := t.undone[path]; {
+	case blob != nil:
+		data, err := blob.Read()
+		if err != nil {
+			t.mu.Lock()
+			defer t.mu.Unlock()
+			t.blobErr = manifest.FileError(path, err)
+		}
+		return data, err
+	case mode&fs.ModeSymlink != 0:
+		target, err := os.Readlink(path)
+		return []byte(target), err
+	case !mode.IsRegular(): // a link to a pipe or terminal would be waited on for ever
+		return nil, manifest.Position{File: path}.Errorf("not a regular file")
+	}
+	return manifest.ReadFile(path)
+}
+
+// Err reports a file that git could not supply. To a build it looked missing, so the build cannot be trusted.
+func (t *Tree) Err() error {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.blobErr
+}
+
+// A place is where a path leads.
+type place struct {
+	path  string // with no links, as far as it exists
+	mode  fs.FileMode
+	links []string // followed on the way
+	err   error
+}
+
+func (p place) isDir() bool  { return p.err == nil && p.mode.IsDir() }
+func (p place) isFile() bool { return p.err == nil && !p.mode.IsDir() }
+
+// resolve follows path from the folder dir, which has no links in it.
+func (t *Tree) resolve(dir, path string) place {
+	const mostLinks = 255
+	p := place{path: dir, mode: fs.ModeDir}
+	var rest []string
+	turn := func(path string) {
+		if filepath.IsAbs(path) {
+			volume := filepath.VolumeName(path)
+			p.path, path = volume+string(filepath.Separator), path[len(volume):]
+		}
+		rest = append(strings.Split(filepath.ToSlash(path), "/"), rest...)
+	}
+	for turn(path); len(rest) > 0 && p.err == nil; {
+		p.path, rest = filepath.Join(p.path, rest[0]), rest[1:]
+		if p.mode, p.err = t.lstat(p.path); p.mode&fs.ModeSymlink == 0 {
+			continue
+		}
+		var target []byte
+		if p.links = append(p.links, p.path); len(p.links) > mostLinks {
+			p.err = manifest.Position{File: p.path}.Errorf("too many links")
+		} else if target, p.err = t.read(p.path, p.mode); p.err == nil {
+			p.path = filepath.Dir(p.path)
+			turn(string(target))
+		}
+	}
+	return p
+}
