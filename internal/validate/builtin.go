@@ -1,0 +1,95 @@
+package validate
+
+import (
+	"reflect"
+	"sync"
+
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/kubernetes/scheme"
+
+	"kmt/internal/kinds"
+	"kmt/internal/manifest"
+	"kmt/internal/mask"
+	"kmt/internal/memo"
+)
+
+// Builtin checks an object of a kind that Kubernetes itself serves. For any other, known is false.
+func Builtin(o *manifest.Object) (faults []Fault, known bool) {
+	t, known := typeOf(o.GroupVersionKind())
+	if !known {
+		return nil, false
+	}
+	n := root(o)
+	builtins().conform(n, t, true)
+	checkMetadata(n, nameFormat(o.GroupVersionKind().GroupKind()))
+	return tidy(n.faults), true
+}
+
+func root(o *manifest.Object) node {
+	return node{value: o.Object, report: &report{secret: mask.IsSecret(o)}}
+}
+
+// typeOf adds to client-go's scheme the two kinds that the server's extensions serve.
+func typeOf(gvk schema.GroupVersionKind) (reflect.Type, bool) {
+	switch gvk {
+	case kinds.CRD.WithVersion("v1"):
+		return reflect.TypeFor[apiextensionsv1.CustomResourceDefinition](), true
+	case schema.GroupVersionKind{Group: "apiregistration.k8s.io", Version: "v1", Kind: "APIService"}:
+		return reflect.TypeFor[apiService](), true
+	}
+	t, ok := scheme.Scheme.AllKnownTypes()[gvk]
+	return t, ok
+}
+
+// apiService mirrors the type in k8s.io/kube-aggregator, a module too large to import for one struct.
+type apiService struct {
+	metav1.TypeMeta `json:",inline"`
+	Metadata        metav1.ObjectMeta `json:"metadata"`
+	Spec            struct {
+		Service struct {
+			Namespace string `json:"namespace"`
+			Name      string `json:"name"`
+			Port      int32  `json:"port"`
+		} `json:"service"`
+		Group                 string `json:"group"`
+		Version               string `json:"version"`
+		InsecureSkipTLSVerify bool   `json:"insecureSkipTLSVerify"`
+		CABundle              []byte `json:"caBundle"`
+		GroupPriorityMinimum  int32  `json:"groupPriorityMinimum"`
+		VersionPriority       int32  `json:"versionPriority"`
+	} `json:"spec"`
+	Status any `json:"status"`
+}
+
+// A catalogue holds the rules that the server has beyond its types. They live in k8s.io/kubernetes,
+// which cannot be imported. A rule belongs to a Go type, and so holds wherever that type is used.
+type catalogue struct {
+	rules  map[reflect.Type]func(node)
+	fields memo.Map[reflect.Type, map[string]reflect.Type]
+}
+
+// builtins is made on first use, so that commands that validate nothing do not pay for it.
+var builtins = sync.OnceValue(func() *catalogue {
+	c := &catalogue{rules: map[reflect.Type]func(node){}}
+	metaRules(c)
+	return c
+})
+
+func on[T any](c *catalogue, rule func(node)) { c.rules[reflect.TypeFor[T]()] = rule }
+
+func required[T any](c *catalogue, keys ...string) { on[T](c, func(n node) { n.require(keys...) }) }
+
+func enum[T ~string](c *catalogue, values ...string) { on[T](c, func(n node) { n.oneOf(values...) }) }
+
+func (c *catalogue) apply(n node, t reflect.Type) {
+	if rule := c.rules[t]; rule != nil {
+		rule(n)
+	}
+}
+
+func (c *catalogue) fieldsOf(t reflect.Type) map[string]reflect.Type {
+	fields, _ := c.fields.Get(t, func() (map[string]reflect.Type, error) { return jsonFields(t), nil })
+	return fields
+}

@@ -1,0 +1,122 @@
+// Package validate says, without a server, why the API server would refuse an object.
+package validate
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"kmt/internal/manifest"
+)
+
+// A Fault is one reason to refuse an object. It never quotes a Secret's values.
+type Fault struct {
+	Path    manifest.Path
+	Message string
+	Reason  Reason
+
+	meant string // the field that an unknown one is taken to be a misspelling of
+}
+
+// A Reason is a class of faults.
+type Reason string
+
+// The reasons.
+const (
+	UnknownField     Reason = "unknown-field"
+	WrongType        Reason = "wrong-type"
+	MissingField     Reason = "missing-field"
+	InvalidValue     Reason = "invalid-value"
+	SelectorMismatch Reason = "selector-mismatch"
+	MissingVolume    Reason = "missing-volume"
+	FailedRule       Reason = "cel-rule"
+)
+
+// tidy orders faults, and drops those that only follow from another.
+func tidy(faults []Fault) []Fault {
+	misspelt, mistyped := map[string]bool{}, map[string]bool{}
+	for _, f := range faults {
+		if f.meant != "" {
+			misspelt[f.Path[:len(f.Path)-1].Key(f.meant).String()] = true
+		}
+		if f.Reason == WrongType {
+			mistyped[f.Path.String()] = true
+		}
+	}
+	faults = slices.DeleteFunc(faults, func(f Fault) bool {
+		for n := range len(f.Path) + 1 {
+			at := f.Path[:n].String()
+			if misspelt[at] && f.Reason == MissingField || mistyped[at] && f.Reason != WrongType {
+				return true
+			}
+		}
+		return false
+	})
+	compare := func(a, b Fault) int {
+		return cmp.Or(cmp.Compare(a.Path.String(), b.Path.String()), cmp.Compare(a.Message, b.Message))
+	}
+	slices.SortFunc(faults, compare)
+	return slices.CompactFunc(faults, func(a, b Fault) bool { return compare(a, b) == 0 })
+}
+
+// adopt records the errors of a Kubernetes library, whose paths start at n.
+func (n node) adopt(errs field.ErrorList) {
+	for _, err := range errs {
+		at := n.resolve(err.Field)
+		// The OpenAPI validator repeats the path, as "spec.size in body should be…".
+		_, detail, found := strings.Cut(err.Detail, " in body ")
+		if !found {
+			detail = err.Detail
+		}
+		detail = brief(detail)
+		switch err.Type {
+		case field.ErrorTypeRequired:
+			at.fault(MissingField, "%s", strings.TrimSuffix("required: "+detail, ": "))
+		case field.ErrorTypeTypeInvalid:
+			wanted, _, _ := strings.Cut(strings.TrimPrefix(detail, "must be of type "), ":")
+			at.mistyped(typeName(wanted))
+		case field.ErrorTypeDuplicate:
+			at.invalid("repeats an earlier entry")
+		case field.ErrorTypeNotSupported:
+			at.invalid("%smust be one of %s", at.quoted(), strings.ReplaceAll(strings.TrimPrefix(detail, "supported values: "), `"`, ""))
+		default:
+			at.invalid("%s%s", at.quoted(), cmp.Or(detail, strings.ToLower(err.Type.String())))
+		}
+	}
+}
+
+// brief cuts the examples and the regular expression from a library's message.
+func brief(message string) string {
+	message, _, _ = strings.Cut(message, " (e.g. ")
+	message, _, _ = strings.Cut(message, " (regex used")
+	return message
+}
+
+// resolve follows a path as the libraries write it. They do not escape keys, so only the data can say where one ends.
+func (n node) resolve(path string) node {
+	for path != "" && path != "<nil>" {
+		path = strings.TrimPrefix(path, ".")
+		bracket := strings.HasPrefix(path, "[")
+		key, rest := path, ""
+		if bracket {
+			key, rest, _ = strings.Cut(path[1:], "]")
+		} else if i := strings.IndexAny(path, ".["); i >= 0 {
+			key, rest = path[:i], path[i:]
+		}
+		if index, err := strconv.Atoi(key); err == nil && index >= 0 && index < len(n.list()) {
+			n, path = n.item(index), rest
+			continue
+		}
+		for name := range n.fields() {
+			tail, ok := strings.CutPrefix(path, name)
+			if ok && !bracket && len(name) > len(key) && (tail == "" || tail[0] == '.' || tail[0] == '[') {
+				key, rest = name, tail
+			}
+		}
+		n, path = n.at(key), rest
+	}
+	return n
+}
