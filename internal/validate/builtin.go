@@ -73,7 +73,11 @@ type catalogue struct {
 // builtins is made on first use, so that commands that validate nothing do not pay for it.
 var builtins = sync.OnceValue(func() *catalogue {
 	c := &catalogue{rules: map[reflect.Type]func(node){}}
-	metaRules(c)
+	for _, add := range []func(*catalogue){
+		metaRules, containerRules, podRules, workloadRules, networkRules, configRules, accessRules, definitionRules,
+	} {
+		add(c)
+	}
 	return c
 })
 
