@@ -1,0 +1,137 @@
+package predict
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+
+	jsonpatch "gopkg.in/evanphx/json-patch.v4"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/client-go/util/csaupgrade"
+
+	"kmt/internal/cluster"
+	"kmt/internal/manifest"
+)
+
+// attempts bounds how often an object that keeps changing is read again.
+const attempts = 5
+
+var errMoved = errors.New("the live object keeps changing; try again")
+
+// predict fills in the rest of an item's outcome.
+func (p *predictor) predict(ctx context.Context, it *item) {
+	it.Desired = withTracking(it.Desired, it.precedent())
+	defer it.noteSurprises()
+	if def := p.newDefinition(it); def != nil {
+		p.predictLocally(ctx, it, "its CRD arrives or changes in the same input")
+		return
+	}
+	after, err := p.dryRun(ctx, it, it.Method)
+	// A dry run on a newer object than the one read would pass others' changes off as ours.
+	for attempt := 1; errors.Is(err, errMoved) && attempt < attempts; attempt++ {
+		if it.Live, err = p.client.Get(ctx, it.resource, it.ID.Namespace, it.ID.Name); err == nil {
+			after, err = p.dryRun(ctx, it, it.Method)
+		}
+	}
+	if err != nil {
+		p.interpret(ctx, it, err)
+		return
+	}
+	it.After = withoutPlaceholders(after, it.Desired, it.Live)
+}
+
+// dryRun sends what the apply would send. It returns it.Live itself if the apply would send nothing.
+func (p *predictor) dryRun(ctx context.Context, it *item, method Method) (*manifest.Object, error) {
+	switch {
+	case method.ServerSide:
+		return p.dryRunServerSide(ctx, it, method)
+	case it.Live == nil:
+		body, err := creationBody(it.Desired)
+		if err != nil {
+			return nil, err
+		}
+		return p.send(ctx, it, "", body, method)
+	}
+	patch, err := newThreeWay(it.Desired, it.Live)
+	if err != nil {
+		return nil, err
+	}
+	if patch.isEmpty() {
+		return it.Live, nil
+	}
+	return p.send(ctx, it, patch.kind, patch.body, method)
+}
+
+func (p *predictor) dryRunServerSide(ctx context.Context, it *item, method Method) (*manifest.Object, error) {
+	body, err := json.Marshal(it.Desired.Object)
+	if err != nil {
+		return nil, err
+	}
+	after, err := p.send(ctx, it, types.ApplyPatchType, body, method)
+	if err != nil || it.Live == nil {
+		return after, err
+	}
+	formerManagers := clientSideManagers(after)
+	if len(formerManagers) == 0 {
+		return after, nil
+	}
+	// kubectl now hands the client-side manager's fields over, and applies again to remove those that
+	// the manifest has dropped. The handing over is a real write, so both steps are made here.
+	if err := csaupgrade.UpgradeManagedFields(after, sets.New(formerManagers...), method.Manager); err != nil {
+		return nil, err
+	}
+	migrated, err := p.models.apply(ctx, it.Desired, after, method, nil)
+	if err != nil {
+		return nil, err
+	}
+	// That also removed the server's defaults. A dry run of the result puts them back, and validates it.
+	if body, err = mergePatch(it.Live, migrated); err != nil {
+		return nil, err
+	}
+	return p.send(ctx, it, types.MergePatchType, body, Method{Manager: method.Manager})
+}
+
+func mergePatch(from, to *manifest.Object) ([]byte, error) {
+	before, err1 := json.Marshal(from.Object)
+	after, err2 := json.Marshal(to.Object)
+	if err := errors.Join(err1, err2); err != nil {
+		return nil, err
+	}
+	return jsonpatch.CreateMergePatch(before, after)
+}
+
+func (it *item) write(patch types.PatchType, body []byte, method Method) cluster.Write {
+	return cluster.Write{
+		Resource: it.resource, Namespace: it.ID.Namespace, Name: it.ID.Name,
+		Patch: patch, Body: body, Manager: method.Manager, Force: method.Force,
+	}
+}
+
+func (p *predictor) send(ctx context.Context, it *item, patch types.PatchType, body []byte, method Method) (*manifest.Object, error) {
+	after, warnings, err := p.client.DryRun(ctx, it.write(patch, body, method))
+	for _, warning := range warnings {
+		it.note(ServerWarning, nil, "%s", warning)
+	}
+	version := ""
+	if it.Live != nil {
+		version = it.Live.GetResourceVersion()
+	}
+	switch {
+	case err == nil && after.GetResourceVersion() != version,
+		it.Live == nil && apierrors.IsAlreadyExists(err),
+		it.Live != nil && isNotFound(err, it.resource.Plural):
+		return nil, errMoved
+	case err != nil:
+		return nil, err
+	}
+	return after, nil
+}
+
+// isNotFound reports whether err says that an object of that resource is missing.
+func isNotFound(err error, plural string) bool {
+	status, ok := errors.AsType[*apierrors.StatusError](err)
+	return ok && status.ErrStatus.Reason == metav1.StatusReasonNotFound && status.ErrStatus.Details != nil && status.ErrStatus.Details.Kind == plural
+}

@@ -1,0 +1,83 @@
+package predict
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"kmt/internal/cluster"
+	"kmt/internal/manifest"
+)
+
+const (
+	// Fewer objects than this, of one kind in one namespace, are fetched one by one.
+	worthListing = 8
+	// A list may bring this many objects for each one that is wanted, and still be the quicker way.
+	listedPerWanted = 5
+)
+
+// A shelf is the objects of one kind in one namespace.
+type shelf struct {
+	resource  cluster.Resource
+	namespace string
+}
+
+func (it *item) shelf() shelf { return shelf{it.resource, it.ID.Namespace} }
+
+func (s shelf) id(name string) manifest.ID {
+	return manifest.ID{Group: s.resource.Group, Kind: s.resource.Kind, Namespace: s.namespace, Name: name}
+}
+
+// get returns a live object, or nil. It asks the server once, and not at all after a prefetch.
+func (p *predictor) get(ctx context.Context, s shelf, name string) (*manifest.Object, error) {
+	return p.live.Get(s.id(name), func() (*manifest.Object, error) { return p.client.Get(ctx, s.resource, s.namespace, name) })
+}
+
+// prefetch lists each shelf on which enough of the objects are wanted.
+// If that fails, as it does without the right to list, get asks for each and has the last word.
+func (p *predictor) prefetch(ctx context.Context, wanted map[shelf][]string) {
+	each(ctx, p, slices.Collect(maps.Keys(wanted)), func(s shelf) {
+		if len(wanted[s]) < worthListing {
+			return
+		}
+		objects, err := p.client.List(ctx, s.resource, cluster.Query{Namespace: s.namespace, AtMost: listedPerWanted * len(wanted[s])})
+		if err != nil {
+			return
+		}
+		byName := map[string]*manifest.Object{}
+		for _, name := range wanted[s] {
+			byName[name] = nil
+		}
+		for _, o := range objects {
+			byName[o.GetName()] = o
+		}
+		for name, o := range byName {
+			p.live.Set(s.id(name), o)
+		}
+	})
+}
+
+func (p *predictor) fetchLive(ctx context.Context) {
+	served := slices.DeleteFunc(p.pending(), func(it *item) bool { return it.resource.Empty() })
+	wanted := map[shelf][]string{}
+	for _, it := range served {
+		wanted[it.shelf()] = append(wanted[it.shelf()], it.ID.Name)
+	}
+	p.prefetch(ctx, wanted)
+	each(ctx, p, served, func(it *item) {
+		if it.Live, it.Err = p.get(ctx, it.shelf(), it.ID.Name); it.Err != nil {
+			it.Err = fmt.Errorf("cannot read the live object: %w", it.Err)
+		}
+	})
+	p.arriving = map[manifest.ID]bool{}
+	for _, it := range p.items {
+		p.arriving[it.ID] = it.Live == nil
+	}
+}
+
+// A listing identifies the answer to a query.
+type listing struct {
+	resource cluster.Resource
+	query    cluster.Query
+}

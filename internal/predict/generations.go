@@ -1,0 +1,184 @@
+package predict
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"kmt/internal/cluster"
+	"kmt/internal/kinds"
+	"kmt/internal/manifest"
+	"kmt/internal/realname"
+)
+
+// pair finds each generated object's previous generation. Most often the live workload
+// names it, which costs one request. Only otherwise is the namespace searched.
+func (p *predictor) pair(ctx context.Context) {
+	var desired, old []*manifest.Object
+	pending := p.pending()
+	each(ctx, p, pending, func(it *item) {
+		if !it.resource.Empty() {
+			it.family = realname.FamilyOf(it.Desired)
+		}
+	})
+	for _, it := range pending {
+		desired = append(desired, it.Desired)
+		if it.Live != nil {
+			old = append(old, it.Live)
+		}
+	}
+	open := p.generated()
+	if len(open) == 0 {
+		return
+	}
+
+	var mu sync.Mutex
+	gather := func(find func(*item) ([]*manifest.Object, error)) {
+		each(ctx, p, open, func(it *item) {
+			found, err := find(it)
+			mu.Lock()
+			defer mu.Unlock()
+			old = append(old, found...)
+			it.searchFailed(err)
+		})
+		matches := realname.Pair(desired, old, p.opts.Strategy)
+		for _, it := range open {
+			it.Match = matches[it.ID]
+		}
+	}
+	if p.opts.Strategy == realname.InUse {
+		users := realname.Users(desired)
+		gather(func(it *item) ([]*manifest.Object, error) { return p.namedByWorkloads(ctx, it, users[it.ID]) })
+		open = slices.DeleteFunc(open, func(it *item) bool { return it.Match.Basis == realname.OwnWorkload })
+	}
+	if len(open) == 0 {
+		return
+	}
+	searched := map[string]bool{}
+	gather(func(it *item) ([]*manifest.Object, error) {
+		// An object that exists can be compared with itself, so a long search is not worth its while.
+		bounded := it.Live != nil && p.opts.Strategy == realname.InUse
+		found, err := p.otherGenerations(ctx, it, bounded)
+		if err != nil || len(found) == 0 || p.opts.Strategy != realname.InUse {
+			return found, err
+		}
+		users, err := p.users(ctx, it.ID.Namespace, bounded)
+		mu.Lock()
+		defer mu.Unlock()
+		if key := fmt.Sprint(it.ID.Namespace, bounded); !searched[key] {
+			searched[key] = true
+			found = append(found, users...)
+		}
+		return found, err
+	})
+	for _, it := range open {
+		it.Err = errors.Join(it.Err, it.Match.Err)
+	}
+}
+
+// generated returns the items that may have other generations.
+func (p *predictor) generated() []*item {
+	return slices.DeleteFunc(p.pending(), func(it *item) bool { return it.family == realname.Family{} })
+}
+
+// searchFailed notes a search that kmt has no right to make. Any other failure could hide a change.
+func (it *item) searchFailed(err error) {
+	switch {
+	case err == nil:
+	case apierrors.IsForbidden(err) || errors.Is(err, cluster.ErrTooMany):
+		it.note(NotSearched, nil, "other generations could not be looked for: %v", err)
+	default:
+		it.Err = fmt.Errorf("looking for its previous generation: %w", err)
+	}
+}
+
+// namedByWorkloads fetches what the live versions of an object's users name in its place.
+func (p *predictor) namedByWorkloads(ctx context.Context, it *item, users []*manifest.Object) ([]*manifest.Object, error) {
+	var names []string
+	for _, user := range users {
+		if live := p.byID[user.ID()].Live; live != nil {
+			for _, ref := range kinds.References(live) {
+				stem, _ := realname.Stem(ref.Target.Name)
+				if ref.Target == it.shelf().id(ref.Target.Name) && p.byID[ref.Target] == nil && (it.family.Label != "" || stem == it.family.Stem) {
+					names = append(names, ref.Target.Name)
+				}
+			}
+		}
+	}
+	return p.getAll(ctx, it.shelf(), names)
+}
+
+func (p *predictor) getAll(ctx context.Context, s shelf, names []string) ([]*manifest.Object, error) {
+	var found []*manifest.Object
+	for _, name := range names {
+		o, err := p.get(ctx, s, name)
+		if err != nil {
+			return found, err
+		}
+		if o != nil {
+			found = append(found, o)
+		}
+	}
+	return found, nil
+}
+
+// searchLimit keeps a search that is only a courtesy in proportion to the input.
+func (p *predictor) searchLimit(bounded bool) int {
+	if !bounded {
+		return 0
+	}
+	return 200 + listedPerWanted*len(p.items)
+}
+
+// otherGenerations fetches the objects outside the input that look to be of an item's family.
+func (p *predictor) otherGenerations(ctx context.Context, it *item, bounded bool) ([]*manifest.Object, error) {
+	query := cluster.Query{Namespace: it.ID.Namespace, MetadataOnly: true, AtMost: p.searchLimit(bounded)}
+	if it.family.Stem == "" {
+		query.Selector = realname.Label
+	}
+	index, listErr := p.indexes.Get(listing{it.resource, query}, func() (realname.Index, error) {
+		listed, err := p.client.List(ctx, it.resource, query)
+		return realname.NewIndex(listed), err
+	})
+	names := index.Names(it.family)
+	if it.family.Label != "" && it.Live == nil {
+		names = append(names, it.family.Label)
+	}
+	found, err := p.getAll(ctx, it.shelf(), slices.DeleteFunc(names, func(name string) bool { return p.byID[it.shelf().id(name)] != nil }))
+	return found, errors.Join(listErr, err)
+}
+
+// users lists all in a namespace that may name a generation: the known kinds that refer to others, and the input's.
+func (p *predictor) users(ctx context.Context, namespace string, bounded bool) ([]*manifest.Object, error) {
+	if namespace == "" {
+		return nil, nil
+	}
+	query := cluster.Query{Namespace: namespace, AtMost: p.searchLimit(bounded)}
+	return p.usersIn.Get(query, func() (users []*manifest.Object, failure error) {
+		for _, kind := range append(kinds.Workloads(), kinds.ServiceAccount, ingress) {
+			resource, err := p.client.AnyVersion(ctx, kind)
+			if errors.Is(err, cluster.ErrNotServed) || err == nil && !resource.Namespaced {
+				continue
+			}
+			var listed []*manifest.Object
+			if err == nil {
+				listed, err = p.client.List(ctx, resource, query)
+			}
+			users, failure = append(users, listed...), cmp.Or(failure, err)
+		}
+		for _, it := range p.items {
+			if it.Live != nil && it.ID.Namespace == namespace {
+				users = append(users, it.Live)
+			}
+		}
+		return users, failure
+	})
+}
+
+var ingress = schema.GroupKind{Group: "networking.k8s.io", Kind: "Ingress"}

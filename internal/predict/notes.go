@@ -1,0 +1,111 @@
+package predict
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"kmt/internal/kinds"
+	"kmt/internal/manifest"
+)
+
+// A NoteKind sorts notes for programs that read them.
+type NoteKind string
+
+// The kinds of note.
+const (
+	Warning       NoteKind = "warning"        // the apply will not do what the manifest says
+	ServerWarning NoteKind = "server-warning" // the server's words, which may quote a Secret
+	OtherOwner    NoteKind = "other-owner"
+	NotSearched   NoteKind = "not-searched"
+)
+
+// A Note is something to know about an outcome that its diff does not show.
+type Note struct {
+	Kind  NoteKind
+	Field manifest.Path // nil if it concerns the whole object
+	Text  string
+}
+
+func (o *Outcome) note(kind NoteKind, field manifest.Path, format string, args ...any) {
+	note := Note{Kind: kind, Field: field, Text: fmt.Sprintf(format, args...)}
+	if !slices.ContainsFunc(o.Notes, func(n Note) bool { return n.Text == note.Text }) {
+		o.Notes = append(o.Notes, note)
+	}
+}
+
+// noteSurprises warns where the result of an update is not what the manifest says.
+func (it *item) noteSurprises() {
+	if it.Live == nil || it.After == nil {
+		return
+	}
+	if it.Live.GetDeletionTimestamp() != nil {
+		it.note(Warning, nil, "the live object is being deleted")
+	}
+	if it.Desired.Is(kinds.Secret) {
+		it.noteKeptKeys()
+	}
+	if !it.Method.ServerSide {
+		it.noteLostPorts()
+	}
+	if it.After != it.Live {
+		it.noteOtherOwners()
+	}
+}
+
+// noteKeptKeys finds keys that an apply removes from stringData, where the server never kept them.
+func (it *item) noteKeptKeys() {
+	var applied manifest.Fields
+	_ = json.Unmarshal([]byte(it.Live.Annotation(manifest.LastApplied)), &applied) // absent after a server-side apply
+	keys := slices.Collect(maps.Keys(manifest.Get[manifest.Fields](applied, "stringData")))
+	for _, entry := range ownerEntries(it.Live) {
+		for key := range manifest.Get[manifest.Fields](entry.fields, "f:stringData") {
+			if entry.manager == it.Method.Manager {
+				keys = append(keys, strings.TrimPrefix(key, "f:"))
+			}
+		}
+	}
+	slices.Sort(keys)
+	for _, key := range keys {
+		wanted := manifest.Get[any](it.Desired.Object, "stringData", key) != nil || manifest.Get[any](it.Desired.Object, "data", key) != nil
+		if !wanted && manifest.Get[any](it.After.Object, "data", key) != nil {
+			it.note(Warning, manifest.Keys("data", key), "key %q is gone from stringData, but the apply leaves it in data; remove it with kubectl patch", key)
+		}
+	}
+}
+
+// noteLostPorts finds ports that a client-side apply takes for one, because it merges them by number alone.
+func (it *item) noteLostPorts() {
+	kept := portsOf(it.After)
+	for _, wanted := range portsOf(it.Desired) {
+		if !slices.ContainsFunc(kept, func(p port) bool { return p.name == wanted.name && p.list.String() == wanted.list.String() }) {
+			it.note(Warning, wanted.list, "a client-side apply merges %s by number alone, and drops %s; apply with --server-side", wanted.list, wanted.name)
+		}
+	}
+}
+
+type port struct {
+	list manifest.Path
+	name string // as in 53/UDP
+}
+
+func portsOf(o *manifest.Object) []port {
+	var ports []port
+	collect := func(spec any, from manifest.Path, pattern, number string) {
+		for at, fields := range manifest.Find[manifest.Fields](spec, from, pattern) {
+			name := fmt.Sprintf("%v/%s", fields[number], cmp.Or(manifest.Get[string](fields, "protocol"), "TCP"))
+			ports = append(ports, port{list: at[:len(at)-1], name: name})
+		}
+	}
+	if o.Is(kinds.Service) {
+		collect(o.Object, nil, "spec/ports", "port")
+	}
+	for _, pod := range kinds.PodSpecs(o) {
+		collect(pod.Spec, pod.Path, "containers/ports", "containerPort")
+		collect(pod.Spec, pod.Path, "initContainers/ports", "containerPort")
+	}
+	return ports
+}

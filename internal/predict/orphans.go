@@ -1,0 +1,45 @@
+package predict
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"kmt/internal/manifest"
+	"kmt/internal/memo"
+	"kmt/internal/realname"
+)
+
+// findOrphans lists the old generations that nothing uses. Where it cannot see every user, it claims none.
+func (p *predictor) findOrphans(ctx context.Context) {
+	bounded := p.opts.Prune == nil
+	var usersIn memo.Map[string, map[manifest.ID][]*manifest.Object]
+	hashed := slices.DeleteFunc(p.generated(), func(it *item) bool { return it.family.Stem == "" })
+	each(ctx, p, hashed, func(it *item) {
+		old, err := p.otherGenerations(ctx, it, bounded)
+		old = slices.DeleteFunc(old, func(o *manifest.Object) bool { return realname.FamilyOf(o).Stem != it.family.Stem })
+		if it.Match.Basis == realname.OwnWorkload {
+			old = slices.DeleteFunc(old, func(o *manifest.Object) bool { return o.ID() == it.Match.Old.ID() })
+		}
+		var users map[manifest.ID][]*manifest.Object
+		if err == nil && len(old) > 0 {
+			users, err = usersIn.Get(it.ID.Namespace, func() (map[manifest.ID][]*manifest.Object, error) {
+				all, err := p.users(ctx, it.ID.Namespace, bounded)
+				return realname.Users(all), err
+			})
+		}
+		if err != nil {
+			p.record(&p.result.Gaps, fmt.Sprintf("Orphans were not looked for in %s: %v", it.ID.Namespace, err))
+			return
+		}
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		for _, o := range old {
+			if len(users[o.ID()]) == 0 {
+				p.result.Orphans = append(p.result.Orphans, o.ID())
+			}
+		}
+	})
+	slices.SortFunc(p.result.Orphans, manifest.ID.Compare)
+	p.result.Orphans = slices.Compact(p.result.Orphans)
+}

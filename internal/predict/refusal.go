@@ -1,0 +1,121 @@
+package predict
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"kmt/internal/kinds"
+	"kmt/internal/manifest"
+)
+
+// interpret decides whether the real apply would meet a dry run's error too.
+func (p *predictor) interpret(ctx context.Context, it *item, refusal error) {
+	if reason, err := p.onlyTheDryRunFails(ctx, it, refusal); err != nil {
+		it.Err = err
+		return
+	} else if reason != "" {
+		p.predictLocally(ctx, it, reason)
+		return
+	}
+	it.Err = refusal
+	forced := it.Method
+	forced.Force = forced.ServerSide
+	if conflicts := describeConflicts(refusal); conflicts != nil {
+		it.Err = conflicts
+		if after, err := p.dryRun(ctx, it, forced); err == nil {
+			it.After = withoutPlaceholders(after, it.Desired, it.Live)
+			return
+		}
+	}
+	if apierrors.IsInvalid(refusal) && it.Live != nil {
+		p.tryAsNew(ctx, it)
+	}
+	// What was refused is still worth seeing, where it can be worked out.
+	if !errors.Is(refusal, errMoved) {
+		it.After, _ = p.merge(ctx, it, forced)
+	}
+}
+
+// tryAsNew tells an immutable field from an invalid one. The server validates a create before
+// it looks for the name, so "already exists" means that the object would be fine as a new one.
+func (p *predictor) tryAsNew(ctx context.Context, it *item) {
+	body, err := creationBody(it.Desired)
+	if it.Method.ServerSide {
+		body, err = it.Desired.MarshalJSON()
+	}
+	if err != nil {
+		return
+	}
+	_, _, err = p.client.DryRun(ctx, it.write("", body, Method{Manager: it.Method.Manager}))
+	switch {
+	case apierrors.IsAlreadyExists(err):
+		it.NeedsReplace = true
+	case apierrors.IsBadRequest(err):
+		it.Err = err // it names the field, where the patch's error quotes the whole object
+	default:
+		// A create can fail for reasons of its own, such as a node port that the live object holds.
+		merged, err := p.merge(ctx, it, it.Method)
+		it.NeedsReplace = err == nil && changedImmutable(it.Live, merged) != ""
+	}
+}
+
+// onlyTheDryRunFails returns why a refusal would not hold for the real apply, or "" if it would.
+func (p *predictor) onlyTheDryRunFails(ctx context.Context, it *item, refusal error) (reason string, err error) {
+	namespace := manifest.ID{Kind: kinds.Namespace.Kind, Name: it.ID.Namespace}
+	if isNotFound(refusal, "namespaces") {
+		if p.arriving[namespace] {
+			return "its namespace arrives in the same input", nil
+		}
+		return "", missingNamespace(it)
+	}
+	if !apierrors.IsForbidden(refusal) && !apierrors.IsNotFound(refusal) {
+		return "", nil
+	}
+	verbs := []string{"patch"}
+	if it.Live == nil && it.Method.ServerSide {
+		verbs = []string{"patch", "create"}
+	} else if it.Live == nil {
+		verbs = []string{"create"}
+	}
+	for _, verb := range verbs {
+		if allowed, err := p.client.Allowed(ctx, verb, it.resource, it.ID.Namespace, it.ID.Name); err == nil && !allowed {
+			return "you have no right to write it", nil
+		}
+	}
+	for _, ref := range kinds.References(it.Desired) {
+		if p.arriving[ref.Target] && strings.Contains(refusal.Error(), ref.Target.Name) {
+			return fmt.Sprintf("%s arrives in the same input", ref.Target), nil
+		}
+	}
+	return "", nil
+}
+
+func missingNamespace(it *item) error {
+	return fmt.Errorf("namespace %q is in neither the cluster nor the input", it.ID.Namespace)
+}
+
+// describeConflicts returns nil unless err is a server-side apply's conflict.
+func describeConflicts(err error) error {
+	status, ok := errors.AsType[*apierrors.StatusError](err)
+	if !ok || status.ErrStatus.Details == nil {
+		return nil
+	}
+	var conflicts []string
+	for _, cause := range status.ErrStatus.Details.Causes {
+		if cause.Type == metav1.CauseTypeFieldManagerConflict {
+			owner, _, _ := strings.Cut(cause.Message, " using ") // the rest is a version and a time
+			conflicts = append(conflicts, fmt.Sprintf("%s on %s", owner, strings.TrimPrefix(cause.Field, ".")))
+		}
+	}
+	if conflicts == nil {
+		return nil
+	}
+	slices.Sort(conflicts)
+	return fmt.Errorf("%s; drop the field from the manifest, or apply with --force-conflicts", strings.Join(conflicts, ", "))
+}

@@ -1,0 +1,93 @@
+package predict
+
+import (
+	"reflect"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/kubernetes/scheme"
+
+	"kmt/internal/manifest"
+)
+
+// serverDefaults are values that the server fills in. Its code for that cannot be imported, and most
+// defaults survive a local merge anyway. These are the ones inside lists and structs that an apply replaces whole.
+var serverDefaults = map[string][]any{
+	"apiGroup":          {"rbac.authorization.k8s.io"},
+	"apiVersion":        {"v1"},
+	"defaultMode":       {int64(0o644)},
+	"divisor":           {"0"},
+	"expirationSeconds": {int64(3600)},
+	"kind":              {"PersistentVolumeClaim"},
+	"phase":             {"Pending"},
+	"policyTypes":       {[]any{"Ingress"}},
+	"protocol":          {"TCP"},
+	"scheme":            {"HTTP"},
+	"scope":             {"*"},
+	"selectPolicy":      {"Max"},
+	"status":            {manifest.Fields{"phase": "Pending"}},
+	"type":              {"Opaque"},
+	"volumeMode":        {"Filesystem"},
+}
+
+// usersKeys hold mappings whose keys users choose. There, "protocol: TCP" is no default.
+var usersKeys = []string{"annotations", "binaryData", "data", "labels", "matchLabels", "nodeSelector", "options", "parameters", "selector", "volumeAttributes"}
+
+// settle makes a locally merged built-in object look as the server would store it, so that neither a
+// default nor a spelling (0.5 for 500m) shows as a change. It adds only what live has. It edits after.
+func settle(after, live *manifest.Object) *manifest.Object {
+	typed, err := scheme.Scheme.New(after.GroupVersionKind())
+	if err != nil {
+		return after
+	}
+	// An object that does not fit its type stays as it is, for validation to find the fault.
+	if runtime.DefaultUnstructuredConverter.FromUnstructuredWithValidation(after.Object, typed, true) != nil {
+		return after
+	}
+	canonical, err := runtime.DefaultUnstructuredConverter.ToUnstructured(typed)
+	if err != nil {
+		return after
+	}
+	settleValue(canonical, after.Object, live.Object)
+	return manifest.New(canonical)
+}
+
+func settleValue(canonical, merged, live any) {
+	switch canonical := canonical.(type) {
+	case []any:
+		mergedItems, liveItems := manifest.Get[[]any](merged), manifest.Get[[]any](live)
+		for i, item := range canonical[:min(len(canonical), len(mergedItems))] {
+			settleValue(item, mergedItems[i], counterpart(liveItems, i, item))
+		}
+	case manifest.Fields:
+		for key, value := range canonical {
+			mergedValue, liveValue := manifest.Get[any](merged, key), manifest.Get[any](live, key)
+			switch {
+			case mergedValue == nil && liveValue == nil, key == "targetPort" && value == int64(0):
+				delete(canonical, key) // the zero value of a Go field
+			case !slices.Contains(usersKeys, key):
+				settleValue(value, mergedValue, liveValue)
+			}
+		}
+		for key, value := range manifest.Get[manifest.Fields](live) {
+			isDefault := slices.ContainsFunc(serverDefaults[key], func(d any) bool { return reflect.DeepEqual(d, value) })
+			isKept := key == "clusterIP" || key == "targetPort" && value == canonical["port"]
+			if _, set := canonical[key]; !set && (isDefault || isKept) {
+				canonical[key] = value
+			}
+		}
+	}
+}
+
+// counterpart returns the live list item that item stands for: the one of its name, or else in its place.
+func counterpart(items []any, index int, item any) any {
+	if name := manifest.Get[string](item, "name"); name != "" {
+		if i := slices.IndexFunc(items, func(other any) bool { return manifest.Get[string](other, "name") == name }); i >= 0 {
+			return items[i]
+		}
+	}
+	if index < len(items) {
+		return items[index]
+	}
+	return nil
+}
