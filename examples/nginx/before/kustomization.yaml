@@ -1,0 +1,6 @@
+resources:
+  - deployment.yaml
+configMapGenerator:
+  - name: nginx-conf
+    files:
+      - nginx.conf

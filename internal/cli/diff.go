@@ -1,0 +1,161 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"kmt/internal/diff"
+	"kmt/internal/input"
+	"kmt/internal/realname"
+	"kmt/internal/report"
+)
+
+type diffOptions struct {
+	files     []string
+	kustomize string
+	recursive bool
+	build     buildFlags
+
+	selector string
+	ignore   []string
+	pairing  diff.Pairing
+	compare  diff.Options
+	output   diffOutput
+
+	// The old side is one of these.
+	live         liveFlags
+	against      string
+	againstStock bool
+	base         baseFlags
+}
+
+func newDiffCommand(streams Streams) *cobra.Command {
+	var o diffOptions
+	cmd := &cobra.Command{
+		Use:   "diff [PATH]",
+		Short: "Show what an apply would change",
+		Long: `Show what applying PATH would change in the cluster, or how it differs from other manifests.
+A ConfigMap or Secret with a hash in its name is compared with its previous generation.
+
+PATH is built if it has a kustomization, and read as manifests if not; - is standard input.
+The exit code is 0 for no changes, 1 for changes, and 2 if the apply would fail or kmt cannot tell.`,
+		Example: `  kmt diff overlays/prod
+  helm template shop ./chart | kmt diff -
+  kmt diff overlays/prod --prune -l app=shop
+  kmt diff overlays/prod --against overlays/staging
+  kmt diff --base main -o markdown`,
+		Args: atMostOne("path (-f can be repeated)"),
+		RunE: func(cmd *cobra.Command, args []string) error { return o.run(cmd.Context(), streams, cmd.Flags(), args) },
+	}
+	flags := cmd.Flags()
+	flags.StringSliceVarP(&o.files, "filename", "f", nil, "a file or folder of manifests, or - for standard input (repeatable)")
+	flags.StringVarP(&o.kustomize, "kustomize", "k", "", "a kustomization to build")
+	flags.BoolVarP(&o.recursive, "recursive", "R", false, "also read the subfolders of a folder of manifests")
+	flags.StringVarP(&o.selector, "selector", "l", "", "compare only the objects whose labels match")
+	flags.StringVar(&o.against, "against", "", "compare with this overlay, folder or file, and not with a cluster")
+	flags.BoolVar(&o.againstStock, "against-stock", false, "compare with the same build without --schema, and not with a cluster")
+	flags.StringArrayVar(&o.ignore, "ignore", nil, "hide a field, given as [KIND[/NAME]:]PATH (repeatable)")
+	flags.BoolVar(&o.compare.ShowSecrets, "show-secrets", false, "show the values of Secrets")
+	flags.BoolVar(&o.compare.ShowManagedFields, "show-managed-fields", false, "show metadata.managedFields")
+	flags.BoolVar(&o.pairing.NoPair, "no-pair", false, "compare objects by name alone")
+	choiceFlag(cmd, &o.pairing.Strategy, "target-selection-strategy", "",
+		"choose among several generations as realname-diff does, and not by which is in use", realname.Only, realname.Latest)
+	o.output.add(cmd)
+	o.live.add(cmd)
+	o.base.add(cmd)
+	o.build.add(cmd)
+	return cmd
+}
+
+func (o *diffOptions) run(ctx context.Context, streams Streams, flags *pflag.FlagSet, args []string) error {
+	if err := o.parse(flags, args); err != nil {
+		return err
+	}
+	var result *report.Diff
+	var err error
+	switch {
+	case flags.Changed("base"):
+		result, err = o.withBase(ctx, streams, pathOrDot(args))
+	case flags.Changed("against") || o.againstStock:
+		result, err = o.withFiles(streams, o.sources(args))
+	default:
+		result, err = o.withCluster(ctx, streams, o.sources(args))
+	}
+	if err != nil {
+		return err
+	}
+	return o.output.write(ctx, streams, result)
+}
+
+// parse refuses flags that would have no effect, and reads those that have a syntax.
+func (o *diffOptions) parse(flags *pflag.FlagSet, args []string) error {
+	for _, name := range []string{"against", "kustomize"} {
+		if flags.Changed(name) && flags.Lookup(name).Value.String() == "" {
+			return usagef("--%s needs a path", name)
+		}
+	}
+	offline := given(flags, "against", "against-stock", "base")
+	inputs := given(flags, "filename", "kustomize")
+	switch unused := o.live.given(); {
+	case len(offline) > 1:
+		return usagef("%s and %s cannot be used together", offline[0], offline[1])
+	case len(offline) == 1 && unused != nil:
+		return usagef("%s is for a diff with a cluster, and %s uses none", unused[0], offline[0])
+	case len(inputs)+len(args) > 1:
+		return usagef("give the input in one way: as PATH, with -f or with -k")
+	case flags.Changed("filename") && len(o.files) == 0:
+		return usagef("--filename needs a path")
+	case flags.Changed("base") && inputs != nil:
+		return usagef("--base takes the root of a tree of overlays as PATH, not %s", inputs[0])
+	case o.againstStock && !flags.Changed("schema"):
+		return usagef("--against-stock shows what --schema changes, so it needs --schema")
+	}
+	if o.selector != "" {
+		var err error
+		if o.pairing.Selector, err = labels.Parse(o.selector); err != nil {
+			return usagef("--selector: %w", err)
+		}
+	}
+	for _, text := range o.ignore {
+		ignore, err := diff.ParseIgnore(text)
+		if err != nil {
+			return usagef("--ignore: %w", err)
+		}
+		o.compare.Ignore = append(o.compare.Ignore, ignore)
+	}
+	if err := o.output.parse(); err != nil {
+		return err
+	}
+	o.compare.KeepUnchanged = o.output.external != nil
+	return o.base.parse(flags)
+}
+
+// given returns those of the named flags that are on the command line, as they are written there.
+func given(flags *pflag.FlagSet, names ...string) []string {
+	var found []string
+	for _, name := range names {
+		if flags.Changed(name) {
+			found = append(found, "--"+name)
+		}
+	}
+	return found
+}
+
+func (o *diffOptions) sources(args []string) []input.Source {
+	switch {
+	case o.files != nil:
+		return input.Sources(input.Files, o.files...)
+	case o.kustomize != "":
+		return input.Sources(input.Kustomize, o.kustomize)
+	}
+	return input.Sources(input.Positional, pathOrDot(args))
+}
+
+func (o *diffOptions) matchesNothing() error {
+	return fmt.Errorf("no object matches the selector %s", o.selector)
+}
+

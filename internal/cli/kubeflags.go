@@ -1,0 +1,64 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+	_ "k8s.io/client-go/plugin/pkg/client/auth" // the auth providers that kubectl has
+	"k8s.io/client-go/tools/clientcmd"
+
+	"kmt/internal/cluster"
+)
+
+// kubeFlags are kubectl's flags for choosing a cluster.
+type kubeFlags struct {
+	set        *pflag.FlagSet
+	kubeconfig string
+	overrides  clientcmd.ConfigOverrides
+}
+
+// A connection is a client, and where it points.
+type connection struct {
+	client                     *cluster.Client
+	context, server, namespace string
+	namespaceGiven             bool
+}
+
+func (f *kubeFlags) add(cmd *cobra.Command) {
+	f.set = pflag.NewFlagSet("cluster", pflag.ContinueOnError)
+	f.set.StringVar(&f.kubeconfig, clientcmd.RecommendedConfigPathFlag, "", "Path to the kubeconfig file to use")
+	names := clientcmd.RecommendedConfigOverrideFlags("")
+	names.ClusterOverrideFlags.APIServer.ShortName = "s"
+	clientcmd.BindOverrideFlags(&f.overrides, f.set, names)
+	f.set.String("cache-dir", "", "taken for kubectl's sake; kmt keeps no cache")
+	must(f.set.MarkHidden("cache-dir"))
+	cmd.Flags().AddFlagSet(f.set)
+}
+
+// connect reads the kubeconfig. It sends no request and, unlike kubectl, never falls back on localhost:8080.
+func (f *kubeFlags) connect(streams Streams) (*connection, error) {
+	rules := clientcmd.NewDefaultClientConfigLoadingRules()
+	rules.ExplicitPath, rules.MigrationRules, rules.WarnIfAllMissing = f.kubeconfig, nil, false
+	loader := clientcmd.NewInteractiveDeferredLoadingClientConfig(rules, &f.overrides, streams.In)
+	config, err := loader.ClientConfig()
+	if clientcmd.IsEmptyConfig(err) {
+		return nil, fmt.Errorf("no kubeconfig names a cluster (looked in %s); set KUBECONFIG, --kubeconfig or --context",
+			strings.Join(rules.GetLoadingPrecedence(), ", "))
+	}
+	if err != nil {
+		return nil, fmt.Errorf("kubeconfig: %w", err)
+	}
+	raw, err := loader.RawConfig()
+	if err != nil {
+		return nil, fmt.Errorf("kubeconfig: %w", err)
+	}
+	c := &connection{context: cmp.Or(f.overrides.CurrentContext, raw.CurrentContext), server: config.Host}
+	if c.namespace, c.namespaceGiven, err = loader.Namespace(); err != nil {
+		return nil, fmt.Errorf("kubeconfig: %w", err)
+	}
+	c.client, err = cluster.New(config)
+	return c, err
+}

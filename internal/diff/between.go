@@ -1,0 +1,127 @@
+package diff
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+
+	"k8s.io/apimachinery/pkg/labels"
+
+	"kmt/internal/manifest"
+	"kmt/internal/realname"
+)
+
+// Pairing says how Between finds each new object's counterpart.
+type Pairing struct {
+	NoPair   bool // by name alone
+	Strategy realname.Strategy
+	// AcrossNamespaces also pairs what is left over with its only namesake in another namespace.
+	AcrossNamespaces bool
+	// Selector, if set, keeps the pairs of which either side matches.
+	Selector labels.Selector
+}
+
+// A pair is an object and what it is compared with. One side may be nil.
+type pair struct {
+	before, after *manifest.Object
+	match         realname.Match
+}
+
+// Between returns the changes from one set of manifests to another: the new objects in order, then the removed ones.
+func Between(before, after []*manifest.Object, pairing Pairing, opts Options) []Change {
+	failures := map[manifest.ID]error{}
+	before, after = distinct(before, failures), distinct(after, failures)
+	var changes []Change
+	for _, p := range pairing.pairs(before, after) {
+		if !pairing.selects(p.before) && !pairing.selects(p.after) {
+			continue
+		}
+		c := newChange(cmp.Or(p.after, p.before), p.match)
+		c.compare(p.before, p.after, opts)
+		err := errors.Join(failures[c.ID], p.match.Err)
+		if c.OldID != c.ID {
+			err = errors.Join(err, failures[c.OldID])
+		}
+		if err != nil {
+			c.Action, c.Error = Failed, err.Error()
+		}
+		changes = append(changes, c)
+	}
+	findRestarts(changes)
+	return changes
+}
+
+func (p Pairing) selects(o *manifest.Object) bool {
+	return o != nil && (p.Selector == nil || o.Matches(p.Selector))
+}
+
+// distinct keeps the first of each object, and records a failure for any that comes again.
+func distinct(objects []*manifest.Object, failures map[manifest.ID]error) []*manifest.Object {
+	var kept []*manifest.Object
+	first := map[manifest.ID]*manifest.Object{}
+	for _, o := range objects {
+		if earlier := first[o.ID()]; earlier != nil {
+			err := manifest.Duplicate(earlier, o)
+			if o.GetName() == "" {
+				err = fmt.Errorf("%w, with one generateName", err)
+			}
+			failures[o.ID()] = errors.Join(failures[o.ID()], err)
+			continue
+		}
+		first[o.ID()] = o
+		kept = append(kept, o)
+	}
+	return kept
+}
+
+func (p Pairing) pairs(before, after []*manifest.Object) []pair {
+	byID := map[manifest.ID]*manifest.Object{}
+	for _, o := range before {
+		byID[o.ID()] = o
+	}
+	var matches map[manifest.ID]realname.Match
+	if !p.NoPair {
+		matches = realname.Pair(after, before, p.Strategy)
+	}
+	pairs := make([]pair, len(after))
+	taken := map[*manifest.Object]bool{}
+	for i, o := range after {
+		match := matches[o.ID()]
+		pairs[i] = pair{before: cmp.Or(match.Old, byID[o.ID()]), after: o, match: match}
+		taken[pairs[i].before], taken[byID[o.ID()]] = true, true
+	}
+	if p.AcrossNamespaces && !p.NoPair {
+		pairNamesakes(pairs, before, taken)
+	}
+	for _, o := range before {
+		if !taken[o] {
+			pairs = append(pairs, pair{before: o})
+		}
+	}
+	return pairs
+}
+
+// pairNamesakes pairs the objects that are left over where, namespace and hash aside, each side has just one of a name.
+func pairNamesakes(pairs []pair, before []*manifest.Object, taken map[*manifest.Object]bool) {
+	nameOf := func(o *manifest.Object) manifest.ID {
+		id, family := o.ID(), realname.FamilyOf(o)
+		id.Namespace, id.Name = "", cmp.Or(family.Label, family.Stem, id.Name)
+		return id
+	}
+	olds, news := map[manifest.ID][]*manifest.Object{}, map[manifest.ID][]*pair{}
+	for _, o := range before {
+		if !taken[o] {
+			olds[nameOf(o)] = append(olds[nameOf(o)], o)
+		}
+	}
+	for i, p := range pairs {
+		if p.before == nil {
+			news[nameOf(p.after)] = append(news[nameOf(p.after)], &pairs[i])
+		}
+	}
+	for name, old := range olds {
+		if unpaired := news[name]; len(old) == 1 && len(unpaired) == 1 && old[0].GetNamespace() != unpaired[0].after.GetNamespace() {
+			unpaired[0].before, taken[old[0]] = old[0], true
+		}
+	}
+}

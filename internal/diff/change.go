@@ -1,0 +1,142 @@
+// Package diff turns old and new objects into Changes: paired, free of server noise, and masked.
+package diff
+
+import (
+	"reflect"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"kmt/internal/manifest"
+	"kmt/internal/mask"
+	"kmt/internal/realname"
+)
+
+// An Action is what happens to one object.
+type Action string
+
+// The actions.
+const (
+	Failed        Action = "failed"
+	NeedsReplace  Action = "needs-replace"
+	Pruned        Action = "pruned"  // from a cluster
+	Removed       Action = "removed" // from the manifests
+	Created       Action = "created"
+	NewGeneration Action = "new-generation"
+	Changed       Action = "changed"
+	Unchanged     Action = "unchanged"
+)
+
+// Actions returns every action, gravest first.
+func Actions() []Action {
+	return []Action{Failed, NeedsReplace, Pruned, Removed, Created, NewGeneration, Changed, Unchanged}
+}
+
+// Fails reports whether the apply would not go through.
+func (a Action) Fails() bool { return a == Failed || a == NeedsReplace }
+
+// Options say what a comparison shows.
+type Options struct {
+	ShowSecrets       bool
+	ShowManagedFields bool
+	Ignore            []Ignore
+	// KeepUnchanged fills in Old and New for unchanged objects too.
+	KeepUnchanged bool
+}
+
+// A Change is what would happen to one object. All of it is masked, and none of it is escaped.
+type Change struct {
+	ID      manifest.ID
+	OldID   manifest.ID // of the object compared with; zero if there is none
+	Version string      // the API version, without its group
+	Pos     manifest.Position
+	Action  Action
+
+	Old, New *manifest.Object // either may be nil
+	Fields   []manifest.Path  // those that differ, if there are two sides
+	Hunks    []Hunk
+	// Ignored says that Options.Ignore hid a difference.
+	Ignored bool
+
+	// UsedBy is the workload that shows OldID to be the generation in use, if one does.
+	UsedBy manifest.ID
+	// Guess says that another generation had as good a claim as OldID.
+	Guess bool
+	// Restart holds the reasons why a workload's pods are replaced.
+	Restart []string
+
+	Method      Method // zero offline
+	Unvalidated string // why the server was not asked, where it should have been
+	Notes       []Note
+	Error       string
+}
+
+// A Method is how an object is applied.
+type Method struct {
+	Mode, Manager string
+	Tool          string // Flux, Argo CD or nothing
+}
+
+// A Note is something to know about a change that its diff does not show.
+type Note struct {
+	Kind, Text string
+	Field      manifest.Path
+}
+
+// APIVersion returns the object's group and version.
+func (c *Change) APIVersion() string {
+	return schema.GroupVersion{Group: c.ID.Group, Version: c.Version}.String()
+}
+
+// Renamed reports whether the object is compared with one of another name.
+func (c *Change) Renamed() bool { return c.OldID.Name != "" && c.OldID.Name != c.ID.Name }
+
+func newChange(o *manifest.Object, match realname.Match) Change {
+	return Change{ID: o.ID(), Version: o.GroupVersionKind().Version, Pos: o.Pos, UsedBy: match.User, Guess: match.Guess}
+}
+
+// compare fills in what follows from the two sides, of which one may be nil.
+// It is the only way for an object to get into a Change.
+func (c *Change) compare(before, after *manifest.Object, opts Options) {
+	if before != nil {
+		c.OldID = before.ID()
+	}
+	c.Action = Unchanged
+	if !opts.KeepUnchanged && same(before, after) {
+		return
+	}
+	if opts.ShowSecrets {
+		before, after = mask.Fold(before), mask.Fold(after)
+	} else {
+		before, after = mask.Pair(before, after)
+	}
+	before, after = denoise(before, after, opts.ShowManagedFields)
+	differs := !same(before, after)
+	for _, ignore := range opts.Ignore {
+		ignore.remove(c.ID, before, after)
+	}
+	if !same(before, after) {
+		c.Hunks = hunks(render(before), render(after))
+	}
+	switch {
+	case before == nil:
+		c.Action = Created
+	case after == nil:
+		c.Action = Removed
+	case c.Renamed():
+		c.Action = NewGeneration
+	case c.Hunks != nil:
+		c.Action = Changed
+	default:
+		c.Ignored = differs && same(before, after)
+	}
+	if c.Action != Unchanged || opts.KeepUnchanged {
+		c.Old, c.New = before, after
+	}
+	if before != nil && after != nil && c.Hunks != nil {
+		c.Fields = changedFields(nil, before.Object, after.Object)
+	}
+}
+
+func same(a, b *manifest.Object) bool {
+	return a == b || a != nil && b != nil && reflect.DeepEqual(a.Object, b.Object)
+}

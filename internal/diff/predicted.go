@@ -1,0 +1,63 @@
+package diff
+
+import (
+	"cmp"
+	"context"
+	"runtime"
+	"slices"
+
+	"k8s.io/client-go/util/workqueue"
+
+	"kmt/internal/mask"
+	"kmt/internal/predict"
+)
+
+// Predicted returns the changes that an apply would make to a cluster.
+func Predicted(outcomes []*predict.Outcome, opts Options) []Change {
+	changes := make([]Change, len(outcomes))
+	workqueue.ParallelizeUntil(context.Background(), runtime.GOMAXPROCS(0), len(outcomes), func(i int) {
+		changes[i] = predicted(outcomes[i], opts)
+	})
+	findRestarts(changes)
+	return changes
+}
+
+func predicted(o *predict.Outcome, opts Options) Change {
+	c := newChange(cmp.Or(o.Desired, o.Live), o.Match)
+	c.Unvalidated = o.Unvalidated
+	if o.Method.Manager != "" {
+		c.Method = Method{Mode: o.Method.Mode(), Manager: o.Method.Manager, Tool: o.Method.Tool()}
+	}
+	switch {
+	case o.Desired == nil:
+		c.compare(o.Live, nil, opts)
+		c.Action = Pruned
+	case o.After != nil:
+		c.compare(cmp.Or(o.Match.Old, o.Live), o.After, opts)
+	}
+	if o.Err == nil && o.Notes == nil {
+		return c
+	}
+
+	var secrets mask.Redactor
+	if !opts.ShowSecrets {
+		secrets.AddSecrets(o.Desired, o.Live, o.After, o.Match.Old)
+	}
+	secret := !opts.ShowSecrets && mask.IsSecret(cmp.Or(o.Desired, o.Live))
+	for _, note := range o.Notes {
+		if slices.ContainsFunc(opts.Ignore, func(i Ignore) bool { return i.hides(c.ID, note.Field) }) {
+			continue
+		}
+		if note.Kind == predict.ServerWarning { // kmt's own notes name keys, never values
+			note.Text = secrets.Text(shorten(note.Text, secret))
+		}
+		c.Notes = append(c.Notes, Note{Kind: string(note.Kind), Text: note.Text, Field: note.Field})
+	}
+	if o.Err != nil {
+		c.Action, c.Error = Failed, secrets.Text(shorten(o.Err.Error(), secret))
+		if o.NeedsReplace {
+			c.Action = NeedsReplace
+		}
+	}
+	return c
+}

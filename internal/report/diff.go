@@ -1,0 +1,75 @@
+// Package report writes results for people and for programs, a file to a format.
+// What it is given is masked already; it escapes that for the place where it goes.
+package report
+
+import (
+	"iter"
+
+	"kmt/internal/diff"
+	"kmt/internal/manifest"
+)
+
+// A Diff is the result of any kind of comparison.
+type Diff struct {
+	// Cluster is the old side of a comparison with a cluster. Offline, Old and New describe the sides.
+	Cluster  *Cluster
+	Old, New string
+
+	Sections []Section
+	// SawDeletions says that objects missing from the new side were looked for.
+	SawDeletions bool
+	Orphans      []manifest.ID
+	// Notes and Errors concern no one object. An error means that the result is incomplete.
+	Notes, Errors []string
+}
+
+// A Cluster is what a diff was compared with.
+type Cluster struct {
+	Context   string `json:"context"`
+	Server    string `json:"server"`
+	Namespace string `json:"namespace"` // for objects that name none
+}
+
+// A Section is a set of changes and, in a review of a repository, the overlays that they happen in.
+type Section struct {
+	Overlays []string
+	Changes  []diff.Change
+}
+
+// Changes yields the changes of every section.
+func (d *Diff) Changes() iter.Seq[*diff.Change] {
+	return func(yield func(*diff.Change) bool) {
+		for _, section := range d.Sections {
+			for i := range section.Changes {
+				if !yield(&section.Changes[i]) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// Counts returns how many objects each action befalls.
+func (d *Diff) Counts() map[diff.Action]int {
+	counts := map[diff.Action]int{}
+	for c := range d.Changes() {
+		counts[c.Action]++
+	}
+	return counts
+}
+
+// Fails reports whether the apply would fail, or the result is incomplete.
+func (d *Diff) Fails() bool {
+	counts := d.Counts()
+	return len(d.Errors)+counts[diff.Failed]+counts[diff.NeedsReplace] > 0
+}
+
+// Differs reports whether any object is not unchanged.
+func (d *Diff) Differs() bool {
+	for c := range d.Changes() {
+		if c.Action != diff.Unchanged {
+			return true
+		}
+	}
+	return false
+}

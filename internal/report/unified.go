@@ -1,0 +1,110 @@
+package report
+
+import (
+	"bufio"
+	"cmp"
+	"io"
+	"strings"
+
+	"kmt/internal/diff"
+	"kmt/internal/escape"
+	"kmt/internal/manifest"
+)
+
+// Unified writes a unified diff. What a reader must know of a change stands before it, in lines that start with #.
+func Unified(w io.Writer, d *Diff, colour bool) error {
+	out := unified{Writer: bufio.NewWriter(w), colour: colour}
+	for _, section := range d.Sections {
+		heading := section.Overlays != nil
+		for i := range section.Changes {
+			c := &section.Changes[i]
+			if c.Hunks == nil {
+				continue
+			}
+			if heading {
+				out.line(yellow, "# In "+strings.Join(section.Overlays, ", "))
+				heading = false
+			}
+			for _, mark := range marks(c) {
+				out.line(yellow, "# "+c.ID.String()+": "+mark)
+			}
+			out.change(c)
+		}
+	}
+	return out.Flush()
+}
+
+// unifiedText returns one change's diff, without marks or colour.
+func unifiedText(c *diff.Change) string {
+	var b strings.Builder
+	if c.Hunks != nil {
+		out := unified{Writer: bufio.NewWriter(&b)}
+		out.change(c)
+		_ = out.Flush() // a Builder takes every write
+	}
+	return b.String()
+}
+
+// marks returns the reasons not to take a change's diff at face value.
+func marks(c *diff.Change) []string {
+	var marks []string
+	switch {
+	case c.Action == diff.NeedsReplace:
+		marks = append(marks, "apply will fail: needs a replace")
+	case c.Action == diff.Failed && c.Method != diff.Method{}:
+		marks = append(marks, "apply will fail")
+	case c.Action == diff.Failed:
+		marks = append(marks, c.Error)
+	}
+	if c.Unvalidated != "" {
+		marks = append(marks, "not validated by the server: "+c.Unvalidated)
+	}
+	if c.Guess {
+		marks = append(marks, "compared with "+c.OldID.Name+", which is a guess")
+	}
+	return marks
+}
+
+// fileName names an object as kubectl diff does.
+func fileName(id manifest.ID, version string) string {
+	return escape.FileName(strings.TrimPrefix(strings.Join([]string{id.Group, version, id.Kind, id.Namespace, id.Name}, "."), "."))
+}
+
+// A style is the parameter of a terminal's escape sequence for colour.
+type style string
+
+const (
+	plain  style = ""
+	bold   style = "1"
+	red    style = "31"
+	green  style = "32"
+	yellow style = "33"
+	cyan   style = "36"
+)
+
+type unified struct {
+	*bufio.Writer
+	colour bool
+}
+
+func (u unified) change(c *diff.Change) {
+	before, after := "old/"+fileName(cmp.Or(c.OldID, c.ID), c.Version), "new/"+fileName(c.ID, c.Version)
+	u.line(bold, "diff -u -N "+before+" "+after)
+	u.line(bold, "--- "+before)
+	u.line(bold, "+++ "+after)
+	styles := map[byte]style{' ': plain, '-': red, '+': green}
+	for _, hunk := range c.Hunks {
+		u.line(cyan, hunk.Header())
+		for _, line := range hunk.Lines {
+			u.line(styles[line.Op], string(line.Op)+line.Text)
+		}
+	}
+}
+
+func (u unified) line(s style, text string) {
+	text = escape.Line(text)
+	if u.colour && s != plain {
+		text = "\x1b[" + string(s) + "m" + text + "\x1b[0m"
+	}
+	_, _ = u.WriteString(text + "\n") // Flush returns the first error
+}
