@@ -71,6 +71,7 @@ func newRoot(streams Streams) *cobra.Command {
 	root.AddCommand(
 		newBuildCommand(streams),
 		newCheckCommand(streams),
+		newDiffCommand(streams),
 		newListCommand(streams),
 		newSchemaCommand(streams),
 		newSortCommand(streams),

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"path"
+	"slices"
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -23,6 +24,8 @@ type Resource struct {
 	schema.GroupVersionKind
 	Plural     string
 	Namespaced bool
+	// HasStatus says that status is a subresource, which no apply changes.
+	HasStatus bool
 }
 
 func apiPath(gv schema.GroupVersion) string {
@@ -52,7 +55,8 @@ func (c *Client) Resource(ctx context.Context, gvk schema.GroupVersionKind) (Res
 	}
 	for _, resource := range resources {
 		if resource.Kind == gvk.Kind && !strings.Contains(resource.Name, "/") {
-			return Resource{GroupVersionKind: gvk, Plural: resource.Name, Namespaced: resource.Namespaced}, nil
+			hasStatus := slices.ContainsFunc(resources, func(r metav1.APIResource) bool { return r.Name == resource.Name+"/status" })
+			return Resource{GroupVersionKind: gvk, Plural: resource.Name, Namespaced: resource.Namespaced, HasStatus: hasStatus}, nil
 		}
 	}
 	return Resource{}, fmt.Errorf("%w %s in %s", ErrNotServed, gvk.Kind, gvk.GroupVersion())

@@ -25,6 +25,7 @@ var errMoved = errors.New("the live object keeps changing; try again")
 func (p *predictor) predict(ctx context.Context, it *item) {
 	it.Desired = withTracking(it.Desired, it.precedent())
 	defer it.noteSurprises()
+	defer it.keepStatus()
 	if def := p.newDefinition(it); def != nil {
 		p.predictLocally(ctx, it, "its CRD arrives or changes in the same input")
 		return
@@ -41,6 +42,17 @@ func (p *predictor) predict(ctx context.Context, it *item) {
 		return
 	}
 	it.After = withoutPlaceholders(after, it.Desired, it.Live)
+}
+
+// keepStatus undoes what a local merge or the server's bookkeeping did to a status that is not the manifest's to set.
+func (it *item) keepStatus() {
+	if !it.resource.HasStatus || it.After == nil || it.After == it.Live {
+		return
+	}
+	delete(it.After.Object, "status")
+	if it.Live != nil && it.Live.Object["status"] != nil {
+		it.After.Object["status"] = it.Live.Object["status"]
+	}
 }
 
 // dryRun sends what the apply would send. It returns it.Live itself if the apply would send nothing.
