@@ -60,23 +60,29 @@ type site struct {
 }
 
 func (s Scope) locate() (site, error) {
-	if info, err := os.Stat(s.Dir); err != nil {
-		return site{}, manifest.FileError(s.Dir, err)
-	} else if !info.IsDir() {
-		return site{}, fmt.Errorf("%s is not a folder", s.Dir)
-	}
-	// The shell's name for the working folder may pass through a link, from which .. leads elsewhere.
 	here, err := os.Getwd()
 	if err != nil {
 		return site{}, err
 	}
-	disk := &Tree{}
-	here = disk.resolve("", here).path
-	top, shown := disk.resolve(here, filepath.Clean(s.Dir)), s.Dir
-	if relative, err := filepath.Rel(here, top.path); err == nil && filepath.IsAbs(shown) {
-		shown = relative
+	// As in the engine, a leading .. is taken off the working folder's name before links are followed.
+	disk, shown, abs := &Tree{}, s.Dir, filepath.Join(here, s.Dir)
+	if filepath.IsAbs(s.Dir) {
+		abs = filepath.Clean(s.Dir)
 	}
-	return site{Scope: s, top: top.path, shown: shown}, top.err
+	top := disk.resolve("", abs)
+	if top.err != nil {
+		return site{}, manifest.FileError(s.Dir, top.err)
+	} else if !top.isDir() {
+		return site{}, fmt.Errorf("%s is not a folder", s.Dir)
+	}
+	if filepath.IsAbs(s.Dir) {
+		if below, err := filepath.Rel(disk.resolve("", here).path, top.path); err == nil && filepath.IsLocal(below) {
+			shown = below
+		} else if relative, err := filepath.Rel(here, abs); err == nil {
+			shown = relative
+		}
+	}
+	return site{Scope: s, top: top.path, shown: shown}, nil
 }
 
 func (s site) choose(candidates []candidate) ([]Root, error) {
