@@ -1,13 +1,116 @@
 package cli
 
 import (
-	"errors"
+	"fmt"
 
 	"github.com/spf13/cobra"
+
+	"kmt/internal/escape"
+	"kmt/internal/input"
+	"kmt/internal/manifest"
+	"kmt/internal/order"
 )
 
-func newSortCommand(Streams) *cobra.Command {
-	return &cobra.Command{Use: "sort", Hidden: true, RunE: func(*cobra.Command, []string) error {
-		return errors.New("kmt sort is not implemented")
-	}}
+type sortOptions struct {
+	build                     buildFlags
+	order                     order.Options
+	files                     []string
+	recursive, check, explain bool
+}
+
+func newSortCommand(streams Streams) *cobra.Command {
+	o := sortOptions{order: order.Options{Style: order.Kmt}}
+	cmd := &cobra.Command{
+		Use:   "sort [PATH...]",
+		Short: "Put manifests in an order that works on the first apply",
+		Long: `Print manifests in install order, each document as it was written.
+
+A PATH with a kustomization is built first; any other file or folder is read as
+manifests. With no PATH and no -f, standard input is read or, if that is a
+terminal, the working folder. On any error nothing is printed.`,
+		Example: `  kmt sort -f manifests/ | kubectl apply -f -
+  kmt sort overlays/prod --delete | kubectl delete -f -
+  helm template shop ./chart | kmt sort --explain
+  kmt sort --check install.yaml`,
+		RunE: func(_ *cobra.Command, args []string) error { return o.run(streams, args) },
+	}
+	flags := cmd.Flags()
+	flags.StringSliceVarP(&o.files, "filename", "f", nil, "files or folders to read without building, or - for standard input (repeatable)")
+	flags.BoolVarP(&o.recursive, "recursive", "R", false, "read the folders inside a folder too")
+	flags.BoolVarP(&o.order.Delete, "delete", "d", false, "give the order for removal")
+	flags.BoolVar(&o.check, "check", false, "print only the first object out of place, and exit 1 if there is one")
+	flags.BoolVar(&o.explain, "explain", false, "print a table of the order, with the reason for each position")
+	choiceFlag(cmd, &o.order.Style, "order", "", "whose order to give", order.Kmt, order.Helm, order.Kustomize)
+	o.build.add(cmd)
+	return cmd
+}
+
+func (o *sortOptions) run(streams Streams, paths []string) error {
+	if o.check && o.explain {
+		return usagef("--check and --explain cannot be used together")
+	}
+	docs, err := o.read(streams, paths)
+	if err != nil {
+		return err
+	}
+	if o.check {
+		return checkOrder(streams, manifest.Objects(docs), o.order)
+	}
+	plan, err := order.Sort(manifest.Objects(docs), o.order)
+	if err != nil {
+		return err
+	}
+	for _, warning := range plan.Warnings {
+		streams.warn(warning)
+	}
+	if o.explain {
+		return plan.Explain(streams.Out)
+	}
+	output, err := plan.YAML(docs, input.Stdin)
+	if err != nil {
+		return err
+	}
+	_, err = streams.Out.Write(output)
+	return err
+}
+
+func (o *sortOptions) read(streams Streams, paths []string) ([]manifest.Document, error) {
+	if len(paths)+len(o.files) == 0 {
+		paths = []string{"-"}
+		if isTerminal(streams.In) {
+			paths = []string{"."}
+		}
+	}
+	opts, err := o.build.options(streams)
+	if err != nil {
+		return nil, err
+	}
+	sources := append(input.Sources(input.Files, o.files...), input.Sources(input.Positional, paths...)...)
+	loader := streams.loader(opts, o.recursive)
+	var docs []manifest.Document
+	for _, source := range sources {
+		more, err := loader.Documents(source)
+		if err != nil {
+			return nil, err
+		}
+		docs = append(docs, more...)
+	}
+	if len(manifest.Objects(docs)) == 0 {
+		return nil, input.Empty(sources)
+	}
+	return docs, nil
+}
+
+func checkOrder(streams Streams, objects []*manifest.Object, opts order.Options) error {
+	fault, warnings, err := order.Check(objects, opts)
+	for _, warning := range warnings {
+		streams.warn(warning)
+	}
+	if fault == nil {
+		return err
+	}
+	if _, err := fmt.Fprintln(streams.Out, escape.Line(fault.String())); err != nil {
+		return err
+	}
+	return exitCode(exitFound)
 }

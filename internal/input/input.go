@@ -117,6 +117,11 @@ func (l *Loader) Documents(source Source) ([]manifest.Document, error) {
 		docs = append(docs, more...)
 		return err
 	})
+	if source.IsBuilt() {
+		for _, object := range manifest.Objects(docs) {
+			object.Pos.Line = 0 // a line of output that the user has never seen
+		}
+	}
 	return docs, err
 }
 

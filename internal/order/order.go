@@ -1,0 +1,107 @@
+// Package order puts objects in an order in which they can be installed or removed.
+package order
+
+import (
+	"fmt"
+	"slices"
+
+	"kmt/internal/manifest"
+)
+
+// A Style is one tool's idea of the right order.
+type Style string
+
+// The styles. Only Kmt reads annotations.
+const (
+	Kmt       Style = "kmt"
+	Helm      Style = "helm"
+	Kustomize Style = "kustomize"
+)
+
+// Options choose an order. The zero value is kmt's install order.
+type Options struct {
+	Style  Style
+	Delete bool
+}
+
+// A Step is one object in its place.
+type Step struct {
+	Object *manifest.Object
+	Reason string
+}
+
+// A Plan holds every object of the input once.
+type Plan struct {
+	Steps    []Step
+	Warnings []string
+}
+
+// Sort orders objects. Ties keep their order, except that a removal takes custom resources
+// last to first: their author's order is all that is known of how they depend on each other.
+func Sort(objects []*manifest.Object, opts Options) (Plan, error) {
+	return arrange(objects, opts, true)
+}
+
+// A Fault is an object that stands where another should.
+type Fault struct {
+	Found *manifest.Object
+	Want  Step
+}
+
+func (f Fault) String() string {
+	return fmt.Sprintf("%s: %s is out of place: %s (%s) must come before it",
+		f.Found.Pos, f.Found.ID().Qualified(), f.Want.Object.ID().Qualified(), f.Want.Object.Pos)
+}
+
+// Check returns the first object out of place, or nil. Ties may stand in any order.
+func Check(objects []*manifest.Object, opts Options) (_ *Fault, warnings []string, _ error) {
+	plan, err := arrange(objects, opts, false)
+	for i, step := range plan.Steps {
+		if step.Object != objects[i] {
+			return &Fault{Found: objects[i], Want: step}, plan.Warnings, nil
+		}
+	}
+	return nil, plan.Warnings, err
+}
+
+func arrange(objects []*manifest.Object, opts Options, undoAuthorsOrder bool) (Plan, error) {
+	plan := Plan{Warnings: duplicates(objects)}
+	switch opts.Style {
+	case Helm:
+		plan.Steps = helmOrder(objects, opts.Delete)
+	case Kustomize:
+		plan.Steps = kustomizeOrder(objects, opts.Delete)
+	default:
+		nodes, warnings, err := newGraph(objects)
+		if err != nil {
+			return Plan{}, err
+		}
+		// A removal is an install read backwards, so ties that are to keep their order go in backwards.
+		for _, n := range nodes {
+			if opts.Delete && (!n.stage.custom || !undoAuthorsOrder) {
+				n.tie = -n.tie
+			}
+		}
+		if plan.Steps, err = schedule(nodes); err != nil {
+			return Plan{}, err
+		}
+		if opts.Delete {
+			slices.Reverse(plan.Steps)
+		}
+		plan.Warnings = append(plan.Warnings, warnings...)
+	}
+	return plan, nil
+}
+
+func duplicates(objects []*manifest.Object) (warnings []string) {
+	seen := make(map[manifest.ID]*manifest.Object, len(objects))
+	for _, object := range objects {
+		id := object.ID()
+		if first := seen[id]; first == nil {
+			seen[id] = object
+		} else if object.GetName() != "" { // each use of a generateName makes a new object
+			warnings = append(warnings, fmt.Sprintf("%s is %v", id.Qualified(), manifest.Duplicate(first, object)))
+		}
+	}
+	return warnings
+}
