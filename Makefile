@@ -10,7 +10,7 @@ install:
 	go install ./cmd/kmt
 
 tools:
-	@for tool in kube-apiserver kustomize helm; do hack/tool $$tool >/dev/null || exit; done
+	@for tool in kube-apiserver kustomize helm helm4; do hack/tool $$tool >/dev/null || exit; done
 
 test: tools
 	go test -count=1 -timeout 45m ./...

@@ -73,16 +73,16 @@ func (c Chunk) itemTexts() (wrapper Chunk, items []Chunk) {
 	}
 
 	root := c.Node()
-	_, sequence := Entry(root, "items")
+	key, sequence := Entry(root, "items")
 	if sequence == nil || sequence.Kind != yaml.SequenceNode || sequence.Style&yaml.FlowStyle != 0 {
 		return c, nil
 	}
 	lines := strings.SplitAfter(c.Text, "\n")
 	dash := sequence.Column - 1
-	first, end := min(sequence.Line, len(lines))-1, len(lines)
+	first, end := min(key.Line, len(lines)), len(lines)
 	for i := 0; i < len(root.Content); i += 2 {
-		if key := root.Content[i]; key.Line > sequence.Line {
-			end = min(end, key.Line-1)
+		if next := root.Content[i]; next.Line > key.Line {
+			end = min(end, next.Line-1)
 		}
 	}
 	var starts []int
@@ -107,7 +107,7 @@ func (c Chunk) itemTexts() (wrapper Chunk, items []Chunk) {
 		}
 		items = append(items, Chunk{Text: text.String(), Pos: c.at(starts[i] + 1)})
 	}
-	return Chunk{Text: strings.Join(lines[:first], "") + strings.Join(lines[end:], ""), Pos: c.Pos}, items
+	return Chunk{Text: strings.Join(lines[:starts[0]], "") + strings.Join(lines[end:], ""), Pos: c.Pos}, items
 }
 
 func indentOf(line string) int { return len(line) - len(strings.TrimLeft(line, " ")) }
