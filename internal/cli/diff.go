@@ -158,4 +158,3 @@ func (o *diffOptions) sources(args []string) []input.Source {
 func (o *diffOptions) matchesNothing() error {
 	return fmt.Errorf("no object matches the selector %s", o.selector)
 }
-

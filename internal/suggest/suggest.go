@@ -1,7 +1,18 @@
 // Package suggest finds the word that a misspelt one was meant to be.
 package suggest
 
-import "strings"
+import (
+	"fmt"
+	"strings"
+)
+
+// Hint returns ` (did you mean "…"?)` for the end of a message, or "" if no other candidate is near.
+func Hint(word string, candidates []string) string {
+	if meant := Closest(word, candidates); meant != "" && meant != word {
+		return fmt.Sprintf(" (did you mean %q?)", meant)
+	}
+	return ""
+}
 
 // Closest returns the candidate nearest to word, or "" if none is near. Case counts for nothing.
 func Closest(word string, candidates []string) string {

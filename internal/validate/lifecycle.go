@@ -1,7 +1,7 @@
 package validate
 
 import (
-	"fmt"
+	"cmp"
 	"maps"
 	"reflect"
 	"slices"
@@ -91,10 +91,7 @@ func Misnamed(gvk schema.GroupVersionKind) []Fault {
 		n.at("apiVersion").invalid("%s has no kind %s (did you mean %q?)", gvk.GroupVersion(), gvk.Kind, home.String())
 		return n.faults
 	}
-	hint := "; a custom kind needs its own group in apiVersion"
-	if meant := suggest.Closest(gvk.Kind, slices.Collect(maps.Keys(homes))); meant != "" {
-		hint = fmt.Sprintf(" (did you mean %q?)", meant)
-	}
+	hint := cmp.Or(suggest.Hint(gvk.Kind, slices.Collect(maps.Keys(homes))), "; a custom kind needs its own group in apiVersion")
 	n.at("kind").invalid("%s has no kind %s%s", gvk.GroupVersion(), gvk.Kind, hint)
 	return n.faults
 }

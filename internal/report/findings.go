@@ -1,0 +1,76 @@
+package report
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"kmt/internal/check"
+	"kmt/internal/escape"
+)
+
+// Findings writes a line for each finding, in the form that editors can jump to.
+func Findings(w io.Writer, r *check.Report) error {
+	out := bufio.NewWriter(w)
+	for _, f := range r.Findings {
+		fmt.Fprintln(out, escape.Line(fmt.Sprintf("%s: %s: %s [%s]", f.Pos, f.Rule.Severity(), findingText(r, f), f.Rule)))
+	}
+	return out.Flush()
+}
+
+// findingText says all but the place and the rule.
+func findingText(r *check.Report, f check.Finding) string {
+	text := f.Message
+	if len(f.Path) > 0 {
+		text = f.Path.String() + ": " + text
+	}
+	if f.Object.Kind != "" {
+		text = f.Object.String() + ": " + text
+	}
+	if f.Approximate {
+		text += " (the line that set this is not known)"
+	}
+	switch {
+	case r.Overlays < 2:
+	case len(f.Overlays) > 1:
+		text += fmt.Sprintf(" (in %d overlays)", len(f.Overlays))
+	case len(f.Overlays) == 1 && !strings.HasPrefix(f.Pos.File, strings.TrimSuffix(f.Overlays[0], "/")+"/"):
+		text += " (in " + f.Overlays[0] + ")"
+	}
+	return text
+}
+
+// FindingsSummary writes the totals, and what was not checked.
+func FindingsSummary(w io.Writer, r *check.Report) error {
+	count := func(n int, noun string) string {
+		if n == 1 {
+			return "1 " + noun
+		}
+		return fmt.Sprintf("%d %ss", n, noun)
+	}
+	errors, warnings := r.Counts()
+	text := "Checked " + count(r.Checked, "object")
+	if r.Overlays > 1 {
+		text += " in " + count(r.Overlays, "overlay")
+	}
+	text += ": " + count(errors, "error") + ", " + count(warnings, "warning")
+	if r.Silenced > 0 {
+		text += fmt.Sprintf(", %d silenced", r.Silenced)
+	}
+	text += ".\n"
+	var kinds []string
+	total := 0
+	for kind, n := range r.Unchecked {
+		kinds, total = append(kinds, escape.Line(kind.String())), total+n
+	}
+	if slices.Sort(kinds); total > 0 {
+		text += fmt.Sprintf("Not checked, for want of a CRD (see --schema): %s of %s.\n", count(total, "object"), some(kinds))
+	}
+	if len(r.Failures) > 0 {
+		text += fmt.Sprintf("Not checked, because of the errors above: %s.\n", count(len(r.Failures), "input"))
+	}
+	_, err := io.WriteString(w, text)
+	return err
+}

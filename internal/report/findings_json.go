@@ -1,0 +1,73 @@
+package report
+
+import (
+	"cmp"
+	"encoding/json"
+	"io"
+	"path/filepath"
+	"slices"
+
+	"kmt/internal/check"
+)
+
+// findingsVersion changes only if a program that reads the present format would misread the new one.
+const findingsVersion = 1
+
+// These types are described by schemas/check.schema.json.
+type (
+	jsonFindings struct {
+		Version    int             `json:"version"`
+		Findings   []jsonFinding   `json:"findings"`
+		Failures   []jsonFailure   `json:"failures"`
+		Checked    int             `json:"checked"`
+		NotChecked []jsonKindCount `json:"notChecked"`
+		Silenced   int             `json:"silenced"`
+	}
+	jsonFinding struct {
+		Rule        check.Rule `json:"rule"`
+		Severity    string     `json:"severity"`
+		File        string     `json:"file"`
+		Line        int        `json:"line,omitzero"`
+		Approximate bool       `json:"approximate,omitzero"`
+		Object      jsonID     `json:"object,omitzero"`
+		Field       string     `json:"field,omitzero"`
+		Message     string     `json:"message"`
+		Overlays    []string   `json:"overlays,omitzero"`
+	}
+	jsonFailure struct {
+		Input   string `json:"input"`
+		Message string `json:"message"`
+	}
+	jsonKindCount struct {
+		Group string `json:"group"`
+		Kind  string `json:"kind"`
+		Count int    `json:"count"`
+	}
+)
+
+// FindingsJSON writes a check's report for programs. Its lists are never null.
+func FindingsJSON(w io.Writer, r *check.Report) error {
+	out := jsonFindings{
+		Version: findingsVersion, Checked: r.Checked, Silenced: r.Silenced,
+		Findings: []jsonFinding{}, Failures: []jsonFailure{}, NotChecked: []jsonKindCount{},
+	}
+	for _, f := range r.Findings {
+		out.Findings = append(out.Findings, jsonFinding{
+			Rule: f.Rule, Severity: f.Rule.Severity(), File: filepath.ToSlash(f.Pos.File), Line: f.Pos.Line, Approximate: f.Approximate,
+			Object: jsonID(f.Object), Field: f.Path.String(), Message: f.Message, Overlays: f.Overlays,
+		})
+	}
+	for _, failure := range r.Failures {
+		out.Failures = append(out.Failures, jsonFailure{Input: failure.Input, Message: failure.Err.Error()})
+	}
+	for kind, count := range r.Unchecked {
+		out.NotChecked = append(out.NotChecked, jsonKindCount{Group: kind.Group, Kind: kind.Kind, Count: count})
+	}
+	slices.SortFunc(out.NotChecked, func(a, b jsonKindCount) int {
+		return cmp.Or(cmp.Compare(a.Group, b.Group), cmp.Compare(a.Kind, b.Kind))
+	})
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(out)
+}
