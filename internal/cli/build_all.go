@@ -40,14 +40,9 @@ func (o *buildOptions) runAll(ctx context.Context, streams Streams, dir string, 
 		return fmt.Errorf("%s and its folder %s would both be written to %[2]s.yaml; --exclude one", dir, topFile)
 	}
 	var failed []string
-	warned, deprecated := map[string]bool{}, map[string][]string{}
+	warn, deprecated := streams.warnOnce(), map[string][]string{}
 	err = eachRoot(streams, opts, roots, func(root repo.Root) rendering { return render(root.Path, opts) }, func(root repo.Root, r rendering) error {
-		for _, warning := range r.warnings {
-			if !warned[warning] {
-				warned[warning] = true
-				streams.warn(warning)
-			}
-		}
+		warn(r.warnings)
 		for field, files := range r.deprecated {
 			deprecated[field] = append(deprecated[field], files...)
 		}
@@ -87,7 +82,7 @@ func render(dir string, opts build.Options) rendering {
 
 func (o *buildOptions) writeRoot(streams Streams, root repo.Root, yaml []byte) error {
 	if o.output == "" {
-		_, err := fmt.Fprintf(streams.Out, "---\n# Source: %s\n%s", escape.Line(filepath.ToSlash(root.Path)), yaml)
+		_, err := fmt.Fprintf(streams.Out, "---\n# Source: %s\n%s", escape.Line(root.Slashed()), yaml)
 		return err
 	}
 	name := root.Name

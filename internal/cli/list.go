@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"path/filepath"
 
 	"github.com/spf13/cobra"
 
@@ -45,7 +44,7 @@ func (o *listOptions) run(ctx context.Context, streams Streams, dir string) erro
 	paths := []string{}
 	var text bytes.Buffer
 	for _, root := range roots {
-		path := filepath.ToSlash(root.Path)
+		path := root.Slashed()
 		paths = append(paths, path)
 		fmt.Fprintln(&text, escape.Line(path))
 		if deleted[root.Path] {

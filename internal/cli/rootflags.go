@@ -35,12 +35,15 @@ func (f *rootFlags) given() bool { return len(f.rules) > 0 || f.base != "" }
 // No roots at all is an error; none affected is not.
 func (f *rootFlags) roots(ctx context.Context, dir string) (roots []repo.Root, deleted map[string]bool, err error) {
 	if f.base == "" {
-		roots, err = repo.Scope{Dir: dir, Rules: f.rules}.Roots()
+		roots, err = f.scope(dir).Roots()
 		return roots, nil, err
 	}
-	comparison, err := f.compare(ctx, dir, repo.Base{Plugins: true})
+	comparison, err := f.scope(dir).Compare(ctx, repo.Base{Revision: f.base, Plugins: true})
 	if err != nil {
 		return nil, nil, err
+	}
+	for _, warning := range unseenChanges(comparison) {
+		f.warn(warning)
 	}
 	deleted = map[string]bool{}
 	for _, affected := range comparison.Affected {
@@ -61,16 +64,28 @@ func (f *rootFlags) dirs(ctx context.Context, dir string) ([]string, error) {
 	return dirs, err
 }
 
-func (f *rootFlags) compare(ctx context.Context, dir string, base repo.Base) (*repo.Comparison, error) {
-	base.Revision = f.base
-	comparison, err := repo.Scope{Dir: dir, Rules: f.rules}.Compare(ctx, base)
-	if err != nil {
-		return nil, err
+func (f *rootFlags) scope(dir string) repo.Scope { return repo.Scope{Dir: dir, Rules: f.rules} }
+
+// unseenChanges returns a warning if part of the change could not be followed.
+func unseenChanges(c *repo.Comparison) []string {
+	if len(c.NotCheckedOut) == 0 {
+		return nil
 	}
-	if missing := comparison.NotCheckedOut; len(missing) > 0 {
-		f.warn(fmt.Sprintf("changed but not checked out, so overlays there are not seen: %s%s", build.Shorten(missing[0]), andMore(len(missing)-1)))
+	return []string{fmt.Sprintf("changed but not checked out, so overlays there are not seen: %s%s",
+		build.Shorten(c.NotCheckedOut[0]), andMore(len(c.NotCheckedOut)-1))}
+}
+
+// warnOnce returns a way to give warnings that many overlays share.
+func (s Streams) warnOnce() func(warnings []string) {
+	given := map[string]bool{}
+	return func(warnings []string) {
+		for _, warning := range warnings {
+			if !given[warning] {
+				given[warning] = true
+				s.warn(warning)
+			}
+		}
 	}
-	return comparison, nil
 }
 
 func andMore(n int) string {

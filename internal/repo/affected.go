@@ -55,6 +55,7 @@ func (s Scope) Compare(ctx context.Context, base Base) (*Comparison, error) {
 	}
 
 	c.Old, c.New = undo(changes), now.tree
+	c.Old.gitDir, c.New.gitDir = filepath.Join(c.Top, ".git"), filepath.Join(c.Top, ".git")
 	then, changed := &graph{tree: c.Old, parsed: now.parsed}, newChangeSet(changes)
 	then.adopt(now, candidates, changed)
 	oldCandidates, all, err := then.candidates(site.top)

@@ -2,6 +2,7 @@ package repo
 
 import (
 	"path/filepath"
+	"runtime/debug"
 	"testing"
 
 	"kmt/internal/build"
@@ -11,6 +12,7 @@ import (
 
 // The graph may name too much, never too little: a change to any file that the engine reads must affect the overlay.
 func TestGraphHasEveryFileThatTheEngineReads(t *testing.T) {
+	defer debug.SetGCPercent(debug.SetGCPercent(400))
 	g := newGraph(&Tree{})
 	type reading struct {
 		paths []string

@@ -35,6 +35,9 @@ type Root struct {
 	Abs  string
 }
 
+// Slashed returns the path as reports show it, on any system.
+func (r Root) Slashed() string { return filepath.ToSlash(r.Path) }
+
 // Roots returns the root overlays in path order. Finding none is an error.
 func (s Scope) Roots() ([]Root, error) {
 	site, err := s.locate()
@@ -94,7 +97,7 @@ func (s site) choose(candidates []candidate) ([]Root, error) {
 		}
 		root, wanted := Root{Path: filepath.Join(s.shown, name), Name: filepath.ToSlash(name), Abs: c.path}, c.isRoot
 		for i, rule := range s.Rules {
-			if rule.matches(root.Name) || rule.matches(filepath.ToSlash(root.Path)) {
+			if rule.matches(root.Name) || rule.matches(root.Slashed()) {
 				wanted, matched[i] = rule.Include, true
 			}
 		}

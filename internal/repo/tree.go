@@ -2,6 +2,7 @@
 package repo
 
 import (
+	"errors"
 	"io/fs"
 	"maps"
 	"os"
@@ -21,6 +22,8 @@ type Tree struct {
 	undone   map[string]*git.Blob       // nil hides a path
 	restored map[string]map[string]bool // for each folder above an undone file, the names that lead to one
 	modes    memo.Map[string, fs.FileMode]
+	// gitDir may not be read. CI keeps its token there, and a generator would put that in a posted diff.
+	gitDir string
 
 	mu      sync.Mutex
 	blobErr error
@@ -117,6 +120,8 @@ func (t *Tree) list(dir string) ([]child, error) {
 // read returns the content of a file, or the target of a link.
 func (t *Tree) read(path string, mode fs.FileMode) ([]byte, error) {
 	switch blob := t.undone[path]; {
+	case t.inGitDir(path):
+		return nil, errors.New("kmt does not read inside .git for a review")
 	case blob != nil:
 		data, err := blob.Read()
 		if err != nil {
@@ -132,6 +137,15 @@ func (t *Tree) read(path string, mode fs.FileMode) ([]byte, error) {
 		return nil, manifest.Position{File: path}.Errorf("not a regular file")
 	}
 	return manifest.ReadFile(path)
+}
+
+func (t *Tree) inGitDir(path string) bool {
+	for path := range lineage(path) {
+		if strings.EqualFold(path, t.gitDir) {
+			return true
+		}
+	}
+	return false
 }
 
 // Err reports a file that git could not supply. To a build it looked missing, so the build cannot be trusted.

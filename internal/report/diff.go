@@ -15,6 +15,9 @@ type Diff struct {
 	Cluster  *Cluster
 	Old, New string
 
+	// Review is set for a comparison with a git revision.
+	Review *Review
+
 	Sections []Section
 	// SawDeletions says that objects missing from the new side were looked for.
 	SawDeletions bool
@@ -52,8 +55,13 @@ func (d *Diff) Changes() iter.Seq[*diff.Change] {
 // Counts returns how many objects each action befalls.
 func (d *Diff) Counts() map[diff.Action]int {
 	counts := map[diff.Action]int{}
-	for c := range d.Changes() {
-		counts[c.Action]++
+	for _, section := range d.Sections {
+		for _, c := range section.Changes {
+			counts[c.Action] += section.times()
+		}
+	}
+	if d.Review != nil {
+		counts[diff.Unchanged] += d.Review.Unchanged
 	}
 	return counts
 }
@@ -71,5 +79,5 @@ func (d *Diff) Differs() bool {
 			return true
 		}
 	}
-	return false
+	return d.Review.differs()
 }

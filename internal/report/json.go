@@ -22,6 +22,7 @@ type (
 		Fails        bool                `json:"fails"`
 		SawDeletions bool                `json:"deletionsLookedFor"`
 		Counts       map[diff.Action]int `json:"counts"`
+		Overlays     []Overlay           `json:"overlays,omitzero"`
 		Objects      []jsonObject        `json:"objects"`
 		Orphans      []jsonID            `json:"orphans"`
 		Notes        []string            `json:"notes"`
@@ -71,6 +72,9 @@ func JSON(w io.Writer, d *Diff) error {
 	}
 	for _, action := range diff.Actions() {
 		out.Counts[action] += 0
+	}
+	if d.Review != nil {
+		out.Overlays = append([]Overlay{}, d.Review.Overlays...)
 	}
 	for _, section := range d.Sections {
 		for i := range section.Changes {

@@ -1,11 +1,176 @@
 package report
 
 import (
-	"errors"
+	"fmt"
 	"io"
+	"slices"
+	"strings"
+
+	"kmt/internal/diff"
 )
 
+// leastMarkdown has room for the totals and for saying what was cut.
+const leastMarkdown = 1024
+
 // Markdown writes a diff as a pull-request comment of at most maxBytes.
-func Markdown(_ io.Writer, _ *Diff, _ int) error {
-	return errors.New("-o markdown is not implemented")
+func Markdown(w io.Writer, d *Diff, maxBytes int) error {
+	if maxBytes < leastMarkdown {
+		return fmt.Errorf("--max-bytes must be at least %d", leastMarkdown)
+	}
+	rows := markdownRows(d)
+	page := comment{head: d.markdownHead(), errors: textBlock(d.errorLines()), table: table(rows, d.Review != nil), notes: textBlock(d.noteLines())}
+	for _, row := range rows {
+		if row.Hunks != nil {
+			page.diffs = append(page.diffs, row.details())
+		}
+	}
+	_, err := io.WriteString(w, page.fit(maxBytes))
+	return err
+}
+
+func (d *Diff) markdownHead() string {
+	verdict := "no changes"
+	switch {
+	case len(d.Errors) > 0:
+		verdict = "incomplete"
+	case d.Fails() && d.Cluster != nil:
+		verdict = "the apply would fail"
+	case d.Fails():
+		verdict = "errors"
+	case d.Differs():
+		verdict = "changes"
+	}
+	return fmt.Sprintf("### kmt diff: %s\n\n%s\n\n", verdict, d.totals())
+}
+
+func (d *Diff) errorLines() []string {
+	var lines []string
+	for _, message := range d.Errors {
+		lines = append(lines, "error: "+message)
+	}
+	for _, section := range d.Sections {
+		for _, line := range section.consequences(section.namer()) {
+			if strings.HasPrefix(line, "error: ") {
+				lines = append(lines, line)
+			}
+		}
+	}
+	return lines
+}
+
+// noteLines returns the rest of what the summary says and the table does not.
+func (d *Diff) noteLines() []string {
+	lines := slices.Concat([]string{d.comparedWith(), d.methods()}, d.Review.lines(), d.Notes)
+	for _, section := range d.Sections {
+		name := section.namer()
+		for _, c := range section.Changes {
+			for _, note := range c.Notes {
+				lines = append(lines, fmt.Sprintf("warning: %s: %s", name(c.ID), note.Text))
+			}
+		}
+	}
+	for _, id := range d.Orphans {
+		lines = append(lines, "Orphan, an old generation that nothing uses: "+id.Qualified())
+	}
+	return slices.DeleteFunc(lines, func(line string) bool { return line == "" })
+}
+
+// A row is a change that is not Unchanged, with its place in the report.
+type row struct {
+	*diff.Change
+	name     string
+	overlays []string
+}
+
+// markdownRows puts the gravest first.
+func markdownRows(d *Diff) []row {
+	var rows []row
+	for _, section := range d.Sections {
+		name := section.namer()
+		for i := range section.Changes {
+			if c := &section.Changes[i]; c.Action != diff.Unchanged {
+				rows = append(rows, row{c, name(c.ID), section.Overlays})
+			}
+		}
+	}
+	actions := diff.Actions()
+	slices.SortStableFunc(rows, func(a, b row) int { return slices.Index(actions, a.Action) - slices.Index(actions, b.Action) })
+	return rows
+}
+
+func table(rows []row, withOverlays bool) block {
+	b := block{open: "| Change | Object | Details |\n|---|---|---|\n", close: "\n"}
+	if withOverlays {
+		b.open = "| Change | Object | Details | Overlays |\n|---|---|---|---|\n"
+	}
+	for _, r := range rows {
+		cells := []string{words(r.Action), code(r.name), r.gist()}
+		if r.Action.Fails() || r.Action == diff.Pruned || r.Action == diff.Removed {
+			cells[0] = "**" + cells[0] + "**"
+		}
+		if withOverlays {
+			cells = append(cells, fewCodes(r.overlays))
+		}
+		b.lines = append(b.lines, "| "+strings.Join(cells, " | ")+" |\n")
+	}
+	return b
+}
+
+func (r row) gist() string {
+	var parts []string
+	fields := fieldNames(r.Change)
+	if r.Renamed() {
+		parts = append(parts, "replaces "+code(r.OldID.Name))
+		fields = slices.DeleteFunc(fields, func(field string) bool { return field == "metadata.name" })
+	}
+	if r.Guess {
+		parts = append(parts, "the pairing is a guess")
+	}
+	if r.Restart != nil {
+		parts = append(parts, "**restarts**")
+	}
+	if r.Unvalidated != "" {
+		parts = append(parts, "not validated by the server")
+	}
+	if len(fields) > 0 {
+		parts = append(parts, fewCodes(fields))
+	}
+	return strings.Join(parts, "; ")
+}
+
+func (r row) details() block {
+	summary := words(r.Action) + " " + htmlCode(r.name)
+	var lines []string
+	if len(r.overlays) == 1 {
+		summary += " in " + htmlCode(r.overlays[0])
+	} else if len(r.overlays) > 1 {
+		summary += fmt.Sprintf(" in %d overlays", len(r.overlays))
+		lines = wrap("# In ", "#    ", strings.Join(r.overlays, ", "))
+	}
+	for _, mark := range marks(r.Change) {
+		lines = append(lines, "# "+mark)
+	}
+	if r.Restart != nil {
+		lines = append(lines, "# restarts: "+some(r.Restart))
+	}
+	for _, hunk := range r.Hunks {
+		lines = append(lines, hunk.Header())
+		for _, line := range hunk.Lines {
+			lines = append(lines, string(line.Op)+line.Text)
+		}
+	}
+	b := fenced("diff", lines)
+	b.open, b.close = "<details><summary>"+summary+"</summary>\n\n"+b.open, b.close+"</details>\n\n"
+	return b
+}
+
+func textBlock(messages []string) block {
+	var lines []string
+	for _, message := range messages {
+		lead := ""
+		for line := range strings.Lines(message) {
+			lines, lead = append(lines, wrap(lead, "  ", strings.TrimSuffix(line, "\n"))...), "  "
+		}
+	}
+	return fenced("text", lines)
 }

@@ -28,7 +28,11 @@ func Summary(w io.Writer, d *Diff, objects bool) error {
 		}
 		own = append(own, section.consequences(name)...)
 		if section.Overlays != nil && own != nil {
-			lines = append(lines, "In "+strings.Join(section.Overlays, ", ")+":")
+			overlays := some(section.Overlays) // the diff itself names them all
+			if objects {
+				overlays = strings.Join(section.Overlays, ", ")
+			}
+			lines = append(lines, "In "+overlays+":")
 			for i := range own {
 				own[i] = "  " + own[i]
 			}
@@ -42,7 +46,7 @@ func Summary(w io.Writer, d *Diff, objects bool) error {
 		}
 		lines = append(lines, "Orphans, old generations that nothing uses: "+strings.Join(names, ", "))
 	}
-	lines = append(lines, d.Notes...)
+	lines = slices.Concat(lines, d.Review.lines(), d.Notes)
 	for _, message := range d.Errors {
 		lines = append(lines, "error: "+message)
 	}
@@ -110,10 +114,17 @@ func (d *Diff) totals() string {
 		}
 	}
 	totals := cmp.Or(strings.Join(parts, ", "), "No objects compared") + "."
+	if d.Review != nil && parts == nil {
+		totals = d.Review.totals()
+	} else if d.Review != nil {
+		totals = d.Review.totals() + " Objects: " + totals
+	}
 	ignored := 0
-	for c := range d.Changes() {
-		if c.Ignored {
-			ignored++
+	for _, section := range d.Sections {
+		for _, c := range section.Changes {
+			if c.Ignored {
+				ignored += section.times()
+			}
 		}
 	}
 	if ignored > 0 {

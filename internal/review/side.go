@@ -65,7 +65,12 @@ func (s *side) close() { os.RemoveAll(s.copies) }
 type built struct {
 	objects  []*manifest.Object
 	warnings []string
-	err      error
+	// What its kustomizations set, outermost first.
+	namespaces, prefixes, suffixes []string
+
+	err error
+	// forbidden says that err may be for want of a host or program, and no fault of the overlay.
+	forbidden bool
 }
 
 func (s *side) build(root repo.Root, needs *repo.Needs) built {
@@ -73,7 +78,7 @@ func (s *side) build(root repo.Root, needs *repo.Needs) built {
 		return built{}
 	}
 	if err := s.checkCharts(needs); err != nil {
-		return built{err: err}
+		return built{err: err, forbidden: true}
 	}
 	dir, opts := root.Path, s.opts
 	if s.runsPrograms(needs) {
@@ -84,7 +89,13 @@ func (s *side) build(root repo.Root, needs *repo.Needs) built {
 	if b.err = err; err == nil {
 		b.warnings = result.Warnings
 		b.objects, b.err = result.Objects()
+		for _, input := range result.Inputs {
+			if k := input.Kustomization; k != nil {
+				b.namespaces, b.prefixes, b.suffixes = append(b.namespaces, k.Namespace), append(b.prefixes, k.NamePrefix), append(b.suffixes, k.NameSuffix)
+			}
+		}
 	}
+	b.forbidden = b.err != nil && (build.IsRefusal(b.err) || s.lacksPermission(needs))
 	return s.asInWorkTree(b, root)
 }
 

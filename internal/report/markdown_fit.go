@@ -1,0 +1,116 @@
+package report
+
+import (
+	"fmt"
+	"math"
+	"sort"
+	"strings"
+)
+
+// A block is Markdown that stays well formed when it loses its last lines. With no lines it is nothing.
+type block struct {
+	open, close string
+	lines       []string
+	// more, given a count, is the line that stands for those that were cut.
+	more string
+}
+
+// within returns as much of the block as fits in size bytes, and how many lines that leaves out.
+func (b block) within(size int) (text string, cut int) {
+	kept, room := 0, size-len(b.open)-len(b.close)
+	for ; kept < len(b.lines) && len(b.lines[kept]) <= room; kept++ {
+		room -= len(b.lines[kept])
+	}
+	var more string
+	for ; kept < len(b.lines) && kept > 0 && b.more != ""; kept-- {
+		if more = fmt.Sprintf(b.more, len(b.lines)-kept); len(more) <= room {
+			break
+		}
+		room += len(b.lines[kept-1])
+	}
+	if kept == 0 {
+		return "", len(b.lines)
+	}
+	return b.open + strings.Join(b.lines[:kept], "") + more + b.close, len(b.lines) - kept
+}
+
+func (b block) size() int {
+	if len(b.lines) == 0 {
+		return 0
+	}
+	size := len(b.open) + len(b.close)
+	for _, line := range b.lines {
+		size += len(line)
+	}
+	return size
+}
+
+// A comment is a whole report, its parts in the order in which they stand and matter.
+type comment struct {
+	head                 string
+	errors, table, notes block
+	diffs                []block
+}
+
+// fit returns the comment in at most size bytes, and ends it by saying what that cost.
+func (c comment) fit(size int) string {
+	const noticeRoom = 320
+	diffSizes := make([]int, len(c.diffs))
+	for i, b := range c.diffs {
+		diffSizes[i] = b.size()
+	}
+	// later is what the parts that are not yet written would like.
+	later := c.errors.size() + c.table.size() + c.notes.size() + sumUpTo(diffSizes, math.MaxInt)
+	room := size - len(c.head)
+	if later > room {
+		room -= noticeRoom
+	}
+	var page strings.Builder
+	var losses []string
+	page.WriteString(c.head)
+	put := func(b block, most int) (cut int) {
+		text, cut := b.within(min(most, room))
+		page.WriteString(text)
+		room -= len(text)
+		return cut
+	}
+	lose := func(n int, what string) {
+		if n > 0 {
+			losses = append(losses, what+": "+fmt.Sprint(n))
+		}
+	}
+	// No part may starve those after it: each is sure of a share of what is left, and takes more only if that is spare.
+	share := func(b block, percent int, what string) {
+		later -= b.size()
+		lose(put(b, max(room/100*percent, room-later)), what)
+	}
+	share(c.errors, 40, "lines of errors left out")
+	share(c.table, 60, "table rows left out")
+	share(c.notes, 30, "lines of notes left out")
+
+	// Long diffs are cut to one length, so that a huge one does not push out many small ones.
+	const shortest = 1500
+	most := max(shortest, sort.Search(room+1, func(most int) bool { return sumUpTo(diffSizes, most) > room })-1)
+	shortened, omitted := 0, 0
+	for _, b := range c.diffs {
+		switch cut := put(b, most); {
+		case cut == len(b.lines):
+			omitted++
+		case cut > 0:
+			shortened++
+		}
+	}
+	lose(shortened, "diffs cut short")
+	lose(omitted, "diffs left out")
+	if losses != nil {
+		fmt.Fprintf(&page, "**Cut to fit %d bytes** (%s). Run `kmt diff` without `-o markdown` to see it all.\n", size, strings.Join(losses, "; "))
+	}
+	return strings.TrimRight(page.String(), "\n") + "\n"
+}
+
+func sumUpTo(sizes []int, most int) (sum int) {
+	for _, size := range sizes {
+		sum += min(size, most)
+	}
+	return sum
+}

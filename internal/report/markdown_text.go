@@ -1,0 +1,89 @@
+package report
+
+import (
+	"fmt"
+	"html"
+	"strings"
+	"unicode"
+
+	"kmt/internal/escape"
+)
+
+// Users' text is only ever shown as code. There it is no markup, and GitHub makes no mention or link of it.
+
+// code returns text as inline code that is safe in a table cell.
+func code(text string) string {
+	text = short(text)
+	if strings.TrimSpace(text) != "" && !strings.ContainsAny(text, "|`") && !strings.HasSuffix(text, `\`) {
+		return "`" + text + "`"
+	}
+	// Renderers disagree on what a backslash does to a bar inside backticks. None reads markup in a character reference.
+	var b strings.Builder
+	for _, r := range text {
+		if r > unicode.MaxASCII || unicode.IsLetter(r) || unicode.IsDigit(r) {
+			b.WriteRune(r)
+		} else {
+			fmt.Fprintf(&b, "&#%d;", r)
+		}
+	}
+	return "<code>" + b.String() + "</code>"
+}
+
+// htmlCode is for where Markdown is not read, as in a summary.
+func htmlCode(text string) string { return "<code>" + html.EscapeString(short(text)) + "</code>" }
+
+// short keeps one freak name from taking the room of a whole table.
+func short(text string) string {
+	const longest = 320
+	if runes := []rune(text); len(runes) > longest {
+		text = string(runes[:longest]) + "…"
+	}
+	return escape.Line(text)
+}
+
+// fewCodes lists as many things as a table cell has room for.
+func fewCodes(things []string) string {
+	const few = 2
+	var codes []string
+	for i, thing := range things {
+		if i == few && len(things) > few+1 {
+			return fmt.Sprintf("%s and %d more", strings.Join(codes, ", "), len(things)-few)
+		}
+		codes = append(codes, code(thing))
+	}
+	return strings.Join(codes, ", ")
+}
+
+// fenced returns a code block whose fence is longer than any that its lines hold.
+func fenced(language string, lines []string) block {
+	b, longest := block{more: "… lines cut: %d\n"}, 2
+	for _, line := range lines {
+		run := 0
+		for _, c := range []byte(line) {
+			if run++; c != '`' {
+				run = 0
+			}
+			longest = max(longest, run)
+		}
+		b.lines = append(b.lines, escape.Line(line)+"\n")
+	}
+	fence := strings.Repeat("`", longest+1)
+	b.open, b.close = fence+language+"\n", fence+"\n\n"
+	return b
+}
+
+// wrap breaks prose at spaces, since a code block would scroll it out of sight.
+func wrap(lead, indent, text string) []string {
+	const width = 90
+	var lines []string
+	for len(text) > width {
+		at := strings.LastIndex(text[:width], " ")
+		if at <= 0 {
+			if at = strings.Index(text[1:], " ") + 1; at == 0 {
+				break
+			}
+		}
+		lines, lead, text = append(lines, lead+text[:at]), indent, text[at+1:]
+	}
+	return append(lines, lead+text)
+}
