@@ -2,6 +2,7 @@ package review
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -32,9 +33,15 @@ func (s *side) runsPrograms(needs *repo.Needs) bool {
 	return needs != nil && (needs.Helm && s.opts.Helm.Enabled || (needs.Helm || needs.Plugins) && s.opts.Plugins)
 }
 
-// lacksPermission reports whether a build names a program that it may not run.
-func (s *side) lacksPermission(needs *repo.Needs) bool {
-	return !s.opts.Plugins && (needs.Plugins || needs.Helm && !s.opts.Helm.Enabled)
+// missingFlag returns what the user would have to pass for a build to run the programs that it names.
+func (s *side) missingFlag(needs *repo.Needs) string {
+	switch {
+	case needs.Plugins && !s.opts.Plugins:
+		return "--enable-alpha-plugins"
+	case needs.Helm && !s.opts.Plugins && !s.opts.Helm.Enabled:
+		return "--enable-helm"
+	}
+	return ""
 }
 
 // copy writes into a new folder what those of the builds that run programs need of tree.
@@ -95,7 +102,11 @@ func (s *side) build(root repo.Root, needs *repo.Needs) built {
 			}
 		}
 	}
-	b.forbidden = b.err != nil && (build.IsRefusal(b.err) || s.lacksPermission(needs))
+	flag := s.missingFlag(needs)
+	b.forbidden = b.err != nil && (flag != "" || build.IsRefusal(b.err))
+	if b.forbidden && !strings.Contains(b.err.Error(), flag) {
+		b.err = fmt.Errorf("%w (it needs %s)", b.err, flag)
+	}
 	return s.asInWorkTree(b, root)
 }
 

@@ -1,0 +1,109 @@
+package report
+
+import (
+	"fmt"
+	"html"
+	"math/rand/v2"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/yuin/goldmark"
+	"github.com/yuin/goldmark/extension"
+	goldhtml "github.com/yuin/goldmark/renderer/html"
+
+	"kmt/internal/diff"
+	"kmt/internal/manifest"
+)
+
+// asHTML returns the report, and what GitHub's dialect of Markdown makes of it.
+func asHTML(t *testing.T, d *Diff, maxBytes int) (source, page string) {
+	t.Helper()
+	var text, out strings.Builder
+	if err := Markdown(&text, d, maxBytes); err != nil {
+		t.Fatal(err)
+	}
+	renderer := goldmark.New(goldmark.WithExtensions(extension.GFM), goldmark.WithRendererOptions(goldhtml.WithUnsafe()))
+	if err := renderer.Convert([]byte(text.String()), &out); err != nil {
+		t.Fatal(err)
+	}
+	return text.String(), out.String()
+}
+
+// everywhere returns a review with text in each place where users' text can stand.
+func everywhere(text string) *Diff {
+	id := manifest.ID{Kind: "Kind", Name: text}
+	change := diff.Change{
+		ID: id, OldID: manifest.ID{Name: text + "old"}, Action: diff.Failed, Error: text, Restart: []string{text}, Unvalidated: text,
+		Fields: []manifest.Path{manifest.Keys(text)}, Notes: []diff.Note{{Text: text}},
+		Hunks: []diff.Hunk{{Within: text, Lines: []diff.Line{{Op: ' ', Text: text}, {Op: '+', Text: text}}}},
+	}
+	return &Diff{
+		Old: text, New: text, Notes: []string{text}, Errors: []string{text}, Orphans: []manifest.ID{id},
+		Review:   &Review{Overlays: []Overlay{{Path: text, Status: OverlayRepaired, Reason: text}}},
+		Sections: []Section{{Overlays: []string{text}, Changes: []diff.Change{change}}, {Overlays: []string{text, text}, Changes: []diff.Change{change}}},
+	}
+}
+
+var codeContent = regexp.MustCompile(`(<code[^>]*>)[^<]*`)
+
+func TestMarkdownKeepsTextAsText(t *testing.T) {
+	_, plain := asHTML(t, everywhere("plain"), 1<<20)
+	want := codeContent.ReplaceAllString(plain, "$1")
+	pieces := []string{"`", "```", "````", "~~~", "|", `\`, `\|`, "\n", "\n\n", "\r", " ", "    ", "</details>", "</code>", "<!--", "<b>",
+		"[a](b)", "**", "_", "# ", "@team", "&lt;", "www.example.com", "\x1b[2J", "\u2028", "\xff", "é", "a", strings.Repeat("word ", 18)}
+	random := rand.New(rand.NewPCG(1, 1))
+	for range 2000 {
+		var text string
+		for range 1 + random.IntN(5) {
+			text += pieces[random.IntN(len(pieces))]
+		}
+		source, page := asHTML(t, everywhere(text), 1<<20)
+		if got := codeContent.ReplaceAllString(page, "$1"); got != want {
+			t.Fatalf("%q changes the page outside its code:\n%s\nfrom:\n%s", text, got, source)
+		}
+	}
+	_, page := asHTML(t, everywhere("a|`b`\\|<c>"), 1<<20)
+	if want := "<td><code>Kind/a|`b`\\|<c></code></td>"; !strings.Contains(html.UnescapeString(page), want) {
+		t.Errorf("want %s in:\n%s", want, page)
+	}
+}
+
+func changeOf(action diff.Action, name string, lines int) diff.Change {
+	hunk := diff.Hunk{Lines: slices.Repeat([]diff.Line{{Op: '+', Text: "a line of " + name + " é"}}, lines)}
+	return diff.Change{ID: manifest.ID{Kind: "ConfigMap", Name: name}, Action: action, Hunks: []diff.Hunk{hunk}}
+}
+
+func TestMarkdownFitsAndSaysWhatItCut(t *testing.T) {
+	random := rand.New(rand.NewPCG(2, 2))
+	for range 200 {
+		d := &Diff{Sections: []Section{{}}, Errors: slices.Repeat([]string{"an error"}, random.IntN(2)*random.IntN(300))}
+		for i := range random.IntN(60) {
+			d.Sections[0].Changes = append(d.Sections[0].Changes, changeOf(diff.Changed, fmt.Sprint("m", i), 1<<random.IntN(9)))
+		}
+		d.Sections[0].Changes = append(d.Sections[0].Changes, changeOf(diff.Removed, "gone", 1))
+		whole, _ := asHTML(t, d, 1<<30)
+		limit := max(leastMarkdown, []int{random.IntN(5000), random.IntN(len(whole)), len(whole) + 1}[random.IntN(3)])
+		source, page := asHTML(t, d, limit)
+		switch cut := strings.Contains(page, "<strong>Cut to fit"); {
+		case len(source) > limit:
+			t.Fatalf("%d bytes, over the limit of %d", len(source), limit)
+		case cut == (source == whole), cut && limit > len(whole):
+			t.Fatalf("the notice is wrong at %d bytes of %d:\n%s", limit, len(whole), source)
+		case strings.Count(page, "<details>") != strings.Count(page, "</details>"):
+			t.Fatalf("a block is left open:\n%s", source)
+		case !strings.Contains(page, "<tbody>\n<tr>\n<td><strong>removed</strong>"):
+			t.Fatalf("the deletion is not the first row:\n%s", source)
+		}
+	}
+}
+
+func TestMarkdownCutsTheHugeDiffAndNotTheSmallOnes(t *testing.T) {
+	d := &Diff{Sections: []Section{{Changes: []diff.Change{changeOf(diff.Created, "huge", 10000), changeOf(diff.Changed, "small", 5)}}}}
+	source, _ := asHTML(t, d, 65536)
+	cut := fmt.Sprintf("… lines cut: %d\n", 10000-strings.Count(source, "+a line of huge"))
+	if strings.Count(source, "+a line of small") != 5 || !strings.Contains(source, cut) || !strings.Contains(source, "(diffs cut short: 1)") || len(source) < 65000 {
+		t.Errorf("%d bytes, ending:\n%s", len(source), source[len(source)-600:])
+	}
+}
