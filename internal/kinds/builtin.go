@@ -1,15 +1,12 @@
 package kinds
 
-import "k8s.io/apimachinery/pkg/runtime/schema"
-
 const rbac = "rbac.authorization.k8s.io"
 
 var (
-	template    = []string{"spec/template"}
-	selector    = []string{"spec/selector"}
-	cluster     = Kind{ClusterScoped: true}
-	role        = ReferenceRule{Path: "roleRef/name", Target: schema.GroupKind{Group: rbac, Kind: "Role"}}
-	clusterRole = ReferenceRule{Path: "roleRef/name", Target: schema.GroupKind{Group: rbac, Kind: "ClusterRole"}}
+	template = []string{"spec/template"}
+	selector = []string{"spec/selector"}
+	cluster  = Kind{ClusterScoped: true}
+	roleRef  = []ReferenceGroup{{To: []string{"Role." + rbac, "ClusterRole." + rbac}, Paths: []string{"roleRef/name"}, Qualified: true}}
 )
 
 // builtin is keyed by "Kind.group". A namespaced kind of which there is nothing more to say is left out.
@@ -29,11 +26,11 @@ var builtin = map[string]Kind{
 	"Secret":                    {Immutable: []string{"type"}},
 	"Service":                   {Immutable: []string{"spec/clusterIP"}},
 	"PersistentVolumeClaim":     {Immutable: []string{"spec/accessModes", "spec/storageClassName", "spec/volumeMode"}},
-	"ServiceAccount":            {References: []ReferenceRule{{Path: "imagePullSecrets/name", Target: Secret}}},
-	"Ingress.networking.k8s.io": {References: []ReferenceRule{{Path: "spec/tls/secretName", Target: Secret}}},
+	"ServiceAccount":            {References: []ReferenceGroup{{To: []string{"Secret"}, Paths: []string{"imagePullSecrets/name"}}}},
+	"Ingress.networking.k8s.io": {References: []ReferenceGroup{{To: []string{"Secret"}, Paths: []string{"spec/tls/secretName"}}}},
 
-	"RoleBinding." + rbac:        {Immutable: []string{"roleRef"}, References: []ReferenceRule{role, clusterRole}},
-	"ClusterRoleBinding." + rbac: {Immutable: []string{"roleRef"}, References: []ReferenceRule{clusterRole}, ClusterScoped: true},
+	"RoleBinding." + rbac:        {Immutable: []string{"roleRef"}, References: roleRef},
+	"ClusterRoleBinding." + rbac: {Immutable: []string{"roleRef"}, References: roleRef, ClusterScoped: true},
 	"ClusterRole." + rbac:        cluster,
 
 	"Namespace":        cluster,

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/kubernetes/scheme"
 )
 
 // Kinds that other packages ask for by name.
@@ -21,31 +22,84 @@ var (
 )
 
 // A Kind is what is known of one kind. Paths are slash-separated and pass through lists, as kustomize's do.
+// The JSON names are a stored format: users write them, and generated schemas hold them.
 type Kind struct {
-	ClusterScoped bool
+	// Versions are the API versions that the rest holds for. Built-in kinds leave it empty.
+	Versions      []string `json:"versions,omitzero"`
+	ClusterScoped bool     `json:"clusterScoped,omitzero"`
+
 	// PodTemplates lead to mappings of metadata and spec. The empty path is the object itself.
-	PodTemplates []string
-	// Restarts says that a change to the pod template replaces running pods.
-	Restarts bool
+	PodTemplates []string `json:"podTemplates,omitzero"`
+	// OptionalTemplate says that an object may have neither template nor selector, and must gain none.
+	OptionalTemplate bool `json:"optionalTemplate,omitzero"`
+	// PodSpecs lead to mappings that hold some fields of a pod spec among others.
+	PodSpecs []string `json:"podSpecs,omitzero"`
+	// PodMetadata lead to labels and annotations for pods, outside any template.
+	PodMetadata []string `json:"podMetadata,omitzero"`
+	// Containers lead to containers outside any pod spec.
+	Containers []string `json:"containers,omitzero"`
+	// Except are fields in any of those that differ from a pod's field of the same name.
+	Except []string `json:"except,omitzero"`
+
+	// Selectors pick the object's own pods. JobSelectors do too, but are never created.
+	Selectors    []string `json:"selectors,omitzero"`
+	JobSelectors []string `json:"jobSelectors,omitzero"`
+	// NoSelectors keeps labels out of both.
+	NoSelectors bool     `json:"noSelectors,omitzero"`
+	Replicas    []string `json:"replicas,omitzero"`
+	// Images are image names outside any container.
+	Images []string `json:"images,omitzero"`
+	// Lists says how a patch treats each list. In these paths, * stands for any key of a mapping.
+	Lists map[string]List `json:"lists,omitzero"`
 	// References are the names of other objects that stand outside any pod spec.
-	References []ReferenceRule
+	References []ReferenceGroup `json:"references,omitzero"`
+	// Strip lists fields that the kind does not have, and that kustomize adds by mistake.
+	Strip []string `json:"strip,omitzero"`
+
+	// Restarts says that a change to the pod template replaces running pods.
+	Restarts bool `json:"restarts,omitzero"`
 	// Immutable lists well-known fields that an update may not change.
-	Immutable []string
+	Immutable []string `json:"immutable,omitzero"`
+}
+
+// A List says how a strategic-merge patch treats a list. Without keys, it is merged as a set of scalars.
+type List struct {
+	Keys []string `json:"keys,omitzero"`
+	// Optional says that a valid item may lack the keys. kustomize loses such items when it merges.
+	Optional bool `json:"optional,omitzero"`
+	Replace  bool `json:"replace,omitzero"`
 }
 
 // Lookup returns what is known of a kind.
 func Lookup(kind schema.GroupKind) (Kind, bool) {
-	known, ok := builtin[kind.String()]
+	table := builtin
+	if !IsBuiltin(kind.Group) {
+		table = custom()
+	}
+	known, ok := table[kind.String()]
 	return known, ok
 }
 
-// Workloads returns the known kinds that make pods.
+// IsBuiltin reports whether an API group is part of Kubernetes itself.
+func IsBuiltin(group string) bool {
+	return scheme.Scheme.IsGroupRegistered(group) || group == CRD.Group || group == "apiregistration.k8s.io"
+}
+
+// Builtin returns the built-in kinds of which something is known.
+func Builtin() []schema.GroupKind { return names(builtin) }
+
+// Custom returns the kinds that schemas/kinds describes.
+func Custom() []schema.GroupKind { return names(custom()) }
+
+// Workloads returns the built-in kinds that make pods.
 func Workloads() []schema.GroupKind {
-	var workloads []schema.GroupKind
-	for _, name := range slices.Sorted(maps.Keys(builtin)) {
-		if len(builtin[name].PodTemplates) > 0 {
-			workloads = append(workloads, schema.ParseGroupKind(name))
-		}
+	return slices.DeleteFunc(Builtin(), func(kind schema.GroupKind) bool { return len(builtin[kind.String()].PodTemplates) == 0 })
+}
+
+func names(table map[string]Kind) []schema.GroupKind {
+	var kinds []schema.GroupKind
+	for _, name := range slices.Sorted(maps.Keys(table)) {
+		kinds = append(kinds, schema.ParseGroupKind(name))
 	}
-	return workloads
+	return kinds
 }

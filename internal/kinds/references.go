@@ -1,6 +1,7 @@
 package kinds
 
 import (
+	"cmp"
 	"path"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -37,6 +38,17 @@ var PodReferences = []ReferenceRule{
 	{"runtimeClassName", schema.GroupKind{Group: "node.k8s.io", Kind: "RuntimeClass"}},
 }
 
+// A ReferenceGroup says that the strings at Paths name objects of the kinds in To, each written "Kind.group".
+type ReferenceGroup struct {
+	To    []string `json:"to"`
+	Paths []string `json:"paths"`
+	// Qualified says that fields beside the name may give its kind, group and namespace.
+	// Where they give no kind, it is the first of To.
+	Qualified bool `json:"qualified,omitzero"`
+	// Stock gives a qualified reference to stock kustomize too, which goes by the name alone.
+	Stock bool `json:"stock,omitzero"`
+}
+
 // A Reference is one place where an object names another.
 type Reference struct {
 	Path   manifest.Path
@@ -46,33 +58,72 @@ type Reference struct {
 
 // References returns the objects that o names.
 func References(o *manifest.Object) []Reference {
-	var refs []Reference
-	for _, pod := range PodSpecs(o) {
-		for _, rule := range PodReferences {
-			refs = rule.collect(refs, pod.Spec, pod.Path, o.GetNamespace(), true)
+	kind, _ := Lookup(o.GroupVersionKind().GroupKind())
+	pods := PodSpecs(o)
+	for _, pattern := range kind.PodSpecs {
+		for at, spec := range manifest.Find[manifest.Fields](o.Object, nil, pattern) {
+			// A cluster-scoped object's names are looked up in the namespace of each pod that it reaches.
+			if !kind.ClusterScoped {
+				pods = append(pods, PodSpec{Path: at, Spec: spec})
+			}
 		}
 	}
-	kind, _ := Lookup(o.GroupVersionKind().GroupKind())
-	for _, rule := range kind.References {
-		refs = rule.collect(refs, o.Object, nil, o.GetNamespace(), false)
+	var refs []Reference
+	for _, pod := range pods {
+		for _, rule := range PodReferences {
+			for at, name := range manifest.Find[string](pod.Spec, pod.Path, rule.Path) {
+				refs = append(refs, Reference{Path: at, Target: idOf(rule.Target, o.GetNamespace(), name), InPod: true})
+			}
+		}
+	}
+	for _, group := range kind.References {
+		refs = append(refs, group.In(o)...)
 	}
 	return refs
 }
 
-func (r ReferenceRule) collect(refs []Reference, fields manifest.Fields, from manifest.Path, namespace string, inPod bool) []Reference {
-	if target, _ := Lookup(r.Target); target.ClusterScoped {
-		namespace = ""
-	}
-	parent, key := path.Split(r.Path)
-	for at, holder := range manifest.Find[manifest.Fields](fields, from, parent) {
-		// A reference that states its own kind, as roleRef does, is taken at its word.
-		if kind := manifest.Get[string](holder, "kind"); len(at) > 0 && kind != "" && kind != r.Target.Kind {
-			continue
-		}
-		for at, name := range manifest.Find[string](holder, at, key) {
-			target := manifest.ID{Group: r.Target.Group, Kind: r.Target.Kind, Namespace: namespace, Name: name}
-			refs = append(refs, Reference{Path: at, Target: target, InPod: inPod})
+// In returns the group's references in o.
+func (g ReferenceGroup) In(o *manifest.Object) []Reference {
+	var refs []Reference
+	for _, pattern := range g.Paths {
+		parent, key := path.Split(pattern)
+		for at, holder := range manifest.Find[manifest.Fields](o.Object, nil, parent) {
+			if !g.Qualified {
+				holder = manifest.Fields{key: holder[key]}
+			}
+			kind, found := g.target(holder)
+			if !found {
+				continue
+			}
+			namespace := cmp.Or(manifest.Get[string](holder, "namespace"), o.GetNamespace())
+			for at, name := range manifest.Find[string](holder, at, key) {
+				refs = append(refs, Reference{Path: at, Target: idOf(kind, namespace, name)})
+			}
 		}
 	}
 	return refs
+}
+
+// target returns the first of the group's kinds that agrees with all that holder says.
+func (g ReferenceGroup) target(holder manifest.Fields) (schema.GroupKind, bool) {
+	kind := manifest.Get[string](holder, "kind")
+	version, _ := schema.ParseGroupVersion(manifest.Get[string](holder, "apiVersion"))
+	group := cmp.Or(manifest.Get[string](holder, "group"), manifest.Get[string](holder, "apiGroup"), version.Group)
+	for _, name := range g.To {
+		target := schema.ParseGroupKind(name)
+		if known, _ := Lookup(target); manifest.Get[bool](holder, "clusterScope") && !known.ClusterScoped {
+			continue
+		}
+		if cmp.Or(kind, target.Kind) == target.Kind && cmp.Or(group, target.Group) == target.Group {
+			return target, true
+		}
+	}
+	return schema.GroupKind{}, false
+}
+
+func idOf(kind schema.GroupKind, namespace, name string) manifest.ID {
+	if known, _ := Lookup(kind); known.ClusterScoped {
+		namespace = ""
+	}
+	return manifest.ID{Group: kind.Group, Kind: kind.Kind, Namespace: namespace, Name: name}
 }

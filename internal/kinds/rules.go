@@ -1,0 +1,103 @@
+package kinds
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"regexp"
+	"slices"
+	"sync"
+
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"kmt/internal/manifest"
+	"kmt/schemas"
+)
+
+// The apiVersion and kind of a document that describes a kind.
+const (
+	RulesVersion = "kmt/v1"
+	RulesKind    = "KindRules"
+)
+
+// custom is schemas/kinds, keyed as builtin is. A run that meets no custom resource never reads it.
+var custom = sync.OnceValue(func() map[string]Kind {
+	table, err := readRules(schemas.Kinds)
+	if err != nil {
+		panic(err) // the files are compiled in, and every test of a custom kind reads them
+	}
+	return table
+})
+
+func readRules(files fs.FS) (map[string]Kind, error) {
+	paths, err := fs.Glob(files, "kinds/*.yaml")
+	if err != nil {
+		return nil, err
+	}
+	table := map[string]Kind{}
+	for _, path := range paths {
+		data, err := fs.ReadFile(files, path)
+		if err != nil {
+			return nil, err
+		}
+		docs, err := manifest.Parse(path, data)
+		if err != nil {
+			return nil, err
+		}
+		for _, o := range manifest.Objects(docs) {
+			if table[o.GetName()], err = ParseRules(o); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return table, nil
+}
+
+// ParseRules reads a KindRules document. Its name is that of the kind, written "Kind.group".
+func ParseRules(o *manifest.Object) (Kind, error) {
+	if o.GetAPIVersion() != RulesVersion {
+		return Kind{}, o.Pos.Errorf("this release of kmt reads %s of apiVersion %s, not %s", RulesKind, RulesVersion, o.GetAPIVersion())
+	}
+	if IsBuiltin(schema.ParseGroupKind(o.GetName()).Group) {
+		return Kind{}, o.Pos.Errorf("%s: the name must be a custom kind and its group, such as Rollout.argoproj.io", o.ID())
+	}
+	fields := maps.Clone(o.Object)
+	for _, key := range []string{"apiVersion", "kind", "metadata"} {
+		delete(fields, key)
+	}
+	kind, err := Decode(fields)
+	if err != nil {
+		return Kind{}, o.Pos.Errorf("%s: %w", o.ID(), err)
+	}
+	return kind, nil
+}
+
+// Decode reads a Kind from its JSON form. A field that it does not know is an error.
+func Decode(fields manifest.Fields) (Kind, error) {
+	var kind Kind
+	if err := runtime.DefaultUnstructuredConverter.FromUnstructuredWithValidation(fields, &kind, true); err != nil {
+		return Kind{}, err
+	}
+	return kind, kind.check()
+}
+
+var rulePath = regexp.MustCompile(`^[^/.\s\[\]]+(/[^/\[\]]+)*$`)
+
+func (k Kind) check() error {
+	paths := slices.Concat(k.PodTemplates, k.PodSpecs, k.PodMetadata, k.Containers, k.Except, k.Selectors,
+		k.JobSelectors, k.Replicas, k.Images, k.Strip, k.Immutable, slices.Sorted(maps.Keys(k.Lists)))
+	for _, group := range k.References {
+		if len(group.To) == 0 || len(group.To) > 1 && !group.Qualified {
+			return errors.New("a reference needs one kind under to, or several and qualified: true")
+		}
+		paths = append(paths, group.Paths...)
+	}
+	for _, path := range paths {
+		if !rulePath.MatchString(path) {
+			return fmt.Errorf("%q is not a path such as spec/template", path)
+		}
+	}
+	return nil
+}
