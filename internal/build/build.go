@@ -7,6 +7,7 @@ import (
 
 	"sigs.k8s.io/kustomize/api/krusty"
 	"sigs.k8s.io/kustomize/api/provenance"
+	"sigs.k8s.io/kustomize/api/resmap"
 
 	"kmt/internal/kustfile"
 )
@@ -20,26 +21,49 @@ func Run(dir string, opts Options) (*Result, error) {
 	if err := kustfile.CheckRemote(dir); err != nil {
 		return nil, err
 	}
+	if opts.Schema != nil {
+		return runWithSchema(dir, opts)
+	}
+	return runLocked(opts, nil, func(opts Options) (*Result, error) {
+		built, err := runEngine(dir, opts)
+		if err != nil {
+			return nil, err
+		}
+		return built.result(hasSchema)
+	})
+}
+
+// runLocked calls run with kyaml's global schema set to the builtin and extra.
+func runLocked(opts Options, extra []byte, run func(Options) (*Result, error)) (*Result, error) {
+	attempt := func(lock func([]byte) (func(), error)) (*Result, error) {
+		unlock, err := lock(extra)
+		if err != nil {
+			return nil, err
+		}
+		defer unlock()
+		return run(opts)
+	}
 	if opts.Concurrent {
-		result, err := run(dir, opts, shareSchema)
+		result, err := attempt(shareSchema)
 		if !errors.Is(err, errNeedsOwnSchema) {
 			return result, err
 		}
 		opts.Concurrent = false
 	}
-	return run(dir, opts, ownSchema)
+	return attempt(ownSchema)
 }
 
-func run(dir string, opts Options, lockSchema func() (unlock func())) (*Result, error) {
-	defer lockSchema()()
+// An output is what one run of the engine made. It may be used only while the schema is locked.
+type output struct {
+	dir       string
+	opts      Options
+	resources resmap.ResMap
+	inputs    []Input
+}
+
+func runEngine(dir string, opts Options) (*output, error) {
 	files := newView(opts)
-	result, err := recovering(func() (*Result, error) {
-		resources, err := krusty.MakeKustomizer(opts.krusty()).Run(files, dir)
-		if err != nil {
-			return nil, err
-		}
-		return newResult(dir, resources, opts.Split)
-	})
+	resources, err := recovering(func() (resmap.ResMap, error) { return krusty.MakeKustomizer(opts.krusty()).Run(files, dir) })
 	// The engine takes a refused read for a missing file, and may even carry on.
 	if files.refusal != nil {
 		return nil, files.refusal
@@ -47,7 +71,20 @@ func run(dir string, opts Options, lockSchema func() (unlock func())) (*Result, 
 	if err != nil {
 		return nil, explain(dir, err, files.inputs)
 	}
-	result.Inputs = files.inputs
+	return &output{dir: dir, opts: opts, resources: resources, inputs: files.inputs}, nil
+}
+
+func (o *output) result(known listKnown) (*Result, error) {
+	result, err := recovering(func() (*Result, error) {
+		result, err := newResult(o.dir, o.resources, o.opts.Split)
+		if err == nil {
+			result.Inputs, result.Warnings = o.inputs, o.replacedContainers(known)
+		}
+		return result, err
+	})
+	if err != nil {
+		return nil, explain(o.dir, err, o.inputs)
+	}
 	return result, nil
 }
 

@@ -8,6 +8,7 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 
 	"kmt/internal/kustfile"
+	"kmt/internal/schema"
 )
 
 // Options are kustomize build's flags, and kmt's own ways into a build. The zero value is kustomize's default.
@@ -18,6 +19,9 @@ type Options struct {
 	Helm           types.HelmConfig
 	Plugins        bool
 	Functions      types.FnPluginLoadingOptions
+
+	// Schema teaches every level of the build about custom kinds. Without it, the build is stock kustomize's.
+	Schema *schema.Set
 
 	// Split also lays the result out a file to an object, as kustomize build -o FOLDER does.
 	Split bool

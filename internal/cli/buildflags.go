@@ -9,16 +9,21 @@ import (
 	"sigs.k8s.io/kustomize/api/types"
 
 	"kmt/internal/build"
+	"kmt/internal/schema"
 )
 
 // buildFlags are the flags of every command that builds.
 type buildFlags struct {
 	opts       build.Options
 	restrictor string
+	schemas    []string
 }
 
 func (f *buildFlags) add(cmd *cobra.Command) {
 	flags, o := cmd.Flags(), &f.opts
+	flags.StringArrayVar(&f.schemas, "schema", nil,
+		"treat custom resources as built-in ones, by the CRDs or schemas in `SOURCE`: a file, a folder or auto (repeatable)")
+
 	f.restrictor = types.LoadRestrictionsRootOnly.String()
 	choiceFlag(cmd, &f.restrictor, "load-restrictor", "", "whether a kustomization may read files outside its folder",
 		types.LoadRestrictionsRootOnly.String(), types.LoadRestrictionsNone.String())
@@ -43,9 +48,24 @@ func (f *buildFlags) add(cmd *cobra.Command) {
 	must(flags.MarkDeprecated("enable-managedby-label", "use buildMetadata: [managedByLabel] in the kustomization"))
 }
 
-func (f *buildFlags) options(_ Streams) (build.Options, error) {
+func (f *buildFlags) options(streams Streams) (build.Options, error) {
 	opts := f.opts
 	opts.LoadAnywhere = f.restrictor == types.LoadRestrictionsNone.String()
 	opts.ManagedByLabel = opts.ManagedByLabel || os.Getenv(konfig.EnableManagedbyLabelEnv) == "on"
+	if len(f.schemas) == 0 {
+		return opts, nil
+	}
+	base, err := build.BuiltinSchema()
+	if err != nil {
+		return opts, err
+	}
+	set := schema.New(base)
+	if err := streams.loader(opts, false).Schemas(set, f.schemas...); err != nil {
+		return opts, err
+	}
+	for _, notice := range set.Notices {
+		streams.warn(notice)
+	}
+	opts.Schema = set
 	return opts, nil
 }

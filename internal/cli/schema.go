@@ -1,13 +1,192 @@
 package cli
 
 import (
+	"context"
 	"errors"
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
 
 	"github.com/spf13/cobra"
+
+	"kmt/internal/atomicfile"
+	"kmt/internal/build"
+	"kmt/internal/escape"
+	"kmt/internal/kustfile"
+	"kmt/internal/manifest"
+	"kmt/internal/schema"
 )
 
-func newSchemaCommand(Streams) *cobra.Command {
-	return &cobra.Command{Use: "schema", Hidden: true, RunE: func(*cobra.Command, []string) error {
-		return errors.New("kmt schema is not implemented")
-	}}
+func newSchemaCommand(streams Streams) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "schema",
+		Short:   "Teach kustomize about custom resources",
+		Example: "  kmt schema merge crds/ --component base/schema",
+		RunE: func(_ *cobra.Command, args []string) error {
+			if len(args) > 0 {
+				return usagef("unknown command %q; did you mean kmt schema merge?", args[0])
+			}
+			return usagef("expected a command: kmt schema merge")
+		},
+	}
+	cmd.AddCommand(newSchemaMergeCommand(streams))
+	return cmd
+}
+
+type schemaMergeOptions struct {
+	build                      buildFlags
+	kube                       kubeFlags
+	output, component, builtin string
+	fromCluster, noSelectors   bool
+}
+
+func newSchemaMergeCommand(streams Streams) *cobra.Command {
+	var o schemaMergeOptions
+	cmd := &cobra.Command{
+		Use:   "merge [SOURCE...]",
+		Short: "Merge CRDs and schemas with kustomize's builtin schema",
+		Long: `Print one swagger document, for a kustomization's openapi field: kustomize's builtin
+schema plus each SOURCE, with the merge rules that custom resources lack.
+
+With --component, write a kustomize Component instead. It also makes labels,
+annotations, replicas, images and generated names reach custom resources.
+
+A SOURCE is a file of CRDs, OpenAPI, transformer configuration or KindRules; a
+folder of those; a kustomization; - for standard input; or auto, for every kind
+that kmt knows. Where two define one kind, the later wins.`,
+		Example: `  kmt schema merge crds/ --component base/schema
+  kmt schema merge rollout_cr_schema.json -o base/openapi.json
+  kmt schema merge --from-cluster --component base/schema`,
+		RunE: func(cmd *cobra.Command, args []string) error { return o.run(cmd.Context(), streams, args) },
+	}
+	flags := cmd.Flags()
+	flags.StringVarP(&o.output, "output", "o", "", "write the document to this `FILE`")
+	flags.StringVar(&o.component, "component", "", "write a kustomize Component into this `DIR`")
+	flags.BoolVar(&o.noSelectors, "no-selectors", false, "keep labels out of the selectors of custom workloads")
+	flags.StringVar(&o.builtin, "builtin", "", "start from this Kubernetes swagger `FILE`, not from kustomize's")
+	flags.BoolVar(&o.fromCluster, "from-cluster", false, "read the cluster's CRDs, before any SOURCE")
+	o.build.add(cmd)
+	o.kube.add(cmd)
+	must(flags.MarkHidden("schema")) // here it is one more SOURCE
+	return cmd
+}
+
+func (o *schemaMergeOptions) run(ctx context.Context, streams Streams, args []string) error {
+	args, o.build.schemas = append(o.build.schemas, args...), nil
+	switch {
+	case len(args) == 0 && !o.fromCluster:
+		return usagef("nothing to merge: name a file, a folder or - for standard input, or use --from-cluster")
+	case o.output != "" && o.component != "":
+		return usagef("--output and --component cannot be used together")
+	}
+	set, err := o.read(ctx, streams, args)
+	if err != nil {
+		return err
+	}
+	if err := o.write(streams, set); err != nil {
+		return err
+	}
+	for _, line := range set.Summary(o.component != "") {
+		fmt.Fprintln(streams.Err, escape.Line(line))
+	}
+	for _, notice := range set.Notices {
+		streams.warn(notice)
+	}
+	if o.component == "" {
+		if set.HasConfig() {
+			streams.warn("a swagger document cannot hold a transformer configuration; use --component to keep it")
+		}
+		return nil
+	}
+	if labelled := set.Labelled(); len(labelled) > 0 {
+		streams.warn(fmt.Sprintf("commonLabels and includeSelectors now reach the selector of %s. A live workload's selector "+
+			"is immutable: if one is deployed, run kmt diff before you apply, or use --no-selectors", strings.Join(labelled, ", ")))
+	}
+	return printComponentLine(streams, o.component)
+}
+
+func (o *schemaMergeOptions) read(ctx context.Context, streams Streams, args []string) (*schema.Set, error) {
+	opts, err := o.build.options(streams)
+	if err != nil {
+		return nil, err
+	}
+	base, err := o.base()
+	if err != nil {
+		return nil, err
+	}
+	set := schema.New(base)
+	set.NoSelectors = o.noSelectors
+	if o.fromCluster {
+		if err := o.addCluster(ctx, streams, set); err != nil {
+			return nil, err
+		}
+	}
+	return set, streams.loader(opts, false).Schemas(set, args...)
+}
+
+func (o *schemaMergeOptions) base() (*schema.Base, error) {
+	if o.builtin == "" {
+		return build.BuiltinSchema()
+	}
+	data, err := manifest.ReadFile(o.builtin)
+	if err != nil {
+		return nil, err
+	}
+	return schema.ReadBase(o.builtin, data)
+}
+
+func (o *schemaMergeOptions) addCluster(ctx context.Context, streams Streams, set *schema.Set) error {
+	conn, err := o.kube.connect(streams)
+	if err != nil {
+		return err
+	}
+	crds, err := conn.client.CRDs(ctx)
+	if err != nil {
+		return err
+	}
+	if len(crds) == 0 {
+		return errors.New("the cluster has no CRDs")
+	}
+	for _, crd := range crds {
+		crd.Pos.File = "<cluster>"
+	}
+	_, err = set.AddObjects(crds)
+	return err
+}
+
+func (o *schemaMergeOptions) write(streams Streams, set *schema.Set) error {
+	if o.component != "" {
+		return set.WriteComponent(o.component)
+	}
+	document, err := set.Swagger()
+	if err != nil {
+		return err
+	}
+	if o.output != "" {
+		return atomicfile.Write(o.output, document)
+	}
+	_, err = streams.Out.Write(document)
+	return err
+}
+
+// plainPath matches a path that needs no quotes in YAML.
+var plainPath = regexp.MustCompile(`^(\.\./|/)*[A-Za-z][\w./-]*$`)
+
+// printComponentLine prints the line that names the Component from the kustomization above it, if there is one.
+func printComponentLine(streams Streams, dir string) error {
+	dir = filepath.Clean(dir)
+	where, path := "the base's kustomization, with the path as seen from there", dir
+	if parent, found := kustfile.Find(filepath.Dir(dir)); found {
+		where, path = parent, filepath.Base(dir)
+	} else if filepath.IsAbs(dir) {
+		path = build.Shorten(dir)
+	}
+	if path = filepath.ToSlash(path); !plainPath.MatchString(path) {
+		path = strconv.Quote(path)
+	}
+	fmt.Fprintln(streams.Err, escape.Line(fmt.Sprintf("Wrote %s. Add this line to %s:", dir, where)))
+	_, err := fmt.Fprintf(streams.Out, "components: [%s]\n", path)
+	return err
 }

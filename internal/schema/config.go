@@ -65,6 +65,12 @@ func isConfig(fields manifest.Fields) bool {
 	return false
 }
 
+// IsEmptyConfig reports whether data is a transformer configuration with no rules.
+func IsEmptyConfig(data []byte) bool {
+	config, err := parseConfig(data)
+	return err == nil && len(config) == 0
+}
+
 func parseConfig(data []byte) (Config, error) {
 	var sections map[string][]entry
 	if err := yaml.UnmarshalStrict(data, &sections); err != nil {

@@ -71,6 +71,14 @@ func (s *Set) AddKnown(wanted ...k8s.GroupKind) (found bool) {
 	return found
 }
 
+// Automatic returns a copy of s that has all that --schema auto adds.
+func (s *Set) Automatic() *Set {
+	auto := s.with(New(s.base))
+	auto.Auto, auto.known = true, map[k8s.GroupKind]bool{}
+	auto.AddKnown(kinds.Custom()...)
+	return auto
+}
+
 func isBuiltin(group string) bool {
 	return kinds.IsBuiltin(group) || group == "kustomize.config.k8s.io"
 }

@@ -1,0 +1,115 @@
+package build
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"sigs.k8s.io/kustomize/api/resource"
+	"sigs.k8s.io/kustomize/api/types"
+	"sigs.k8s.io/kustomize/kyaml/openapi"
+	"sigs.k8s.io/kustomize/kyaml/resid"
+
+	"kmt/internal/kinds"
+	"kmt/internal/kustfile"
+	"kmt/internal/manifest"
+	"kmt/internal/schema"
+)
+
+// mergePatches returns a kustomization's strategic-merge patches. read gives a patch file's name and content.
+func mergePatches(file *kustfile.File, read func(target string) (string, []byte)) []schema.Patch {
+	var patches []schema.Patch
+	add := func(field string, i int, path, inline string, target *types.Selector) {
+		if path != "" {
+			name, data := read(path)
+			patches = append(patches, schema.ParsePatches(name, data, target)...)
+			return
+		}
+		for _, patch := range schema.ParsePatches(file.Path, []byte(inline), target) {
+			patch.Pos = file.Pos(manifest.Keys(field).Item(i, nil))
+			patches = append(patches, patch)
+		}
+	}
+	for i, patch := range file.PatchesStrategicMerge { //nolint:staticcheck // kustomize still reads it
+		if kustfile.IsInline(string(patch)) {
+			add("patchesStrategicMerge", i, "", string(patch), nil)
+		} else {
+			add("patchesStrategicMerge", i, string(patch), "", nil)
+		}
+	}
+	for i, patch := range file.Patches {
+		add("patches", i, patch.Path, patch.Patch, patch.Target)
+	}
+	return patches
+}
+
+// A listKnown reports whether the build had a schema for the list that keys lead to.
+type listKnown func(gvk schema.GVK, keys []string) bool
+
+func hasSchema(gvk schema.GVK, _ []string) bool {
+	return openapi.SchemaForResourceType(typeMeta(gvk)) != nil
+}
+
+// replacedContainers warns of each patch that set the containers of a custom resource with no schema for them.
+func (o *output) replacedContainers(known listKnown) []string {
+	if !slices.ContainsFunc(o.resources.Resources(), func(r *resource.Resource) bool { return !kinds.IsBuiltin(r.GetGvk().Group) }) {
+		return nil
+	}
+	contents := map[string][]byte{}
+	for _, input := range o.inputs {
+		contents[input.Path] = input.Data
+	}
+	var warnings []string
+	for _, input := range o.inputs {
+		if input.Kustomization == nil {
+			continue
+		}
+		for _, patch := range mergePatches(input.Kustomization, func(target string) (string, []byte) {
+			path := relativeTo(input.Kustomization, target)
+			return Shorten(path), contents[path]
+		}) {
+			for _, keys := range patch.ContainerLists() {
+				for _, gvk := range o.kindsPatched(patch) {
+					if kinds.IsBuiltin(gvk.Group) || known(gvk, keys) {
+						continue
+					}
+					warning := fmt.Sprintf("%s: this patch replaces %s whole, because kustomize has no schema for it in %s; %s",
+						patch.Pos, strings.Join(keys, "."), gvk.GroupKind(), o.remedy(gvk))
+					if !slices.Contains(warnings, warning) {
+						warnings = append(warnings, warning)
+					}
+				}
+			}
+		}
+	}
+	return warnings
+}
+
+func (o *output) kindsPatched(patch schema.Patch) []schema.GVK {
+	if patch.Target == nil {
+		return []schema.GVK{patch.GroupVersionKind()}
+	}
+	selector := *patch.Target
+	if selector.Kind != "" { // the name that it gives may since have changed
+		selector = types.Selector{ResId: resid.ResId{Gvk: selector.Gvk}}
+	}
+	selected, _ := o.resources.Select(selector) // the engine has accepted it
+	var gvks []schema.GVK
+	for _, r := range selected {
+		id := r.GetGvk()
+		if gvk := (schema.GVK{Group: id.Group, Version: id.Version, Kind: id.Kind}); !slices.Contains(gvks, gvk) {
+			gvks = append(gvks, gvk)
+		}
+	}
+	return gvks
+}
+
+func (o *output) remedy(gvk schema.GVK) string {
+	if known, _ := kinds.Lookup(gvk.GroupKind()); slices.Contains(known.Versions, gvk.Version) && (o.opts.Schema == nil || !o.opts.Schema.Auto) {
+		return fmt.Sprintf("to merge it, add --schema auto or, for stock kustomize, run: kmt schema merge %s --component DIR", o.dir)
+	}
+	if o.opts.Schema != nil {
+		return fmt.Sprintf("to merge it, give --schema the kind's CRD or, if that leaves its pods untyped, a %s file", kinds.RulesKind)
+	}
+	return "to merge it, add --schema CRD_FILE or, for stock kustomize, run: kmt schema merge CRD_FILE --component DIR"
+}

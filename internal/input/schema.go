@@ -1,0 +1,107 @@
+package input
+
+import (
+	"path/filepath"
+
+	"sigs.k8s.io/kustomize/api/types"
+
+	"kmt/internal/kinds"
+	"kmt/internal/kustfile"
+	"kmt/internal/manifest"
+	"kmt/internal/schema"
+)
+
+// AutoSchema is the schema source that stands for the kinds that kmt knows, and the CRDs found in each build.
+const AutoSchema = "auto"
+
+// Schemas adds each source to set, in order. A source that adds nothing is an error.
+func (l *Loader) Schemas(set *schema.Set, paths ...string) error {
+	for _, path := range paths {
+		found, err := l.addSchemas(set, Source{Path: path})
+		if err != nil {
+			return err
+		}
+		if path == "-" {
+			path = Stdin
+		}
+		if !found {
+			return schema.NotASchema(path)
+		}
+	}
+	return nil
+}
+
+func (l *Loader) addSchemas(set *schema.Set, source Source) (found bool, err error) {
+	add := func(name string, data []byte) error {
+		some, err := set.Add(name, data)
+		found = found || some
+		return err
+	}
+	switch {
+	case source.Path == AutoSchema:
+		set.Auto = true
+		return set.AddKnown(kinds.Custom()...), nil
+	case source.Path == "-":
+		err := l.Each(source, add)
+		return found, err
+	case source.IsBuilt():
+		if files := componentSchemas(source.Path); len(files) > 0 {
+			return true, l.Schemas(set, files...)
+		}
+		return l.addBuilt(set, source.Path)
+	}
+	files, err := manifest.Files(source.Path, true)
+	if err != nil {
+		return false, err
+	}
+	for _, file := range files {
+		data, err := manifest.ReadFile(file)
+		if err != nil {
+			return false, err
+		}
+		// What an earlier run wrote into the folder would bring back kinds that have since gone.
+		if file != source.Path && (kustfile.IsKustomization(file) || schema.GeneratedFormat(data) > 0) {
+			continue
+		}
+		if err := add(file, data); err != nil {
+			return false, err
+		}
+	}
+	return found, nil
+}
+
+// componentSchemas returns the files that a Component names under openapi and configurations.
+func componentSchemas(dir string) []string {
+	path, _ := kustfile.Find(dir)
+	data, _ := manifest.ReadFile(path) // if it cannot be read or parsed, the build will say so
+	file, err := kustfile.Parse(path, data)
+	if err != nil || file.Kind != types.ComponentKind || file.OpenAPI["path"] == "" {
+		return nil
+	}
+	files := []string{filepath.Join(dir, file.OpenAPI["path"])}
+	for _, name := range file.Configurations {
+		data, err := manifest.ReadFile(filepath.Join(dir, name))
+		if err != nil || !schema.IsEmptyConfig(data) {
+			files = append(files, filepath.Join(dir, name))
+		}
+	}
+	return files
+}
+
+// addBuilt adds the CRDs that a kustomization builds, and the kinds in it that kmt knows.
+func (l *Loader) addBuilt(set *schema.Set, dir string) (found bool, err error) {
+	// Without a schema it may not build: replicas, for one, refuses a kind that it does not know.
+	builder := Loader{Build: l.Build, Warn: func(string) {}}
+	builder.Build.Schema = set.Automatic()
+	objects, err := builder.Objects(Source{Path: dir, Mode: Kustomize})
+	if err != nil {
+		return false, err
+	}
+	if found, err = set.AddObjects(objects); err != nil {
+		return false, err
+	}
+	for _, o := range objects {
+		found = set.AddKnown(o.GroupVersionKind().GroupKind()) || found
+	}
+	return found, nil
+}

@@ -1,0 +1,98 @@
+package schema
+
+import (
+	"slices"
+
+	"sigs.k8s.io/kustomize/api/types"
+
+	"kmt/internal/manifest"
+)
+
+// A Patch is a strategic-merge patch.
+type Patch struct {
+	*manifest.Object
+	Target *types.Selector // if set, the patch's own kind and name count for nothing
+}
+
+// ParsePatches returns the strategic-merge patches in a text. What does not parse is for kustomize to report.
+func ParsePatches(file string, data []byte, target *types.Selector) []Patch {
+	values, _ := decode(file, data)
+	var patches []Patch
+	for _, value := range values {
+		if fields, ok := value.Data.(manifest.Fields); ok {
+			patch := Patch{Object: manifest.New(fields), Target: target}
+			patch.Pos = value.Pos
+			patches = append(patches, patch)
+		}
+	}
+	return patches
+}
+
+// mayReach reports whether p could apply to an object of the given kind.
+func (p Patch) mayReach(gvk GVK) bool {
+	if p.Target == nil {
+		return p.GroupVersionKind() == gvk
+	}
+	selector, err := types.NewSelectorRegex(p.Target)
+	return err == nil && selector.MatchGvk(resourceID(gvk))
+}
+
+// ContainerLists returns the keys that lead to each list of containers that p sets, unless it asks to replace it.
+func (p Patch) ContainerLists() [][]string {
+	var found [][]string
+	manifest.Walk(p.Object.Object, nil, func(at manifest.Path, value any) bool {
+		items, isList := value.([]any)
+		if isList && slices.Contains([]string{"containers", "initContainers"}, at[len(at)-1].Key) &&
+			slices.ContainsFunc(items, isMapping) && !slices.ContainsFunc(items, asksToReplace) {
+			keys := make([]string, len(at))
+			for i, step := range at {
+				keys[i] = step.Key
+			}
+			found = append(found, keys)
+		}
+		return !isList && !asksToReplace(value)
+	})
+	return found
+}
+
+func isMapping(value any) bool { return manifest.Get[manifest.Fields](value) != nil }
+
+func asksToReplace(value any) bool { return manifest.Get[string](value, "$patch") == "replace" }
+
+// eachMergedList visits the lists in value that definition merges.
+func eachMergedList(definition *node, value any, at string, visit func(at string, keys []string, items []any)) {
+	if definition == nil {
+		return
+	}
+	switch value := value.(type) {
+	case []any:
+		if definition.isList() {
+			visit(at, definition.stated().Keys, value)
+			for _, item := range value {
+				eachMergedList(definition.Items, item, at, visit)
+			}
+		}
+	case manifest.Fields:
+		for key, child := range value {
+			if definition.has(key) {
+				eachMergedList(definition.Properties[key], child, join(at, key), visit)
+			} else {
+				eachMergedList(definition.Values, child, join(at, anyKey), visit)
+			}
+		}
+	}
+}
+
+// hasKeyless reports whether kustomize, merging by keys, could not tell some item from the others.
+func hasKeyless(items []any, keys []string) bool {
+	return slices.ContainsFunc(items, func(item any) bool {
+		switch {
+		case asksToReplace(item) && len(manifest.Get[manifest.Fields](item)) == 1:
+			return false
+		case len(keys) == 0:
+			return isMapping(item)
+		}
+		key := manifest.Get[any](item, keys[0])
+		return key == nil || key == ""
+	})
+}

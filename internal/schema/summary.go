@@ -1,0 +1,114 @@
+package schema
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+)
+
+// Summary returns lines that say what was learnt of each kind. Without a Component, only lists and scope take effect.
+func (s *Set) Summary(component bool) []string {
+	type section struct {
+		Kind
+		versions, facts []string
+	}
+	var sections []section
+	var builtin int
+	for _, k := range s.kinds() {
+		if isBuiltin(k.GVK.Group) {
+			builtin++
+			continue
+		}
+		facts := k.schemaFacts()
+		if component {
+			facts = append(facts, k.configFacts()...)
+		}
+		if n := len(sections) - 1; n >= 0 && sections[n].GVK.GroupKind() == k.GVK.GroupKind() && slices.Equal(sections[n].facts, facts) {
+			sections[n].versions = append(sections[n].versions, k.GVK.Version)
+		} else {
+			sections = append(sections, section{Kind: k, versions: []string{k.GVK.Version}, facts: facts})
+		}
+	}
+	var lines []string
+	for _, section := range sections {
+		heading := fmt.Sprintf("%s (%s)", section.GVK.GroupKind(), strings.Join(section.versions, ", "))
+		if len(section.facts) == 0 {
+			heading += ": no pods or keyed lists found"
+		}
+		lines = append(append(lines, heading), section.facts...)
+	}
+	if builtin > 0 {
+		lines = append(lines, fmt.Sprintf("Built-in kinds among the inputs, taken as they are: %d", builtin))
+	}
+	return lines
+}
+
+// Labelled returns the kinds whose selectors take labels.
+func (s *Set) Labelled() []string {
+	var names []string
+	for _, k := range s.kinds() {
+		if len(k.Selectors) > 0 && !k.NoSelectors {
+			names = append(names, k.GVK.GroupKind().String())
+		}
+	}
+	return slices.Compact(names)
+}
+
+// fact returns a line about some paths, or none if there are none.
+func fact(format string, paths []string) []string {
+	if len(paths) == 0 {
+		return nil
+	}
+	const shown = 3
+	text := dotted(strings.Join(paths[:min(len(paths), shown)], ", "))
+	if len(paths) > shown {
+		text += fmt.Sprintf(" and %d more", len(paths)-shown)
+	}
+	return []string{"  " + fmt.Sprintf(format, text)}
+}
+
+func (k Kind) schemaFacts() []string {
+	var scope, merged, optional []string
+	if k.ClusterScoped {
+		scope = []string{"  cluster-scoped"}
+	}
+	for _, at := range slices.Sorted(maps.Keys(k.Lists)) {
+		switch list := k.Lists[at]; {
+		case list.Replace || within(at, optional...):
+		case list.Optional:
+			optional = append(optional, at)
+		case !within(at, k.PodTemplates...):
+			merged = append(merged, at)
+		}
+	}
+	return slices.Concat(scope,
+		fact("pod template: %s", k.PodTemplates), fact("pod fields: %s", k.PodSpecs), fact("containers: %s", k.Containers),
+		fact("merged lists: %s", merged),
+		fact("left out: merging %s; an item may lack its key, and stock kustomize would lose it (--schema merges where all have one)", optional))
+}
+
+func (k Kind) configFacts() []string {
+	var followed, qualified, selectors, unlabelled, conditional []string
+	for _, group := range k.References {
+		if group.Qualified && !group.Stock {
+			qualified = append(qualified, group.Paths...)
+		} else {
+			followed = append(followed, group.Paths...)
+		}
+	}
+	if selectors = k.Selectors; k.NoSelectors {
+		selectors, unlabelled = nil, selectors
+	} else if k.OptionalTemplate {
+		selectors, conditional = nil, selectors
+	}
+	unreachable := slices.DeleteFunc(slices.Concat(k.PodTemplates, k.PodSpecs, k.Containers), func(at string) bool { return !hasWildcard(at) })
+	return slices.Concat(
+		fact("selector: %s", selectors), fact("selector: %s, where the object has one", conditional),
+		fact("pod labels: %s", k.PodMetadata), fact("replicas: %s", k.Replicas), fact("images: %s", k.Images),
+		fact("references: %s", followed),
+		fact("left out: labels in %s (--no-selectors)", unlabelled),
+		fact("left out: renaming %s; stock kustomize ignores the kind and namespace beside a name (--schema heeds them)", qualified),
+		fact("left out: labels and references in %s; kustomize cannot name every key of a mapping", unreachable),
+		fact("not fixed: stock kustomize adds %s when labels include selectors (--schema removes it)", k.Strip))
+}

@@ -1,0 +1,112 @@
+package schema
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"kmt/internal/kinds"
+	"kmt/internal/manifest"
+)
+
+// A Tree is what the files of one build say of custom kinds. Adding a file twice changes nothing.
+type Tree struct {
+	// Unseen says that some objects or patches come from where kmt cannot read them first: Helm, a plugin or a URL.
+	Unseen bool
+
+	given   *Set
+	own     *Set // from the openapi and crds fields
+	schemas map[string]bool
+	objects []*manifest.Object
+	patches []Patch
+	crds    []lazyCRDs
+}
+
+// lazyCRDs is a text that may hold CRDs. They are large, and most are never needed.
+type lazyCRDs struct {
+	text    string
+	objects func() []*manifest.Object
+}
+
+// NewTree returns an empty Tree for a build with s.
+func (s *Set) NewTree() *Tree {
+	return &Tree{given: s, own: New(s.base), schemas: map[string]bool{}}
+}
+
+// AddSchema adds a file that a kustomization names as a schema, and reports whether it is one.
+func (t *Tree) AddSchema(file string, data []byte) (found bool, err error) {
+	if t.schemas[string(data)] {
+		return true, nil
+	}
+	more := New(t.given.base)
+	if found, err = more.Add(file, data); err != nil || len(more.shapes)+len(more.rules) == 0 && (!found || more.HasConfig()) {
+		return false, err
+	}
+	t.own, t.schemas[string(data)] = t.own.with(more), true
+	return true, nil
+}
+
+var apiGroup = regexp.MustCompile(`apiVersion["']?\s*:\s*["']?([\w.-]+)/`)
+
+// AddResources adds a file of objects. What does not parse is for kustomize to report.
+func (t *Tree) AddResources(file string, data []byte) {
+	text, _ := manifest.Text(file, data)
+	for _, chunk := range manifest.Split(file, text) {
+		objects := sync.OnceValue(func() []*manifest.Object {
+			docs, _ := chunk.Documents()
+			return manifest.Objects(docs)
+		})
+		if t.given.Auto && strings.Contains(chunk.Text, kinds.CRD.Kind) {
+			t.crds = append(t.crds, lazyCRDs{text: chunk.Text, objects: objects})
+		}
+		if slices.ContainsFunc(apiGroup.FindAllStringSubmatch(chunk.Text, -1), func(m []string) bool { return !isBuiltin(m[1]) }) {
+			t.AddObjects(objects()...)
+		}
+	}
+}
+
+// AddObjects adds objects that the build holds.
+func (t *Tree) AddObjects(objects ...*manifest.Object) {
+	for _, o := range objects {
+		if !isBuiltin(o.GroupVersionKind().Group) {
+			t.objects = append(t.objects, o)
+		}
+	}
+}
+
+// AddPatches adds patches that the build applies.
+func (t *Tree) AddPatches(patches ...Patch) { t.patches = append(t.patches, patches...) }
+
+// present returns the custom kinds that have objects in the build.
+func (t *Tree) present() []GVK {
+	var gvks []GVK
+	for _, o := range t.objects {
+		gvks = append(gvks, o.GroupVersionKind())
+	}
+	slices.SortFunc(gvks, compareGVKs)
+	return slices.Compact(gvks)
+}
+
+// set returns all that is known for the build, and warns of the CRDs in it that cannot be used.
+func (t *Tree) set(present []GVK) (set *Set, warnings []string) {
+	found := New(t.given.base)
+	for _, lazy := range t.crds {
+		if !slices.ContainsFunc(present, func(gvk GVK) bool {
+			return strings.Contains(lazy.text, gvk.Group) && strings.Contains(lazy.text, gvk.Kind)
+		}) {
+			continue
+		}
+		for _, o := range lazy.objects() {
+			if o.Is(kinds.CRD) && slices.ContainsFunc(present, func(gvk GVK) bool { return gvk.GroupKind() == definedBy(o) }) {
+				if err := found.addCRD(o); err != nil {
+					warnings = append(warnings, err.Error()+"; --schema auto passes over this CRD")
+				}
+			}
+		}
+	}
+	for gvk := range t.given.shapes {
+		delete(found.shapes, gvk) // what was asked for by name wins
+	}
+	return t.given.with(found).with(t.own), warnings
+}
