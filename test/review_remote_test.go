@@ -83,6 +83,9 @@ func TestReviewContactsNoNewHost(t *testing.T) {
 	for _, kustomization := range []string{`components: ["URL/a/b"]`, `resources: ["URL/a/b?x=\n1"]`, `resources: ["git::URL/a/b"]`} {
 		c.write("app/kustomization.yaml", strings.ReplaceAll(kustomization, "URL", unknown.URL))
 		c.expect(2, "kmt diff --base main", "was not contacted")
+		c.expect(0, "cd app && mv kustomization.yaml target && ln -s target kustomization.yaml")
+		c.expect(2, "kmt diff --base main", "was not contacted")
+		c.expect(0, "rm app/kustomization.yaml")
 		if n := unknown.requests.Load(); n != 0 {
 			t.Fatalf("%s: the new host got %d requests", kustomization, n)
 		}

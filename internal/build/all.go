@@ -2,10 +2,13 @@ package build
 
 import (
 	"errors"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"sync"
 	"sync/atomic"
+
+	"sigs.k8s.io/kustomize/kyaml/filesys"
 
 	"kmt/internal/kustfile"
 )
@@ -14,6 +17,10 @@ var errPullsChart = errors.New("a build that pulls a chart must run alone")
 
 // RunAmong is Run for one of many builds that overlap.
 func RunAmong(dir string, opts Options) (*Result, error) {
+	if opts.FS == nil {
+		opts.FS = disk{filesys.MakeFsOnDisk()}
+	}
+	opts.FS = keepingNames{opts.FS}
 	shared := opts
 	shared.Concurrent = true
 	if opts.Helm.Enabled || opts.Plugins {
@@ -31,6 +38,17 @@ func RunAmong(dir string, opts Options) (*Result, error) {
 		return Run(dir, opts)
 	}
 	return result, err
+}
+
+// keepingNames has the engine read a kustomization that is a link by the link's name. Under that of its target, no hook would see it.
+type keepingNames struct{ filesys.FileSystem }
+
+func (k keepingNames) CleanedAbs(path string) (filesys.ConfirmedDir, string, error) {
+	dir, file, err := k.FileSystem.CleanedAbs(path)
+	if own := filesys.ConfirmedDir(filepath.Dir(path)); err == nil && file != "" && kustfile.IsKustomization(path) && dir.HasPrefix(own) {
+		return own, filepath.Base(path), nil
+	}
+	return dir, file, err
 }
 
 // InOrder runs work on all cores and hands the results to use, one at a time and in the order of items.

@@ -1,7 +1,6 @@
 package build
 
 import (
-	"errors"
 	"fmt"
 	"net/http"
 	"os"
@@ -144,15 +143,8 @@ func (t guardedTransport) RoundTrip(request *http.Request) (*http.Response, erro
 		t.guard.trust(target)
 	}
 	if err := t.guard.Check(target); err != nil {
-		return nil, finalError{err}
+		// Given an error, the engine would hand the URL to git, which follows redirects by itself. Run recovers.
+		panic(err)
 	}
 	return t.next.RoundTrip(request)
-}
-
-// A finalError passes for the engine's own unexported ErrHTTP. After any other
-// error it hands the URL to git, which would follow the redirect that was just refused.
-type finalError struct{ error }
-
-func (e finalError) Is(target error) bool {
-	return target.Error() == "HTTP Error" || errors.Is(e.error, target)
 }

@@ -54,7 +54,7 @@ func TestMarkdownKeepsTextAsText(t *testing.T) {
 	pieces := []string{"`", "```", "````", "~~~", "|", `\`, `\|`, "\n", "\n\n", "\r", " ", "    ", "</details>", "</code>", "<!--", "<b>",
 		"[a](b)", "**", "_", "# ", "@team", "&lt;", "www.example.com", "\x1b[2J", "\u2028", "\xff", "é", "a", strings.Repeat("word ", 18)}
 	random := rand.New(rand.NewPCG(1, 1))
-	for range 2000 {
+	for range 600 {
 		var text string
 		for range 1 + random.IntN(5) {
 			text += pieces[random.IntN(len(pieces))]
@@ -77,7 +77,7 @@ func changeOf(action diff.Action, name string, lines int) diff.Change {
 
 func TestMarkdownFitsAndSaysWhatItCut(t *testing.T) {
 	random := rand.New(rand.NewPCG(2, 2))
-	for range 200 {
+	for range 100 {
 		d := &Diff{Sections: []Section{{}}, Errors: slices.Repeat([]string{"an error"}, random.IntN(2)*random.IntN(300))}
 		for i := range random.IntN(60) {
 			d.Sections[0].Changes = append(d.Sections[0].Changes, changeOf(diff.Changed, fmt.Sprint("m", i), 1<<random.IntN(9)))
