@@ -78,7 +78,7 @@ func (o *output) result(known listKnown) (*Result, error) {
 	result, err := recovering(func() (*Result, error) {
 		result, err := newResult(o.dir, o.resources, o.opts.Split)
 		if err == nil {
-			result.Inputs, result.Warnings = o.inputs, o.replacedContainers(known)
+			result.Inputs, result.Warnings = o.inputs, append(losses(o.inputs), o.replacedContainers(known)...)
 		}
 		return result, err
 	})

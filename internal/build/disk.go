@@ -18,14 +18,6 @@ func (disk) ReadFile(path string) ([]byte, error) { return manifest.ReadFile(pat
 
 func isTooLarge(err error) bool { return errors.Is(err, manifest.ErrTooLarge) }
 
-func checkLimits(name string, data []byte) error {
-	text, err := manifest.Text(name, data)
-	if err != nil {
-		return err
-	}
-	return manifest.CheckLimits(name, text)
-}
-
 // Shorten returns an absolute path as messages show it: relative to the working folder, unless that is longer.
 func Shorten(path string) string {
 	dir, err := os.Getwd()

@@ -3,6 +3,7 @@ package build
 import (
 	"encoding/json"
 	"path/filepath"
+	"slices"
 
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 
@@ -16,6 +17,8 @@ type Input struct {
 	Data []byte
 	// Kustomization is set for a kustomization file that parses. Hooks' edits do not show in it.
 	Kustomization *kustfile.File
+
+	loss string // a warning, if the engine passed over part of it
 }
 
 // A view is the file system that the engine sees. Local files and cloned ones pass
@@ -25,6 +28,7 @@ type view struct {
 	opts    Options
 	served  map[string][]byte
 	inputs  []Input // in the order read
+	uses    uses
 	refusal error
 }
 
@@ -51,6 +55,9 @@ func (v *view) ReadFile(path string) ([]byte, error) {
 		return data, nil
 	}
 	data, err := v.FileSystem.ReadFile(path)
+	if len(data) > manifest.MaxFileSize { // Options.FS need not have a limit of its own
+		err = manifest.FileError(Shorten(path), manifest.ErrTooLarge)
+	}
 	if isTooLarge(err) {
 		v.refusal = err
 	}
@@ -63,12 +70,9 @@ func (v *view) ReadFile(path string) ([]byte, error) {
 
 // admit checks a file, and returns what the engine is to see of it.
 func (v *view) admit(path string, data []byte) ([]byte, error) {
-	if err := checkLimits(Shorten(path), data); err != nil {
+	input, err := v.inspect(path, data)
+	if err != nil {
 		return nil, err
-	}
-	input := Input{Path: path, Data: data}
-	if kustfile.IsKustomization(path) {
-		input.Kustomization, _ = kustfile.Parse(Shorten(path), data) // the engine meets the same error
 	}
 	v.inputs = append(v.inputs, input)
 	if input.Kustomization == nil {
@@ -81,7 +85,6 @@ func (v *view) admit(path string, data []byte) ([]byte, error) {
 	}
 	file := input.Kustomization
 	if len(v.opts.Hooks) > 0 {
-		var err error
 		if file, data, err = v.runHooks(path, data); err != nil {
 			return nil, err
 		}
@@ -90,6 +93,35 @@ func (v *view) admit(path string, data []byte) ([]byte, error) {
 		return nil, errNeedsOwnSchema
 	}
 	return data, nil
+}
+
+// inspect holds a file that the engine will parse to the limits, and notes what the file names.
+func (v *view) inspect(path string, data []byte) (Input, error) {
+	input, name := Input{Path: path, Data: data}, Shorten(path)
+	err, warning := checkLimits(name, data), ""
+	if err == nil {
+		warning = dropped(v.asWritten(path, data))
+	}
+	// Few files would be treated differently as a generator's, and finding out is slow.
+	matters := err != nil || warning != "" || kustfile.IsKustomization(path) && slices.ContainsFunc(v.uses.copied, kustfile.IsKustomization)
+	if matters && v.uses.onlyCopies(v.FileSystem, path) {
+		return input, nil
+	}
+	if err != nil {
+		return input, err
+	}
+	input.loss = warning
+	if kustfile.IsKustomization(path) {
+		input.Kustomization, _ = kustfile.Parse(name, data) // the engine meets the same error
+	}
+	if input.Kustomization != nil {
+		return input, v.uses.addKustomization(path, input.Kustomization)
+	}
+	err = v.uses.addPlugins(name, data, func(pos manifest.Position) manifest.Position { return pos })
+	if err != nil && v.uses.onlyCopies(v.FileSystem, path) {
+		err = nil
+	}
+	return input, err
 }
 
 func (v *view) runHooks(path string, data []byte) (*kustfile.File, []byte, error) {

@@ -15,7 +15,7 @@ import (
 // Decode parses a chunk as kubectl does, by YAML 1.1, in which an unquoted yes is a boolean.
 // A chunk of comments decodes to nil.
 func (c Chunk) Decode() (any, error) {
-	if err := c.checkLimits(); err != nil {
+	if err := CheckLimits(c); err != nil {
 		return nil, err
 	}
 	decoder := yamlv2.NewDecoder(strings.NewReader(c.Text))

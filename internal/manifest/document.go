@@ -28,6 +28,10 @@ func Parse(file string, data []byte) ([]Document, error) {
 		return nil, err
 	}
 	chunks := Split(file, text)
+	// Decode checks each document too, but a refusal should not wait for the rest, and aliases add up.
+	if err := CheckLimits(chunks...); err != nil {
+		return nil, err
+	}
 	parsed, errs := make([][]Document, len(chunks)), make([]error, len(chunks))
 	workqueue.ParallelizeUntil(context.Background(), runtime.GOMAXPROCS(0), len(chunks), func(i int) {
 		parsed[i], errs[i] = chunks[i].Documents()

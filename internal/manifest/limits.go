@@ -16,8 +16,10 @@ const (
 	MaxDepth    = 200
 	// MaxAliased bounds the values that a document gains by expanding its aliases.
 	// A scalar counts once more for every bytesPerValue bytes.
-	MaxAliased    = 100_000
-	bytesPerValue = 64
+	MaxAliased = 100_000
+	// MaxAliasedInFile bounds the same for all the documents of a file together.
+	MaxAliasedInFile = 5 * MaxAliased
+	bytesPerValue    = 64
 )
 
 // ReadAll reads a stream of at most MaxFileSize bytes.
@@ -53,30 +55,36 @@ func FileError(path string, err error) error {
 	return &Error{Pos: Position{File: path}, Err: err}
 }
 
-// CheckLimits refuses YAML that nests too deeply or expands too far. Text that is not YAML passes.
-func CheckLimits(file, text string) error {
-	for _, chunk := range Split(file, text) {
-		if err := chunk.checkLimits(); err != nil {
+// CheckLimits refuses the documents of a file if they nest too deeply or expand too far. Text that is not YAML passes.
+func CheckLimits(chunks ...Chunk) error {
+	total := 0
+	for _, chunk := range chunks {
+		if !mayNestTooDeeply(chunk.Text) && !mayHaveAlias(chunk.Text) {
+			continue
+		}
+		aliased, err := chunk.measure()
+		if err != nil {
 			return err
+		}
+		if total += aliased; total > MaxAliasedInFile {
+			return chunk.Pos.Errorf("the file's aliases expand past the limit of %d values", MaxAliasedInFile)
 		}
 	}
 	return nil
 }
 
-func (c Chunk) checkLimits() error {
-	if !mayNestTooDeeply(c.Text) && !mayHaveAlias(c.Text) {
-		return nil
-	}
+// measure applies the limits on one document, and returns the values that its aliases add.
+func (c Chunk) measure() (aliased int, err error) {
 	var root yaml.Node
 	if err := yaml.Unmarshal([]byte(c.Text), &root); err != nil {
 		if strings.Contains(err.Error(), "exceeded max depth") {
-			return c.tooDeep(1)
+			return 0, c.tooDeep(1)
 		}
-		return nil
+		return 0, nil
 	}
 	m := measurer{chunk: c, anchors: map[*yaml.Node]extent{}}
-	_, err := m.measure(&root, 0)
-	return err
+	_, err = m.measure(&root, 0)
+	return m.aliased, err
 }
 
 func (c Chunk) tooDeep(line int) error {
@@ -107,10 +115,10 @@ func mayNestTooDeeply(text string) bool {
 	indent, deepest, open, closable, leading := 0, 0, 0, 0, true
 	for i := range len(text) {
 		switch text[i] {
-		case '\n', '\r':
+		case '\n', '\r', 0x85, 0xa8, 0xa9: // the last bytes of YAML's three other line breaks
 			indent, leading = 0, true
 			continue
-		case ' ', '-', '?', ':':
+		case ' ', '\t', '-', '?', ':':
 			if leading {
 				indent++
 				deepest = max(deepest, indent)
