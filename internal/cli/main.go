@@ -27,7 +27,7 @@ func Main() int {
 
 	done := make(chan int, 1)
 	go func() {
-		done <- Run(ctx, Streams{In: os.Stdin, Out: os.Stdout, Err: os.Stderr}, os.Args[1:])
+		done <- Run(ctx, Streams{In: os.Stdin, Out: os.Stdout, Err: os.Stderr}, os.Args)
 	}()
 	select {
 	case code := <-done:

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"iter"
 
 	"github.com/spf13/cobra"
 
@@ -31,9 +32,9 @@ type usageError struct{ error }
 
 func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
 
-// Run runs one command line.
-func Run(ctx context.Context, streams Streams, args []string) int {
-	root := newRoot(streams)
+// Run runs one command line, which starts with the name of the executable.
+func Run(ctx context.Context, streams Streams, line []string) int {
+	root, args := commandNamed(line[0], streams, line[1:])
 	root.SetArgs(args)
 	cmd, err := root.ExecuteContextC(ctx)
 	if err == nil {
@@ -55,19 +56,14 @@ func Run(ctx context.Context, streams Streams, args []string) int {
 	return exitFailed
 }
 
-func newRoot(streams Streams) *cobra.Command {
+// NewRoot returns the tree of commands.
+func NewRoot(streams Streams) *cobra.Command {
 	root := &cobra.Command{
 		Use:   "kmt",
 		Short: "See what an edit to Kubernetes manifests will really do",
 		Example: `  kmt diff overlays/prod
   kmt diff overlays/prod --against overlays/staging`,
-		SilenceErrors: true,
-		SilenceUsage:  true,
 	}
-	root.SetIn(streams.In)
-	root.SetOut(streams.Out)
-	root.SetErr(streams.Err)
-	root.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return usageError{err} })
 	root.AddCommand(
 		newBuildCommand(streams),
 		newCheckCommand(streams),
@@ -76,8 +72,35 @@ func newRoot(streams Streams) *cobra.Command {
 		newSchemaCommand(streams),
 		newSortCommand(streams),
 		newVersionCommand(streams),
+		newCompletionCommand(streams),
 	)
+	return asRoot(root, streams)
+}
+
+// asRoot makes a command the whole program.
+func asRoot(root *cobra.Command, streams Streams) *cobra.Command {
+	root.SilenceErrors, root.SilenceUsage = true, true
+	root.CompletionOptions.DisableDefaultCmd = true
+	root.Version = versions()
+	root.SetVersionTemplate("{{.Version}}")
+	root.Flags().Bool("version", false, "print the versions of kmt and kustomize") // cobra's own would take -v
+	root.SetIn(streams.In)
+	root.SetOut(streams.Out)
+	root.SetErr(streams.Err)
+	root.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return usageError{err} })
+	for cmd := range allCommands(root) {
+		addCompletions(cmd, streams)
+	}
 	return root
+}
+
+// allCommands yields a command and all those below it.
+func allCommands(root *cobra.Command) iter.Seq[*cobra.Command] {
+	return func(yield func(*cobra.Command) bool) {
+		for queue := []*cobra.Command{root}; len(queue) > 0 && yield(queue[0]); {
+			queue = append(queue[1:], queue[0].Commands()...)
+		}
+	}
 }
 
 // atMostOne accepts a single optional argument, which the message calls what.

@@ -19,12 +19,16 @@ func newVersionCommand(streams Streams) *cobra.Command {
 		Example: "  kmt version",
 		Args:    cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
-			own := version
-			if info, ok := debug.ReadBuildInfo(); ok && own == "" {
-				own = info.Main.Version
-			}
-			_, err := fmt.Fprintf(streams.Out, "kmt %s\nkustomize %s\n", own, build.KustomizeVersion())
+			_, err := fmt.Fprint(streams.Out, versions())
 			return err
 		},
 	}
+}
+
+func versions() string {
+	own := version
+	if info, ok := debug.ReadBuildInfo(); ok && own == "" {
+		own = info.Main.Version
+	}
+	return fmt.Sprintf("kmt %s\nkustomize %s\n", own, build.KustomizeVersion())
 }
