@@ -2,6 +2,7 @@ version: "2"
 run:
   allow-serial-runners: true
   timeout: 30m
+  build-tags: [tools, dist]
 linters:
   default: standard
   enable: [bodyclose, errorlint, gochecknoinits, gocritic, misspell, nolintlint, revive, unconvert, unparam, usetesting]

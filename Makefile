@@ -1,7 +1,10 @@
 # BENCH picks benchmarks by name, as in: make bench BENCH=Diff
 BENCH ?= .
 
-.PHONY: build install tools test lint bench
+# TARGETS narrows make dist, as in: make dist TARGETS=linux_amd64,darwin_arm64
+TARGETS ?=
+
+.PHONY: build install tools test test-dist lint bench docs dist demo
 
 build:
 	go build -o bin/kmt ./cmd/kmt
@@ -15,9 +18,23 @@ tools:
 test: tools
 	go test -count=1 -timeout 45m ./...
 
+# Slow unless the build cache is warm for a release's settings, as .ci/run arranges.
+test-dist: tools
+	go test -count=1 -timeout 45m -tags dist ./test -run '^TestDist'
+
 lint:
 	"$$(hack/tool golangci-lint)" run
 	go vet ./...
 
 bench: build tools
 	go test ./bench -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 2h
+
+docs:
+	go test -count=1 ./test -run '^TestReference$$' -update
+
+dist:
+	sed '$(if $(TARGETS),s/^\( *targets:\).*/\1 [$(TARGETS)]/)' .goreleaser.yaml | \
+		SOURCE_DATE_EPOCH=$$(git log -1 --format=%ct) "$$(hack/tool goreleaser)" release --snapshot --clean --timeout 2h --config -
+
+demo: build
+	@hack/demo
