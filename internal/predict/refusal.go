@@ -34,7 +34,7 @@ func (p *predictor) interpret(ctx context.Context, it *item, refusal error) {
 		}
 	}
 	if apierrors.IsInvalid(refusal) && it.Live != nil {
-		p.tryAsNew(ctx, it)
+		p.tryAsNew(ctx, it, refusal)
 	}
 	// What was refused is still worth seeing, where it can be worked out.
 	if !errors.Is(refusal, errMoved) {
@@ -44,7 +44,7 @@ func (p *predictor) interpret(ctx context.Context, it *item, refusal error) {
 
 // tryAsNew tells an immutable field from an invalid one. The server validates a create before
 // it looks for the name, so "already exists" means that the object would be fine as a new one.
-func (p *predictor) tryAsNew(ctx context.Context, it *item) {
+func (p *predictor) tryAsNew(ctx context.Context, it *item, refusal error) {
 	body, err := creationBody(it.Desired)
 	if it.Method.ServerSide {
 		body, err = it.Desired.MarshalJSON()
@@ -58,6 +58,7 @@ func (p *predictor) tryAsNew(ctx context.Context, it *item) {
 		it.NeedsReplace = true
 	case apierrors.IsBadRequest(err):
 		it.Err = err // it names the field, where the patch's error quotes the whole object
+	case slices.ContainsFunc(causesOf(err), func(c metav1.StatusCause) bool { return slices.Contains(causesOf(refusal), c) }):
 	default:
 		// A create can fail for reasons of its own, such as a node port that the live object holds.
 		merged, err := p.merge(ctx, it, it.Method)
@@ -102,12 +103,8 @@ func missingNamespace(it *item) error {
 
 // describeConflicts returns nil unless err is a server-side apply's conflict.
 func describeConflicts(err error) error {
-	status, ok := errors.AsType[*apierrors.StatusError](err)
-	if !ok || status.ErrStatus.Details == nil {
-		return nil
-	}
 	var conflicts []string
-	for _, cause := range status.ErrStatus.Details.Causes {
+	for _, cause := range causesOf(err) {
 		if cause.Type == metav1.CauseTypeFieldManagerConflict {
 			owner, _, _ := strings.Cut(cause.Message, " using ") // the rest is a version and a time
 			conflicts = append(conflicts, fmt.Sprintf("%s on %s", owner, strings.TrimPrefix(cause.Field, ".")))
@@ -118,4 +115,11 @@ func describeConflicts(err error) error {
 	}
 	slices.Sort(conflicts)
 	return fmt.Errorf("%s; drop the field from the manifest, or apply with --force-conflicts", strings.Join(conflicts, ", "))
+}
+
+func causesOf(err error) []metav1.StatusCause {
+	if status, ok := errors.AsType[*apierrors.StatusError](err); ok && status.ErrStatus.Details != nil {
+		return status.ErrStatus.Details.Causes
+	}
+	return nil
 }

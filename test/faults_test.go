@@ -1,0 +1,223 @@
+package test
+
+import (
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/creack/pty"
+
+	"kmt/internal/testenv"
+)
+
+func isList(r *http.Request) bool  { return r.URL.Query().Has("limit") }
+func isWrite(r *http.Request) bool { return r.Method != http.MethodGet }
+func isAboutObjects(r *http.Request) bool {
+	return strings.Contains(r.URL.Path, "/namespaces/")
+}
+
+// when answers the first times requests that match, or all of them if times is 0.
+func when(matches func(*http.Request) bool, times int64, answer func(http.ResponseWriter)) fault {
+	var count atomic.Int64
+	return func(w http.ResponseWriter, r *http.Request) bool {
+		if !matches(r) || times > 0 && count.Add(1) > times {
+			return false
+		}
+		answer(w)
+		return true
+	}
+}
+
+func status(code int) func(http.ResponseWriter) {
+	return func(w http.ResponseWriter) {
+		if code == http.StatusTooManyRequests {
+			w.Header().Set("Retry-After", "1")
+		}
+		http.Error(w, http.StatusText(code), code)
+	}
+}
+
+func hangUp(http.ResponseWriter) { panic(http.ErrAbortHandler) }
+
+func halfAnswer(w http.ResponseWriter) {
+	w.Header().Set("Content-Type", "application/json")
+	w.Header().Set("Content-Length", "1000")
+	fmt.Fprint(w, `{"metadata":{},"items":[`)
+}
+
+func loginPage(w http.ResponseWriter) {
+	w.Header().Set("Content-Type", "text/html")
+	fmt.Fprint(w, "<html>Sign in</html>")
+}
+
+func TestAFaultIsOutlastedOrReported(t *testing.T) {
+	t.Parallel()
+	l := newLab(t)
+	l.kubectl(t, configMaps("c", 10, "old"), "apply", "-f", "-")
+	anything := func(*http.Request) bool { return true }
+	for name, test := range map[string]struct {
+		fault fault
+		code  int
+	}{
+		"429 with Retry-After":      {when(isAboutObjects, 1, status(429)), 1},
+		"503 twice":                 {when(isWrite, 2, status(503)), 1},
+		"503 on every dry run":      {when(isWrite, 0, status(503)), 2},
+		"500 on every read":         {when(isAboutObjects, 0, status(500)), 2},
+		"connection dropped once":   {when(isWrite, 1, hangUp), 1},
+		"every dry run dropped":     {when(isWrite, 0, hangUp), 2},
+		"lists cut short":           {when(isList, 0, halfAnswer), 1},
+		"no right to list":          {when(isList, 0, status(403)), 1},
+		"a login page for objects":  {when(isAboutObjects, 0, loginPage), 2},
+		"a login page for anything": {when(anything, 0, loginPage), 2},
+		"credentials refused":       {when(anything, 0, status(401)), 2},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			got := l.diff(t, configMaps("c", 10, "new"), "--server", newProxy(t, test.fault).url)
+			if got.code != test.code || got.code == 1 && (got.Counts["changed"] != 1 || got.Counts["unchanged"] != 9) {
+				t.Errorf("exit code %d, want %d\n%s", got.code, test.code, got.stderr)
+			}
+		})
+	}
+}
+
+func TestAnUnreachableServerGetsOneMessage(t *testing.T) {
+	t.Parallel()
+	closed := httptest.NewServer(nil)
+	closed.Close()
+	got := newLab(t).diff(t, configMaps("c", 3, "v"), "--server", closed.URL)
+	if got.code != 2 || strings.Count(got.stderr, "\n") != 1 || !strings.Contains(got.stderr, "cannot reach the API server at "+closed.URL) {
+		t.Errorf("exit code %d\n%s", got.code, got.stderr)
+	}
+}
+
+func TestABrokenAggregatedAPITroublesOnlyItsOwnObjects(t *testing.T) {
+	t.Parallel()
+	l := newLab(t)
+	broken := func(r *http.Request) bool { return strings.HasPrefix(r.URL.Path, "/apis/metrics.example.com") }
+	url := newProxy(t, when(broken, 0, status(503))).url
+	if got := l.diff(t, configMaps("c", 1, "v"), "--server", url); got.code != 1 {
+		t.Errorf("exit code %d\n%s", got.code, got.stderr)
+	}
+	got := l.diff(t, configMaps("c", 1, "v")+"---\n{apiVersion: metrics.example.com/v1, kind: Meter, metadata: {name: m}}", "--server", url)
+	if got.code != 2 || got.Counts["created"] != 1 || !strings.Contains(got.stderr, "Meter/m: discovering metrics.example.com/v1") {
+		t.Errorf("exit code %d\n%s", got.code, got.stderr)
+	}
+}
+
+func TestAnotherWritersChangeIsNotShownAsOurs(t *testing.T) {
+	t.Parallel()
+	l := newLab(t)
+	l.kubectl(t, configMaps("c", 1, "old"), "apply", "-f", "-")
+	var once sync.Once
+	p := newProxy(t, func(_ http.ResponseWriter, r *http.Request) bool {
+		if isWrite(r) {
+			once.Do(func() { l.kubectl(t, "", "label", "configmap", "c-0000", "theirs=yes") })
+		}
+		return false
+	})
+	got := l.diff(t, configMaps("c", 1, "new"), "--server", p.url)
+	if got.code != 1 || strings.Join(got.Objects[0].Fields, " ") != "data.k" {
+		t.Errorf("exit code %d\n%s", got.code, got.stdout)
+	}
+}
+
+func TestRequestsFollowTheInputAndNotTheNamespace(t *testing.T) {
+	t.Parallel()
+	l := newLab(t)
+	l.kubectl(t, configMaps("c", 520, "old"), "create", "--save-config", "--validate=false", "-f", "-")
+
+	p := newProxy(t, nil)
+	if got := l.diff(t, configMaps("c", 520, "new"), "--server", p.url); got.Counts["changed"] != 1 || got.Counts["unchanged"] != 519 {
+		t.Errorf("the change on the last page was missed: %v", got.Counts)
+	}
+	if n := len(p.seen()); n > 6 {
+		t.Errorf("%d requests for 520 objects, want a few pages and one dry run", n)
+	}
+
+	p = newProxy(t, nil)
+	l.diff(t, configMaps("c", 3, "same"), "--server", p.url)
+	for _, r := range p.seen() {
+		if isList(r) {
+			t.Errorf("three objects made kmt list %s", r.URL)
+		}
+	}
+}
+
+func TestNoRequestCanWrite(t *testing.T) {
+	t.Parallel()
+	l := newLab(t)
+	build := func(dir string) string {
+		return run(t, "", kmtPath, "build", filepath.Join(testenv.Root(), "examples", "nginx", dir)).stdout
+	}
+	l.kubectl(t, build("before"), "apply", "-f", "-")
+	state := func() string { return l.kubectl(t, "", "get", "configmaps,deployments", "-o", "json") }
+	before, p := state(), newProxy(t, nil)
+	for _, manifests := range []string{build("after"), strings.ReplaceAll(build("after"), "app: nginx", "app: immutable")} {
+		for _, flags := range []string{"--server-side=false", "--server-side", "--prune -l !absent --prune-allowlist core/v1/ConfigMap", "--as viewer"} {
+			l.diff(t, manifests, append(strings.Fields(flags), "--server", p.url)...)
+		}
+	}
+	writes := 0
+	for _, r := range p.seen() {
+		if isWrite(r) {
+			writes++
+			if r.URL.Query().Get("dryRun") != "All" || r.Method != http.MethodPost && r.Method != http.MethodPatch {
+				t.Errorf("%s %s", r.Method, r.URL)
+			}
+		}
+	}
+	if writes == 0 || state() != before {
+		t.Errorf("after %d dry runs the namespace is\n%s", writes, state())
+	}
+}
+
+func TestALongRunShowsProgressAndStopsOnCtrlC(t *testing.T) {
+	t.Parallel()
+	l, temporary := newLab(t), t.TempDir()
+	var writes atomic.Int64
+	p := newProxy(t, func(_ http.ResponseWriter, r *http.Request) bool {
+		if isWrite(r) && writes.Add(1) > 1 {
+			_, _ = io.Copy(io.Discard, r.Body) // only then does the server notice a client that leaves
+			<-r.Context().Done()
+			return true
+		} else if isWrite(r) {
+			time.Sleep(time.Second)
+		}
+		return false
+	})
+	terminal, tty, err := pty.Open()
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer terminal.Close()
+	cmd := exec.CommandContext(t.Context(), kmtPath, "diff", "-", "--concurrency=1", "--kubeconfig", l.kubeconfig, "--server", p.url)
+	var stdout strings.Builder
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(configMaps("c", 2, "v")), &stdout, tty
+	cmd.Env = append(os.Environ(), "TMPDIR="+temporary)
+	if err := cmd.Start(); err != nil {
+		t.Fatal(err)
+	}
+	tty.Close()
+	shown := make([]byte, len("\r\x1b[Kcomparing 1/2"))
+	if _, err := io.ReadFull(terminal, shown); err != nil || !strings.HasSuffix(string(shown), "comparing 1/2") {
+		t.Fatalf("the terminal shows %q: %v", shown, err)
+	}
+	if err := cmd.Process.Signal(os.Interrupt); err != nil {
+		t.Fatal(err)
+	}
+	_ = cmd.Wait()
+	left, _ := os.ReadDir(temporary)
+	if cmd.ProcessState.ExitCode() != 130 || stdout.Len() > 0 || len(left) > 0 {
+		t.Errorf("%v, with output %q and temporary files %v", cmd.ProcessState, &stdout, left)
+	}
+}
