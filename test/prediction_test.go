@@ -52,6 +52,8 @@ func TestThePredictionIsWhatApplyDoes(t *testing.T) {
 	l := newLab(t)
 	l.kubectl(t, thingCRD, "apply", "-f", "-")
 	l.kubectl(t, "", "wait", "--for=condition=established", "crd/things.prediction.example.com")
+	l.kubectl(t, "", "create", "role", "read", "--verb=get", "--resource=configmaps,secrets,services,deployments.apps,things.prediction.example.com")
+	l.kubectl(t, "", "create", "rolebinding", "read", "--role=read", "--user=viewer")
 	modes := map[string][2]string{ // how the object was applied, and how the edit is
 		"client-side": {"--server-side=false", "--server-side=false"},
 		"server-side": {"--server-side", "--server-side"},
@@ -81,13 +83,16 @@ func checkPrediction(t *testing.T, l *lab, edited string, flags [2]string) {
 	if err := os.WriteFile(old, []byte(l.kubectl(t, edited, "get", "-f", "-", "-o", "json")), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	predicted := l.diff(t, edited, args...)
+	predicted, readOnly := l.diff(t, edited, args...), l.diff(t, edited, append(args, "--context=viewer")...)
 	applied := l.tryKubectl(t, edited, "apply", "-f", "-", "-o", "json", flags[1])
 	if (applied.code != 0) != (predicted.code == 2) {
 		t.Fatalf("kmt said\n%s\nkubectl said\n%s\nfor %s", predicted.stderr, applied.stderr, edited)
 	}
 	if applied.code != 0 {
 		return
+	}
+	if got, want := readOnly.Objects[0], predicted.Objects[0]; got.Action != want.Action || got.Diff != want.Diff {
+		t.Errorf("with the right to read alone, kmt predicted\n%s%s\nand not\n%s\nfor %s", got.Diff, got.Error, want.Diff, edited)
 	}
 	var happened diffResult
 	out := run(t, l.kubectl(t, edited, "get", "-f", "-", "-o", "json"), kmtPath, "diff", "-", "--against", old, "--show-secrets", "-o", "json")

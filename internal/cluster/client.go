@@ -88,7 +88,7 @@ func (t dryRunOnly) RoundTrip(request *http.Request) (*http.Response, error) {
 func do[T any](ctx context.Context, request *rest.Request) (answer T, warnings []string, err error) {
 	backoff := wait.Backoff{Steps: 4, Duration: 50 * time.Millisecond, Factor: 3}
 	var result rest.Result
-	err = retry.OnError(backoff, isPassing, func() error {
+	err = retry.OnError(backoff, IsPassing, func() error {
 		result = request.Do(ctx)
 		return result.Error()
 	})
@@ -105,7 +105,8 @@ func do[T any](ctx context.Context, request *rest.Request) (answer T, warnings [
 	return answer, warnings, err
 }
 
-func isPassing(err error) bool {
+// IsPassing reports whether err is trouble with the server or the way to it, and no verdict on the request.
+func IsPassing(err error) bool {
 	if status, ok := errors.AsType[*apierrors.StatusError](err); ok {
 		// A 500 with no reason is how the server refuses an apply of the wrong shape, every time.
 		refused := status.ErrStatus.Code == http.StatusInternalServerError && status.ErrStatus.Reason == ""

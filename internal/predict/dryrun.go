@@ -2,15 +2,11 @@ package predict
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 
-	jsonpatch "gopkg.in/evanphx/json-patch.v4"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/sets"
-	"k8s.io/client-go/util/csaupgrade"
 
 	"kmt/internal/cluster"
 	"kmt/internal/manifest"
@@ -75,44 +71,6 @@ func (p *predictor) dryRun(ctx context.Context, it *item, method Method) (*manif
 		return it.Live, nil
 	}
 	return p.send(ctx, it, patch.kind, patch.body, method)
-}
-
-func (p *predictor) dryRunServerSide(ctx context.Context, it *item, method Method) (*manifest.Object, error) {
-	body, err := json.Marshal(it.Desired.Object)
-	if err != nil {
-		return nil, err
-	}
-	after, err := p.send(ctx, it, types.ApplyPatchType, body, method)
-	if err != nil || it.Live == nil {
-		return after, err
-	}
-	formerManagers := clientSideManagers(after)
-	if len(formerManagers) == 0 {
-		return after, nil
-	}
-	// kubectl now hands the client-side manager's fields over, and applies again to remove those that
-	// the manifest has dropped. The handing over is a real write, so both steps are made here.
-	if err := csaupgrade.UpgradeManagedFields(after, sets.New(formerManagers...), method.Manager); err != nil {
-		return nil, err
-	}
-	migrated, err := p.models.apply(ctx, it.Desired, after, method, nil)
-	if err != nil {
-		return nil, err
-	}
-	// That also removed the server's defaults. A dry run of the result puts them back, and validates it.
-	if body, err = mergePatch(it.Live, migrated); err != nil {
-		return nil, err
-	}
-	return p.send(ctx, it, types.MergePatchType, body, Method{Manager: method.Manager})
-}
-
-func mergePatch(from, to *manifest.Object) ([]byte, error) {
-	before, err1 := json.Marshal(from.Object)
-	after, err2 := json.Marshal(to.Object)
-	if err := errors.Join(err1, err2); err != nil {
-		return nil, err
-	}
-	return jsonpatch.CreateMergePatch(before, after)
 }
 
 func (it *item) write(patch types.PatchType, body []byte, method Method) cluster.Write {

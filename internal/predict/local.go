@@ -83,8 +83,14 @@ func (p *predictor) merge(ctx context.Context, it *item, method Method) (*manife
 			return nil, err
 		}
 	}
-	// Taking over from a client-side apply removes what that would have, once the server has put its defaults back.
-	if !method.ServerSide || len(clientSideManagers(live)) > 0 {
+	// Taking over from a client-side apply strips every default for the server to put back. Where
+	// kmt does not know them all, a client-side merge stands in: it removes the same of the manifest's fields.
+	knowsDefaults := !isBuiltin(live) || live.Is(kinds.Secret)
+	if method.ServerSide && knowsDefaults {
+		if after, err = p.takeOver(ctx, it, after, method); err != nil {
+			return nil, err
+		}
+	} else if !method.ServerSide || len(clientSideManagers(live)) > 0 {
 		patch, err := newThreeWay(it.Desired, live)
 		if err != nil {
 			return nil, err

@@ -10,20 +10,26 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"kmt/internal/cluster"
 	"kmt/internal/kinds"
 	"kmt/internal/manifest"
 )
 
 // interpret decides whether the real apply would meet a dry run's error too.
 func (p *predictor) interpret(ctx context.Context, it *item, refusal error) {
-	if reason, err := p.onlyTheDryRunFails(ctx, it, refusal); err != nil {
+	reason, err := p.onlyTheDryRunFails(ctx, it, refusal)
+	if err != nil {
 		it.Err = err
 		return
-	} else if reason != "" {
+	}
+	if reason != "" {
 		p.predictLocally(ctx, it, reason)
 		return
 	}
 	it.Err = refusal
+	if cluster.IsPassing(refusal) {
+		it.Err = fmt.Errorf("the dry run could not be made: %w", refusal)
+	}
 	forced := it.Method
 	forced.Force = forced.ServerSide
 	if conflicts := describeConflicts(refusal); conflicts != nil {

@@ -10,8 +10,8 @@ import (
 	"kmt/internal/manifest"
 )
 
-// serverDefaults are values that the server fills in. Its code for that cannot be imported, and most
-// defaults survive a local merge anyway. These are the ones inside lists and structs that an apply replaces whole.
+// serverDefaults are values that the server fills in, inside lists and structs that an apply replaces whole.
+// Other defaults survive a local merge by themselves.
 var serverDefaults = map[string][]any{
 	"apiGroup":          {"rbac.authorization.k8s.io"},
 	"apiVersion":        {"v1"},
@@ -34,7 +34,7 @@ var serverDefaults = map[string][]any{
 var usersKeys = []string{"annotations", "binaryData", "data", "labels", "matchLabels", "nodeSelector", "options", "parameters", "selector", "volumeAttributes"}
 
 // settle makes a locally merged built-in object look as the server would store it, so that neither a
-// default nor a spelling (0.5 for 500m) shows as a change. It adds only what live has. It edits after.
+// default nor a spelling (0.5 for 500m) shows as a change.
 func settle(after, live *manifest.Object) *manifest.Object {
 	typed, err := scheme.Scheme.New(after.GroupVersionKind())
 	if err != nil {
@@ -49,7 +49,9 @@ func settle(after, live *manifest.Object) *manifest.Object {
 		return after
 	}
 	settleValue(canonical, after.Object, live.Object)
-	return manifest.New(canonical)
+	settled := manifest.New(canonical)
+	addDefaults(settled)
+	return settled
 }
 
 func settleValue(canonical, merged, live any) {
@@ -71,8 +73,7 @@ func settleValue(canonical, merged, live any) {
 		}
 		for key, value := range manifest.Get[manifest.Fields](live) {
 			isDefault := slices.ContainsFunc(serverDefaults[key], func(d any) bool { return reflect.DeepEqual(d, value) })
-			isKept := key == "clusterIP" || key == "targetPort" && value == canonical["port"]
-			if _, set := canonical[key]; !set && (isDefault || isKept) {
+			if _, set := canonical[key]; !set && (isDefault || key == "clusterIP") {
 				canonical[key] = value
 			}
 		}

@@ -48,13 +48,11 @@ func unifiedText(c *diff.Change) string {
 // marks returns the reasons not to take a change's diff at face value.
 func marks(c *diff.Change) []string {
 	var marks []string
-	switch {
-	case c.Action == diff.NeedsReplace:
+	switch c.Action {
+	case diff.NeedsReplace:
 		marks = append(marks, "apply will fail: needs a replace")
-	case c.Action == diff.Failed && c.Method != diff.Method{}:
-		marks = append(marks, "apply will fail")
-	case c.Action == diff.Failed:
-		marks = append(marks, c.Error)
+	case diff.Failed:
+		marks = append(marks, "failed: "+c.Error)
 	}
 	if c.Unvalidated != "" {
 		marks = append(marks, "not validated by the server: "+c.Unvalidated)

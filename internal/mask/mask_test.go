@@ -1,0 +1,64 @@
+package mask
+
+import (
+	"encoding/base64"
+	"encoding/json"
+	"fmt"
+	"strings"
+	"testing"
+
+	"kmt/internal/manifest"
+)
+
+func object(t *testing.T, text string) *manifest.Object {
+	t.Helper()
+	o := manifest.New(nil)
+	if err := json.Unmarshal([]byte(text), &o.Object); err != nil {
+		t.Fatal(err)
+	}
+	return o
+}
+
+func TestPairHidesValuesAndKeepsWhichKeysChanged(t *testing.T) {
+	before := object(t, `{"kind":"Secret","data":{"same":"b25l","changed":"b25l","removed":"b25l"}}`)
+	after := object(t, `{"kind":"Secret","stringData":{"same":"one","changed":"two","added":"two"}}`)
+	gotBefore, gotAfter := Pair(before, after)
+	want := "map[changed:*** (before) removed:*** same:***] map[added:*** changed:*** (after) same:***]"
+	if got := fmt.Sprint(gotBefore.Object["data"], gotAfter.Object["data"]); got != want {
+		t.Errorf("got %s", got)
+	}
+	if manifest.Get[string](after.Object, "stringData", "same") != "one" {
+		t.Error("Pair edited its argument")
+	}
+}
+
+func TestPairHidesValuesWhereverASecretHasThem(t *testing.T) {
+	for _, text := range []string{
+		`{"kind":"secret","data":{"k":"hunter22"}}`,
+		`{"kind":"Secret","stringdata":{"k":"hunter22"}}`,
+		`{"kind":"Secret","stringData":["hunter22"]}`,
+		`{"kind":"Secret","data":{"k":{"nested":"hunter22"}}}`,
+		`{"kind":"Secret","stringData":{"k":"hunter22"},"metadata":{"annotations":{"copy":"it is hunter22"}}}`,
+		`{"kind":"Secret","metadata":{"annotations":{"original":"{\"data\":{\"k\":\"hunter22\"}}"}}}`,
+	} {
+		if _, got := Pair(nil, object(t, text)); strings.Contains(fmt.Sprint(got.Object), "hunter22") {
+			t.Errorf("%s is shown as %v", text, got.Object)
+		}
+	}
+}
+
+func TestRedactorKnowsEachSpelling(t *testing.T) {
+	var r Redactor
+	r.Add("first \"line\"\nsecond line")
+	r.Add("a")
+	for message, want := range map[string]string{
+		`got "first \"line\"\nsecond line"`: `got "***"`,
+		"near second line":                  "near ***",
+		"got " + base64.StdEncoding.EncodeToString([]byte("first \"line\"\nsecond line")): "got ***",
+		"data has a fault": "data has *** fault",
+	} {
+		if got := r.Text(message); got != want {
+			t.Errorf("%q becomes %q, want %q", message, got, want)
+		}
+	}
+}
