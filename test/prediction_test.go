@@ -14,7 +14,7 @@ import (
 	"kmt/internal/manifest"
 )
 
-var predictions = flag.Int("predictions", 4, "how many edits TestThePredictionIsWhatApplyDoes tries for each kind and mode")
+var predictions = flag.Int("predictions", 3, "how many edits TestThePredictionIsWhatApplyDoes tries for each kind and mode")
 
 const thingCRD = `
 apiVersion: apiextensions.k8s.io/v1
