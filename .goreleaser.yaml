@@ -13,11 +13,11 @@ builds:
     targets: [linux_amd64, linux_arm64, darwin_amd64, darwin_arm64, windows_amd64, windows_arm64]
     flags: [-trimpath]
     ldflags: ["-s -w -X kmt/internal/cli.version=v{{ .Version }}"]
-    mod_timestamp: "{{ .CommitTimestamp }}"
+    mod_timestamp: "{{ .Env.SOURCE_DATE_EPOCH }}"
 
 snapshot:
-  # A tagged commit takes its tag for a version; any other is named after the last tag and itself.
-  version_template: '{{ if eq .Summary .Tag }}{{ .Version }}{{ else }}{{ incpatch .Version }}-dev.{{ .ShortCommit }}{{ end }}'
+  # make passes the version and date, because goreleaser reads nothing from a clone that has no remote.
+  version_template: '{{ trimprefix .Env.VERSION "v" }}'
 
 archives:
   - formats: [tar.gz]

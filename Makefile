@@ -3,6 +3,7 @@ BENCH ?= .
 
 # TARGETS narrows make dist, as in: make dist TARGETS=linux_amd64,darwin_arm64
 TARGETS ?=
+VERSION ?= $(shell git describe --tags --match 'v[0-9]*' --dirty 2>/dev/null || echo v0.0.0-g$$(git rev-parse --short HEAD))
 
 .PHONY: build install tools test test-dist lint bench docs dist demo
 
@@ -34,7 +35,8 @@ docs:
 
 dist:
 	sed '$(if $(TARGETS),s/^\( *targets:\).*/\1 [$(TARGETS)]/)' .goreleaser.yaml | \
-		SOURCE_DATE_EPOCH=$$(git log -1 --format=%ct) "$$(hack/tool goreleaser)" release --snapshot --clean --timeout 2h --config -
+		VERSION='$(VERSION)' SOURCE_DATE_EPOCH=$$(git log -1 --format=%ct) \
+		"$$(hack/tool goreleaser)" release --snapshot --clean --timeout 2h --config -
 
 demo: build
 	@hack/demo

@@ -20,8 +20,9 @@ func Write(path string, data []byte) error {
 }
 
 func write(path string, data []byte) error {
-	mode := os.FileMode(0o666)
+	mode, replacing := os.FileMode(0o666), false
 	if info, err := os.Stat(path); err == nil {
+		replacing = true
 		if mode = info.Mode(); !mode.IsRegular() {
 			return os.WriteFile(path, data, mode)
 		}
@@ -36,6 +37,9 @@ func write(path string, data []byte) error {
 	}
 	defer os.Remove(draft)
 	_, err = file.Write(data)
+	if replacing && err == nil {
+		err = file.Chmod(mode) // the umask may have taken from it
+	}
 	if err := errors.Join(err, file.Close()); err != nil {
 		return err
 	}

@@ -1,0 +1,49 @@
+package input
+
+import (
+	"os"
+	"strings"
+	"testing"
+	"testing/fstest"
+)
+
+func TestLoaderAppliesTheOneRule(t *testing.T) {
+	file := func(text string) *fstest.MapFile { return &fstest.MapFile{Data: []byte(text)} }
+	pod := func(name string) string { return "apiVersion: v1\nkind: Pod\nmetadata: {name: " + name + "}\n" }
+	t.Chdir(t.TempDir())
+	if err := os.CopyFS(".", fstest.MapFS{
+		"app/kustomization.yaml": file("namePrefix: built-\nresources: [a.yaml]\n"),
+		"app/a.yaml":             file(pod("a")),
+		"plain/b.yaml":           file(pod("b")),
+		"plain/below/c.yaml":     file(pod("c")),
+		"empty/notes.yaml":       file("# none\n"),
+	}); err != nil {
+		t.Fatal(err)
+	}
+	for name, test := range map[string]struct {
+		sources   []Source
+		recursive bool
+		want      string
+	}{
+		"a kustomization is built":    {sources: Sources(Positional, "app"), want: "built-a@app"},
+		"-k builds":                   {sources: Sources(Kustomize, "app"), want: "built-a@app"},
+		"-f never builds":             {sources: Sources(Files, "app"), want: "app/kustomization.yaml is not built: its folder is read as plain manifests; a@app/a.yaml:1"},
+		"-k always builds":            {sources: Sources(Kustomize, "plain"), want: "plain: unable to find one of"},
+		"sources keep their order":    {sources: Sources(Positional, "plain", "-", "app/a.yaml"), want: "b@plain/b.yaml:1; piped@<stdin>:1; a@app/a.yaml:1"},
+		"-R goes below":               {sources: Sources(Files, "plain"), recursive: true, want: "b@plain/b.yaml:1; c@plain/below/c.yaml:1"},
+		"one empty source is no harm": {sources: Sources(Files, "empty", "-"), want: "piped@<stdin>:1"},
+		"nothing is an error":         {sources: Sources(Positional, "empty"), want: "empty holds no objects"},
+		"stdin is read once":          {sources: Sources(Files, "-", "-"), want: "standard input can be read only once"},
+		"a missing path is named":     {sources: Sources(Positional, "plain", "absent"), want: "absent: no such file or directory"},
+	} {
+		var said []string
+		loader := Loader{Recursive: test.recursive, Stdin: strings.NewReader(pod("piped")), Warn: func(message string) { said = append(said, message) }}
+		objects, err := loader.Objects(test.sources...)
+		for _, object := range objects {
+			said = append(said, object.GetName()+"@"+object.Pos.String())
+		}
+		if got := strings.Join(said, "; "); err == nil && got != test.want || err != nil && !strings.HasPrefix(err.Error(), test.want) {
+			t.Errorf("%s: got %q and %v, want %q", name, got, err, test.want)
+		}
+	}
+}
