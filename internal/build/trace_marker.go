@@ -135,8 +135,7 @@ func (m *marker) rename(layer Layer, target string) string {
 // extract makes a file of an inline patch, so that it is read in its turn.
 func (m *marker) extract(layer Layer, field manifest.Path, text string) string {
 	layer.Chunk = manifest.Chunk{Text: text, Pos: layer.In.Pos(field)}
-	line := strings.Split(layer.In.Chunk.Text, "\n")[layer.Chunk.Pos.Line-1]
-	if layer.oneLine = !blockHeader.MatchString(line); !layer.oneLine {
+	if layer.oneLine = !startsBlock(layer.In.Chunk, layer.Chunk.Pos.Line); !layer.oneLine {
 		layer.Chunk.Pos.Line++
 	}
 	return filepath.Base(layer.In.Path) + m.await(entry{Layer: layer, inline: true})

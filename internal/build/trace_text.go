@@ -20,6 +20,12 @@ var (
 	kindLine    = regexp.MustCompile(`(?m)^kind: +["']?(\w+)`)
 )
 
+// startsBlock reports whether a line of a file ends in |, so that the lines after it are those of a string.
+func startsBlock(chunk manifest.Chunk, line int) bool {
+	lines, i := strings.Split(chunk.Text, "\n"), line-chunk.Pos.Line
+	return i >= 0 && i < len(lines) && blockHeader.MatchString(lines[i])
+}
+
 // mark returns a file's text with a marker in each document. What it cannot read, it leaves for the engine to judge.
 func (m *marker) mark(file Layer) string {
 	rest := file.Chunk.Text

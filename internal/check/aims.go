@@ -64,6 +64,8 @@ func targetHint(aim build.Aim, trace *build.Trace) string {
 			return fmt.Sprintf("; the apiVersion of %s/%s is %s", o.GetKind(), name, version)
 		case target.Namespace != "" && target.Namespace == aim.In.Namespace:
 			return "; patches run before the namespace is set, so leave it out of the target"
+		case target.Namespace != "" && target.Namespace != o.GetNamespace():
+			return fmt.Sprintf("; %s/%s is in %s", o.GetKind(), name, inWords(o.GetNamespace()))
 		}
 	}
 	return cmp.Or(suggest.Hint(target.Name, names), "; correct the target, or remove the entry")

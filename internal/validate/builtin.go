@@ -97,3 +97,10 @@ func (c *catalogue) fieldsOf(t reflect.Type) map[string]reflect.Type {
 	fields, _ := c.fields.Get(t, func() (map[string]reflect.Type, error) { return jsonFields(t), nil })
 	return fields
 }
+
+// Shape returns the unknown fields and wrong types that keep a decoded document from being a T. It quotes no value.
+func Shape[T any](document any) []Fault {
+	n := node{value: document, report: &report{secret: true}}
+	builtins().conform(n, reflect.TypeFor[T](), false)
+	return tidy(n.faults)
+}

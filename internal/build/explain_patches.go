@@ -1,0 +1,137 @@
+package build
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	yaml "go.yaml.in/yaml/v3"
+
+	"kmt/internal/kustfile"
+	"kmt/internal/manifest"
+)
+
+// patches returns the documents of k's patches, inline or in files, in the order applied.
+//
+//nolint:staticcheck // kustomize still reads the deprecated fields
+func (f *failure) patches(k *kustfile.File) []manifest.Chunk {
+	if k == nil {
+		return nil
+	}
+	var chunks []manifest.Chunk
+	add := func(field manifest.Path, path, text string) {
+		if path != "" {
+			chunks = append(chunks, f.documents(resolve(k, path))...)
+			return
+		}
+		file, start := f.documents(k.Path), k.Pos(field)
+		for _, chunk := range manifest.Split(k.Path, text) {
+			if slices.ContainsFunc(file, func(c manifest.Chunk) bool { return startsBlock(c, start.Line) }) {
+				chunk.Pos.Line += start.Line
+			} else {
+				chunk.Pos.Line = start.Line
+			}
+			chunks = append(chunks, chunk)
+		}
+	}
+	for i, patch := range k.PatchesStrategicMerge {
+		if field := manifest.Keys("patchesStrategicMerge").Item(i, nil); kustfile.IsInline(string(patch)) {
+			add(field, "", string(patch))
+		} else {
+			add(field, string(patch), "")
+		}
+	}
+	for _, list := range []string{"patches", "patchesJson6902"} {
+		for i, patch := range patchesOf(k, list) {
+			add(manifest.Keys(list).Item(i, nil).Key("patch"), patch.Path, patch.Patch)
+		}
+	}
+	return chunks
+}
+
+// badPatch explains a patch that cannot be read, or that has no object.
+func (f *failure) badPatch() error {
+	k := f.current()
+	if k == nil {
+		return nil
+	}
+	unreadable := f.says(`unable to parse SM or JSON patch|trouble configuring builtin Patch`) != nil
+	target := f.says(`(no|multiple) matches for Id ` + engineID)
+	for _, chunk := range f.patches(k) {
+		values, err := chunk.Values()
+		if err != nil && unreadable {
+			return err
+		}
+		for _, value := range values {
+			fields, isMapping := value.Data.(manifest.Fields)
+			kind, name := manifest.Get[string](fields, "kind"), manifest.Get[string](fields, "metadata", "name")
+			pos := chunk.PosOf(chunk.Node())
+			switch {
+			case unreadable && isMapping && (kind == "" || name == ""):
+				return pos.Errorf("a patch must be a list of operations, or an object with kind and metadata.name, even beside a target")
+			case target == nil || kind != target[2] || name != target[3]:
+			case target[1] == "no":
+				return pos.Errorf("there is no %s/%s to patch; check its apiVersion, name and namespace", kind, name)
+			default:
+				return pos.Errorf("several objects are named %s/%s; give the patch a target", kind, name)
+			}
+		}
+	}
+	for i, patch := range patchesOf(k, "patchesJson6902") {
+		if patch.Target == nil && f.says(`nil pointer`) != nil {
+			return k.Pos(manifest.Keys("patchesJson6902").Item(i, nil)).Errorf("patchesJson6902[%d]: must specify a target", i)
+		}
+	}
+	for i, patch := range k.Patches {
+		source := fmt.Sprintf("[patch: %q]", strings.TrimSpace(patch.Patch))
+		if patch.Path != "" {
+			source = fmt.Sprintf("[path: %q]", patch.Path)
+		}
+		if before, _, found := strings.Cut(f.message, source); found {
+			before = before[strings.LastIndex(before, "`: ")+1:]
+			return k.Pos(manifest.Keys("patches").Item(i, nil)).Errorf("patches[%d]: %s", i, strings.Trim(strings.TrimSuffix(before, " from "), ": "))
+		}
+	}
+	return nil
+}
+
+// badOperation finds the operation of a JSON patch that could not be applied.
+func (f *failure) badOperation() error {
+	m := f.says(`(?s)(?:^(\w+) operation does not apply: doc is missing (?:\w+ )?(?:path|key): "?|^error in (\w+) for (?:path|from): '|^(test)ing value )(/.*?)(?:"?: missing value|': | failed|"?: )`)
+	if unknown := f.says(`^Unexpected kind: (.*)`); unknown != nil {
+		m = []string{"", unknown[1], "", "", ""}
+	}
+	if m == nil {
+		return nil
+	}
+	verb, pointer := m[1]+m[2]+m[3], m[4]
+	var places []manifest.Position
+	for _, chunk := range f.patches(f.current()) {
+		for _, operation := range chunk.Node().Content {
+			has := func(key, text string) bool {
+				_, value := manifest.Entry(operation, key)
+				return value != nil && value.Kind == yaml.ScalarNode && value.Value == text
+			}
+			if has("op", verb) && (pointer == "" || has("path", pointer) || has("from", pointer)) {
+				places = append(places, chunk.PosOf(operation))
+			}
+		}
+	}
+	if places = slices.Compact(places); places == nil {
+		return nil
+	}
+	if pointer == "" {
+		return places[0].Errorf("op must be add, remove, replace, move, copy or test")
+	}
+	problem := map[string]string{
+		"add":  "the object does not have the list or mapping to add to; add that first",
+		"test": "the object has another value there",
+	}[verb]
+	if problem == "" {
+		problem = "the object has nothing at that path"
+	}
+	for _, other := range places[1:] {
+		problem += fmt.Sprintf("\nor it is the same operation at %s", other)
+	}
+	return places[0].Errorf("%s %s: %s", verb, pointer, problem)
+}
