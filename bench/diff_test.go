@@ -1,0 +1,113 @@
+package bench
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+
+	"kmt/internal/testenv"
+)
+
+// A deployed fleet is built manifests, applied to a namespace of their own.
+type deployed struct {
+	namespace, kubeconfig, file, kubectlPath string
+}
+
+// deployFleet builds 200 apps of five objects, and creates as many renamed copies of the result as asked for.
+// The engine's time is quadratic in the size of a build, and the diffs are timed on its output.
+func deployFleet(b *testing.B, server *testenv.Server, copies int) deployed {
+	b.Helper()
+	dir := b.TempDir()
+	d := deployed{
+		namespace: fmt.Sprint("fleet-", copies), kubectlPath: testenv.Tool(b, "kubectl"),
+		kubeconfig: filepath.Join(dir, "kubeconfig"), file: filepath.Join(dir, "fleet.yaml"),
+	}
+	command{args: []string{testenv.Shared(b, "tools/fleet"), dir, "200", "1"}}.run(b)
+	built, err := exec.Command(kmt().args[0], "build", filepath.Join(dir, "overlays", "env0")).Output()
+	if err != nil {
+		b.Fatal(err)
+	}
+	var all []string
+	for i := range copies {
+		all = append(all, strings.NewReplacer("namespace: env0", "namespace: "+d.namespace, "name: app", "name: c"+strconv.Itoa(i)+"-app").Replace(string(built)))
+	}
+	d.write(b, strings.Join(all, "---\n"))
+	if err := server.Namespace(d.namespace, d.kubeconfig); err != nil {
+		b.Fatal(err)
+	}
+	d.kubectl("create", "--save-config", "--validate=false").run(b)
+	return d
+}
+
+func (d deployed) write(b *testing.B, manifests string) {
+	if err := os.WriteFile(d.file, []byte(manifests), 0o600); err != nil {
+		b.Fatal(err)
+	}
+}
+
+// edited returns the fleet with other manifests in its file.
+func (d deployed) edited(b *testing.B, edit func(documents []string) []string) deployed {
+	text, err := os.ReadFile(d.file)
+	if err != nil {
+		b.Fatal(err)
+	}
+	d.file = filepath.Join(b.TempDir(), "edited.yaml")
+	d.write(b, strings.Join(edit(strings.Split(string(text), "---\n")), "---\n"))
+	return d
+}
+
+func (d deployed) kubectl(args ...string) command {
+	cache := filepath.Join(filepath.Dir(d.kubeconfig), "cache")
+	return command{args: append([]string{d.kubectlPath, "--kubeconfig", d.kubeconfig, "--cache-dir", cache}, append(args, "-f", d.file)...)}
+}
+
+func (d deployed) kmt(args ...string) command {
+	return kmt(append(args, "--kubeconfig", d.kubeconfig, "-f", d.file)...)
+}
+
+func changeATenth(documents []string) []string {
+	for i := 0; i < len(documents); i += 10 {
+		documents[i] = strings.Replace(documents[i], "    env: env0\n", "    env: edited\n", 1)
+	}
+	return documents
+}
+
+// firstApp keeps one app's ConfigMap, Service and Deployment.
+func firstApp(documents []string) (kept []string) {
+	for _, document := range documents {
+		if !strings.Contains(document, "ServiceAccount\n") && (strings.Contains(document, "\n  name: c0-app0\n") || strings.Contains(document, "\n  name: c0-app0-conf-")) {
+			kept = append(kept, document)
+		}
+	}
+	return kept
+}
+
+func BenchmarkDiff(b *testing.B) {
+	server, err := testenv.StartServer()
+	if err != nil {
+		b.Fatal(err)
+	}
+	b.Cleanup(func() { _ = server.Stop() })
+	fleet := deployFleet(b, server, 1)
+	b.Run("unchanged", func(b *testing.B) { compare(b, 1, fleet.kmt("diff"), fleet.kubectl("diff")) })
+	b.Run("tenth-changed", func(b *testing.B) {
+		edited := fleet.edited(b, changeATenth)
+		compare(b, 1, edited.kmt("diff").exits(1), edited.kubectl("diff").exits(1))
+	})
+	// Here the peer is kmt itself, on the smaller input or namespace.
+	b.Run("scale", func(b *testing.B) {
+		small, large := fleet, deployFleet(b, server, 10)
+		b.Run("ten-times-the-objects", func(b *testing.B) { compare(b, 3, large.kmt("diff"), small.kmt("diff")) })
+		b.Run("three-objects-among-10000", func(b *testing.B) {
+			compare(b, 9, large.edited(b, firstApp).kmt("diff"), small.edited(b, firstApp).kmt("diff"))
+		})
+	})
+	b.Run("server-side", func(b *testing.B) {
+		fleet.kubectl("apply", "--server-side", "--force-conflicts", "--validate=false").run(b)
+		compare(b, 3, fleet.kmt("diff", "--server-side"), fleet.kubectl("diff", "--server-side"))
+	})
+}
