@@ -3,7 +3,6 @@ package build
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"strconv"
 
 	"sigs.k8s.io/kustomize/api/resource"
@@ -35,7 +34,7 @@ func runWithSchema(dir string, opts Options) (*Result, error) {
 			return nil, err
 		}
 		result, err := runLocked(opts, plan.Swagger, func(opts Options) (*Result, error) {
-			opts.Hooks = append(slices.Clip(opts.Hooks), s.hook(plan))
+			opts.Hooks = append([]Hook{s.hook(plan)}, opts.Hooks...) // first, to see the names that the survey saw
 			built, failure := runEngine(dir, opts)
 			if errors.Is(failure, errNeedsOwnSchema) {
 				return nil, failure

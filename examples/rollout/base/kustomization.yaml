@@ -1,0 +1,6 @@
+resources:
+- rollout.yaml
+configMapGenerator:
+- name: web
+  literals:
+  - GREETING=hello

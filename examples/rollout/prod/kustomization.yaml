@@ -1,0 +1,8 @@
+resources:
+- ../base
+labels:
+- pairs:
+    env: prod
+  includeSelectors: true
+patches:
+- path: quiet.yaml
