@@ -8,7 +8,7 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 )
 
-// FS returns the tree as a file system for a build.
+// FS returns the tree as a file system for builds. It remembers what each path is, which saves most system calls.
 func (t *Tree) FS() filesys.FileSystem { return treeFS{filesys.MakeFsOnDisk(), t} }
 
 // treeFS answers the calls that the engine reads through. The disk is left with clearing away its clones.

@@ -17,7 +17,7 @@ import (
 )
 
 // A Tree is the disk, as it is or with some changes undone. Its paths are absolute.
-// Files that git ignores are thus in both, as a build of either side would need.
+// Files that git ignores are thus in both, as a build of either side would need. The zero value is the disk.
 type Tree struct {
 	undone   map[string]*git.Blob       // nil hides a path
 	restored map[string]map[string]bool // for each folder above an undone file, the names that lead to one
