@@ -1,0 +1,133 @@
+package schema
+
+import (
+	"bytes"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+
+	"k8s.io/client-go/kubernetes/scheme"
+
+	"kmt/internal/kinds"
+	"kmt/internal/manifest"
+	"kmt/internal/testenv"
+)
+
+func addFiles(t *testing.T, set *Set, shared string) {
+	t.Helper()
+	files, err := manifest.Files(testenv.Shared(t, shared), true)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, file := range files {
+		data, err := manifest.ReadFile(file)
+		if err == nil {
+			_, err = set.Add(file, data)
+		}
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+}
+
+func TestTheTableAgreesWithThePublicCRDs(t *testing.T) {
+	set, checked := newSet(t), 0
+	addFiles(t, set, "data/crds")
+	for _, crd := range set.CRDs() {
+		known, ok := kinds.Lookup(definedBy(crd))
+		if !ok {
+			continue
+		}
+		if scope := manifest.Get[string](crd.Object, "spec", "scope"); known.ClusterScoped != (scope == "Cluster") {
+			t.Errorf("%s: the CRD's scope is %s", crd.GetName(), scope)
+		}
+		paths := slices.Concat(known.PodTemplates, known.PodSpecs, known.PodMetadata, known.Selectors, known.JobSelectors,
+			known.Replicas, known.Images, known.Immutable, slices.Collect(maps.Keys(known.Lists)))
+		for _, group := range known.References {
+			paths = append(paths, group.Paths...)
+		}
+		for _, version := range manifest.Get[[]any](crd.Object, "spec", "versions") {
+			if name := manifest.Get[string](version, "name"); !slices.Contains(known.Versions, name) {
+				t.Errorf("%s: the table lacks version %s", crd.GetName(), name)
+			}
+			for _, path := range paths {
+				if checked++; !allows(manifest.Get[any](version, "schema", "openAPIV3Schema"), path) {
+					t.Errorf("%s has no %s", crd.GetName(), path)
+				}
+			}
+		}
+	}
+	if checked < 200 {
+		t.Errorf("only %d paths were checked", checked)
+	}
+}
+
+func allows(schema any, path string) bool {
+	for step := range strings.SplitSeq(path, "/") {
+		if items := manifest.Get[any](schema, "items"); items != nil {
+			schema = items
+		}
+		if manifest.Get[bool](schema, "x-kubernetes-preserve-unknown-fields") {
+			return true
+		}
+		schema = manifest.Get[any](schema, "properties", step)
+	}
+	return schema != nil
+}
+
+func TestArgosSchemaComesOutSmallAndTheSameEachTime(t *testing.T) {
+	var outputs [2][]byte
+	for i := range outputs {
+		set := newSet(t)
+		addFiles(t, set, "data/crds/argo-rollouts/rollout_cr_schema.json")
+		var err error
+		if outputs[i], err = set.Swagger(); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if !bytes.Equal(outputs[0], outputs[1]) || len(outputs[0]) > 1e6 {
+		t.Errorf("got %d bytes and then %d; want the same, under 1 MB", len(outputs[0]), len(outputs[1]))
+	}
+}
+
+// This fails when an upgrade of k8s.io/api brings a merge key that schemas/kubernetes.yaml should list.
+func TestTheBaseHasEveryMergeKeyOfKubernetes(t *testing.T) {
+	base, checked := newSet(t).base, 0
+	for gvk, goType := range scheme.Scheme.AllKnownTypes() {
+		if gvk.Version != "v1" || strings.HasSuffix(gvk.Kind, "List") {
+			continue
+		}
+		have := base.effectiveLists(Kind{GVK: gvk})
+		eachMergeKey(goType, "", func(path, key string) {
+			if checked++; !slices.Contains(have[path].Keys, key) {
+				t.Errorf("%s: %s merges by %s, but the base has %+v", gvk, path, key, have[path])
+			}
+		})
+	}
+	if checked < 100 {
+		t.Errorf("only %d lists were checked", checked)
+	}
+}
+
+func eachMergeKey(goType reflect.Type, at string, visit func(path, key string)) {
+	for goType.Kind() == reflect.Pointer || goType.Kind() == reflect.Slice {
+		goType = goType.Elem()
+	}
+	if goType.Kind() != reflect.Struct {
+		return
+	}
+	for field := range goType.Fields() {
+		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+		key := field.Tag.Get("patchMergeKey")
+		switch {
+		case name == "status" || name == "metadata" || !field.IsExported():
+		case field.Type.Kind() != reflect.Slice:
+			eachMergeKey(field.Type, join(at, name), visit)
+		case key != "" && strings.Contains(field.Tag.Get("patchStrategy"), "merge"):
+			visit(join(at, name), key)
+			eachMergeKey(field.Type, join(at, name), visit)
+		}
+	}
+}
