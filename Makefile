@@ -1,11 +1,13 @@
 # BENCH picks benchmarks by name, as in: make bench BENCH=Diff
 BENCH ?= .
 
+FUZZTIME ?= 2m
+
 # TARGETS narrows make dist, as in: make dist TARGETS=linux_amd64,darwin_arm64
 TARGETS ?=
 VERSION ?= $(shell git describe --tags --match 'v[0-9]*' --dirty 2>/dev/null || echo v0.0.0-g$$(git rev-parse --short HEAD))
 
-.PHONY: build install tools test test-dist lint bench docs dist demo
+.PHONY: build install tools test test-dist lint fuzz bench docs dist demo
 
 build:
 	go build -o bin/kmt ./cmd/kmt
@@ -14,7 +16,7 @@ install:
 	go install ./cmd/kmt
 
 tools:
-	@for tool in kube-apiserver kustomize helm helm4; do hack/tool $$tool >/dev/null || exit; done
+	@for tool in kube-apiserver kustomize helm helm4 jsonnet actionlint; do hack/tool $$tool >/dev/null || exit; done
 
 test: tools
 	go test -count=1 -timeout 45m ./...
@@ -29,6 +31,12 @@ lint:
 
 bench: build tools
 	go test ./bench -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 2h
+
+fuzz:
+	@go test -list '^Fuzz' ./internal/... | awk '/^Fuzz/ { names = names " " $$1 } /^ok/ && names { print $$2, names; names = "" }' | \
+		while read -r package names; do for name in $$names; do \
+			go test $$package -run '^$$' -fuzz "^$$name\$$" -fuzztime $(FUZZTIME) || exit; \
+		done; done
 
 docs:
 	go test -count=1 ./test -run '^TestReference$$' -update

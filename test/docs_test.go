@@ -89,10 +89,10 @@ func play(t *testing.T, steps []consoleStep, needsCluster bool) []played {
 	return results
 }
 
-// userEnv is the environment of someone with an empty home folder, and with bin, kubectl, kustomize and helm on PATH.
+// userEnv is the environment of someone with an empty home folder, and with bin, kubectl, kustomize, helm and jsonnet on PATH.
 func userEnv(t *testing.T, home, bin string) []string {
 	path := []string{bin}
-	for _, tool := range []string{"kubectl", "kustomize", "helm"} {
+	for _, tool := range []string{"kubectl", "kustomize", "helm", "jsonnet"} {
 		path = append(path, filepath.Dir(testenv.Tool(t, tool)))
 	}
 	return []string{

@@ -52,7 +52,7 @@ The exit code is 0 for no changes, 1 for changes, and 2 if the apply would fail 
 		RunE: func(cmd *cobra.Command, args []string) error { return o.run(cmd.Context(), streams, cmd.Flags(), args) },
 	}
 	flags := cmd.Flags()
-	flags.StringSliceVarP(&o.files, "filename", "f", nil, "a file or folder of manifests, or - for standard input (repeatable)")
+	flags.StringSliceVarP(&o.files, "filename", "f", nil, "a file, folder or URL of manifests, or - for standard input (repeatable)")
 	flags.StringVarP(&o.kustomize, "kustomize", "k", "", "a kustomization to build")
 	flags.BoolVarP(&o.recursive, "recursive", "R", false, "also read the subfolders of a folder of manifests")
 	flags.StringVarP(&o.selector, "selector", "l", "", "compare only the objects whose labels match")

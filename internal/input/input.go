@@ -39,6 +39,17 @@ func Sources(mode Mode, paths ...string) []Source {
 	return sources
 }
 
+// String names the source in a message.
+func (s Source) String() string {
+	switch {
+	case s.Path == "-":
+		return "standard input"
+	case s.Mode == Files && kustfile.IsHTTP(s.Path):
+		return withoutCredentials(s.Path)
+	}
+	return s.Path
+}
+
 // IsBuilt reports whether the source is a kustomization.
 func (s Source) IsBuilt() bool {
 	if s.Mode != Positional || s.Path == "-" {
@@ -88,13 +99,10 @@ func (l *Loader) objects(source Source) ([]*manifest.Object, error) {
 
 // Empty returns the error for sources that hold no objects.
 func Empty(sources []Source) error {
-	switch {
-	case len(sources) != 1:
+	if len(sources) != 1 {
 		return errors.New("the input holds no objects")
-	case sources[0].Path == "-":
-		return errors.New("standard input holds no objects")
 	}
-	return fmt.Errorf("%s holds no objects", sources[0].Path)
+	return fmt.Errorf("%s holds no objects", sources[0])
 }
 
 // Run builds a kustomization and passes its warnings on.
@@ -141,6 +149,8 @@ func (l *Loader) Each(source Source, use func(name string, data []byte) error) e
 		}
 		data, err := result.YAML()
 		return read(source.Path, data, err)
+	case kustfile.IsHTTP(source.Path):
+		return read(fetch(source.Path))
 	case source.Path == "-":
 		if l.stdinRead {
 			return errors.New("standard input can be read only once")

@@ -1,6 +1,9 @@
 package input
 
 import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"strings"
 	"testing"
@@ -45,5 +48,18 @@ func TestLoaderAppliesTheOneRule(t *testing.T) {
 		if got := strings.Join(said, "; "); err == nil && got != test.want || err != nil && !strings.HasPrefix(err.Error(), test.want) {
 			t.Errorf("%s: got %q and %v, want %q", name, got, err, test.want)
 		}
+	}
+}
+
+func TestLoaderFetchesAURLAndNamesItWithoutItsToken(t *testing.T) {
+	server := httptest.NewServer(http.FileServerFS(fstest.MapFS{"a.yaml": {Data: []byte("{apiVersion: v1, kind: Pod, metadata: {name: a}}")}}))
+	defer server.Close()
+	objects, err := new(Loader).Objects(Source{server.URL + "/a.yaml?token=x", Files})
+	if err != nil || objects[0].Pos.String() != server.URL+"/a.yaml:1" {
+		t.Errorf("got %v, %v", objects, err)
+	}
+	_, err = new(Loader).Objects(Source{server.URL + "/b.yaml?token=x", Files})
+	if want := server.URL + "/b.yaml: the server answered 404 Not Found"; fmt.Sprint(err) != want {
+		t.Errorf("got %v, want %s", err, want)
 	}
 }

@@ -30,6 +30,9 @@ func (p *predictor) interpret(ctx context.Context, it *item, refusal error) {
 	if cluster.IsPassing(refusal) {
 		it.Err = fmt.Errorf("the dry run could not be made: %w", refusal)
 	}
+	if !it.Method.ServerSide && slices.ContainsFunc(causesOf(refusal), overflowsAnnotations) {
+		it.Err = fmt.Errorf("%w; a client-side apply copies the whole object into one, so apply with --server-side", refusal)
+	}
 	forced := it.Method
 	forced.Force = forced.ServerSide
 	if conflicts := describeConflicts(refusal); conflicts != nil {
@@ -46,6 +49,10 @@ func (p *predictor) interpret(ctx context.Context, it *item, refusal error) {
 	if !errors.Is(refusal, errMoved) {
 		it.After, _ = p.merge(ctx, it, forced)
 	}
+}
+
+func overflowsAnnotations(cause metav1.StatusCause) bool {
+	return cause.Type == metav1.CauseTypeTooLong && cause.Field == "metadata.annotations"
 }
 
 // tryAsNew tells an immutable field from an invalid one. The server validates a create before

@@ -48,9 +48,26 @@ func everywhere(text string) *Diff {
 
 var codeContent = regexp.MustCompile(`(<code[^>]*>)[^<]*`)
 
-func TestMarkdownKeepsTextAsText(t *testing.T) {
+// staysInCode fails if text changes anything of a report but the content of its code.
+func staysInCode(t *testing.T, text string) {
+	t.Helper()
 	_, plain := asHTML(t, everywhere("plain"), 1<<20)
-	want := codeContent.ReplaceAllString(plain, "$1")
+	source, page := asHTML(t, everywhere(text), 1<<20)
+	if got := codeContent.ReplaceAllString(page, "$1"); got != codeContent.ReplaceAllString(plain, "$1") {
+		t.Fatalf("%q changes the page outside its code:\n%s\nfrom:\n%s", text, got, source)
+	}
+}
+
+func FuzzMarkdown(f *testing.F) {
+	f.Add("```\n</details>|`")
+	f.Fuzz(func(t *testing.T, text string) {
+		if text != "" && len(text) < 1000 {
+			staysInCode(t, text)
+		}
+	})
+}
+
+func TestMarkdownKeepsTextAsText(t *testing.T) {
 	pieces := []string{"`", "```", "````", "~~~", "|", `\`, `\|`, "\n", "\n\n", "\r", " ", "    ", "</details>", "</code>", "<!--", "<b>",
 		"[a](b)", "**", "_", "# ", "@team", "&lt;", "www.example.com", "\x1b[2J", "\u2028", "\xff", "é", "a", strings.Repeat("word ", 18)}
 	random := rand.New(rand.NewPCG(1, 1))
@@ -59,10 +76,7 @@ func TestMarkdownKeepsTextAsText(t *testing.T) {
 		for range 1 + random.IntN(5) {
 			text += pieces[random.IntN(len(pieces))]
 		}
-		source, page := asHTML(t, everywhere(text), 1<<20)
-		if got := codeContent.ReplaceAllString(page, "$1"); got != want {
-			t.Fatalf("%q changes the page outside its code:\n%s\nfrom:\n%s", text, got, source)
-		}
+		staysInCode(t, text)
 	}
 	_, page := asHTML(t, everywhere("a|`b`\\|<c>"), 1<<20)
 	if want := "<td><code>Kind/a|`b`\\|<c></code></td>"; !strings.Contains(html.UnescapeString(page), want) {

@@ -105,10 +105,10 @@ func (d *Diff) methods() string {
 
 func (d *Diff) totals() string {
 	var parts []string
-	counts := d.Counts()
+	counts, plurals := d.Counts(), map[diff.Action]string{diff.NewGeneration: "new generations", diff.NeedsReplace: "need a replace"}
 	for _, action := range diff.Actions() {
-		if n := counts[action]; n > 1 && action == diff.NewGeneration {
-			parts = append(parts, fmt.Sprintf("%d new generations", n))
+		if n := counts[action]; n > 1 && plurals[action] != "" {
+			parts = append(parts, fmt.Sprintf("%d %s", n, plurals[action]))
 		} else if n > 0 {
 			parts = append(parts, fmt.Sprintf("%d %s", n, words(action)))
 		}

@@ -1,0 +1,31 @@
+package input
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"regexp"
+	"time"
+
+	"kmt/internal/manifest"
+)
+
+var credentials = regexp.MustCompile(`(://)[^/]*@|\?.*`)
+
+// withoutCredentials drops a URL's password, and its query, where tokens go.
+func withoutCredentials(url string) string { return credentials.ReplaceAllString(url, "$1") }
+
+// fetch reads a URL given with -f.
+func fetch(url string) (name string, data []byte, err error) {
+	name = withoutCredentials(url)
+	response, err := (&http.Client{Timeout: time.Minute}).Get(url)
+	if err != nil {
+		return name, nil, manifest.FileError(name, errors.Unwrap(err))
+	}
+	defer response.Body.Close()
+	if response.StatusCode != http.StatusOK {
+		return name, nil, fmt.Errorf("%s: the server answered %s", name, response.Status)
+	}
+	data, err = manifest.ReadAll(name, response.Body)
+	return name, data, err
+}
