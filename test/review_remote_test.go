@@ -80,7 +80,8 @@ func TestReviewContactsNoNewHost(t *testing.T) {
 		}
 	}
 	// These go straight to git.
-	for _, kustomization := range []string{`components: ["URL/a/b"]`, `resources: ["URL/a/b?x=\n1"]`, `resources: ["git::URL/a/b"]`} {
+	for _, kustomization := range []string{`components: ["URL/a/b"]`, `resources: ["URL/a/b?x=\n1"]`, `resources: ["git::URL/a/b"]`,
+		`{components: ["URL/a/b"], configMapGenerator: [{name: m, files: [kustomization.yaml]}]}`} {
 		c.write("app/kustomization.yaml", strings.ReplaceAll(kustomization, "URL", unknown.URL))
 		c.expect(2, "kmt diff --base main", "was not contacted")
 		c.expect(0, "cd app && mv kustomization.yaml target && ln -s target kustomization.yaml")
