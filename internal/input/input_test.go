@@ -31,7 +31,7 @@ func TestLoaderAppliesTheOneRule(t *testing.T) {
 		"a kustomization is built":    {sources: Sources(Positional, "app"), want: "built-a@app"},
 		"-k builds":                   {sources: Sources(Kustomize, "app"), want: "built-a@app"},
 		"-f never builds":             {sources: Sources(Files, "app"), want: "app/kustomization.yaml is not built: its folder is read as plain manifests; a@app/a.yaml:1"},
-		"-k always builds":            {sources: Sources(Kustomize, "plain"), want: "plain: unable to find one of"},
+		"-k always builds":            {sources: Sources(Kustomize, "plain"), want: "plain: there is no kustomization.yaml in this folder"},
 		"sources keep their order":    {sources: Sources(Positional, "plain", "-", "app/a.yaml"), want: "b@plain/b.yaml:1; piped@<stdin>:1; a@app/a.yaml:1"},
 		"-R goes below":               {sources: Sources(Files, "plain"), recursive: true, want: "b@plain/b.yaml:1; c@plain/below/c.yaml:1"},
 		"one empty source is no harm": {sources: Sources(Files, "empty", "-"), want: "piped@<stdin>:1"},
