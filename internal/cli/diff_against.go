@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"fmt"
 	"strings"
 
 	"kmt/internal/diff"
@@ -30,10 +31,13 @@ func (o *diffOptions) withFiles(streams Streams, sources []input.Source) (*repor
 		return nil, err
 	}
 	if o.againstStock {
+		loader.Build.Schema = nil
 		loader.Warn = func(string) {} // it would advise --schema
 	}
 	before, err := loader.Objects(oldSources...)
-	if err != nil {
+	if err != nil && o.againstStock {
+		return nil, fmt.Errorf("%s builds only with --schema, so there is nothing to compare it with. Without it:\n%w", result.New, err)
+	} else if err != nil {
 		return nil, err
 	}
 	o.pairing.AcrossNamespaces = true
