@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"sigs.k8s.io/kustomize/api/resource"
 	"sigs.k8s.io/kustomize/api/types"
@@ -50,7 +51,8 @@ func hasSchema(gvk schema.GVK, _ []string) bool {
 	return openapi.SchemaForResourceType(typeMeta(gvk)) != nil
 }
 
-// replacedContainers warns of each patch that set the containers of a custom resource with no schema for them.
+// replacedContainers warns of each patch that set the containers of a custom resource with no schema for them,
+// and of each Component that was to prevent that and cannot.
 func (o *output) replacedContainers(known listKnown) []string {
 	if !slices.ContainsFunc(o.resources.Resources(), func(r *resource.Resource) bool { return !kinds.IsBuiltin(r.GetGvk().Group) }) {
 		return nil
@@ -59,22 +61,30 @@ func (o *output) replacedContainers(known listKnown) []string {
 	for _, input := range o.inputs {
 		contents[input.Path] = input.Data
 	}
-	var warnings []string
+	warnings := o.ignoredComponents(contents)
 	for _, input := range o.inputs {
 		if input.Kustomization == nil {
 			continue
 		}
+		late := sync.OnceValue(func() *kustfile.File { return o.schemaAfter(input.Kustomization) })
 		for _, patch := range mergePatches(input.Kustomization, func(target string) (string, []byte) {
 			path := relativeTo(input.Kustomization, target)
 			return Shorten(path), contents[path]
 		}) {
 			for _, keys := range patch.ContainerLists() {
 				for _, gvk := range o.kindsPatched(patch) {
-					if kinds.IsBuiltin(gvk.Group) || known(gvk, keys) {
+					remedy := o.remedy(gvk)
+					switch {
+					case kinds.IsBuiltin(gvk.Group):
+						continue
+					case !known(gvk, keys):
+					case late() != nil:
+						remedy = fmt.Sprintf("it reads %s only afterwards, so name that schema or Component in the base", late().Path)
+					default:
 						continue
 					}
 					warning := fmt.Sprintf("%s: this patch replaces %s whole, because kustomize has no schema for it in %s; %s",
-						patch.Pos, strings.Join(keys, "."), gvk.GroupKind(), o.remedy(gvk))
+						patch.Pos, strings.Join(keys, "."), gvk.GroupKind(), remedy)
 					if !slices.Contains(warnings, warning) {
 						warnings = append(warnings, warning)
 					}

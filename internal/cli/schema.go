@@ -4,9 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
-	"regexp"
-	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -14,7 +11,6 @@ import (
 	"kmt/internal/atomicfile"
 	"kmt/internal/build"
 	"kmt/internal/escape"
-	"kmt/internal/kustfile"
 	"kmt/internal/manifest"
 	"kmt/internal/schema"
 )
@@ -168,25 +164,5 @@ func (o *schemaMergeOptions) write(streams Streams, set *schema.Set) error {
 		return atomicfile.Write(o.output, document)
 	}
 	_, err = streams.Out.Write(document)
-	return err
-}
-
-// plainPath matches a path that needs no quotes in YAML.
-var plainPath = regexp.MustCompile(`^(\.\./|/)*[A-Za-z][\w./-]*$`)
-
-// printComponentLine prints the line that names the Component from the kustomization above it, if there is one.
-func printComponentLine(streams Streams, dir string) error {
-	dir = filepath.Clean(dir)
-	where, path := "the base's kustomization, with the path as seen from there", dir
-	if parent, found := kustfile.Find(filepath.Dir(dir)); found {
-		where, path = parent, filepath.Base(dir)
-	} else if filepath.IsAbs(dir) {
-		path = build.Shorten(dir)
-	}
-	if path = filepath.ToSlash(path); !plainPath.MatchString(path) {
-		path = strconv.Quote(path)
-	}
-	fmt.Fprintln(streams.Err, escape.Line(fmt.Sprintf("Wrote %s. Add this line to %s:", dir, where)))
-	_, err := fmt.Fprintf(streams.Out, "components: [%s]\n", path)
 	return err
 }

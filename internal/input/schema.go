@@ -2,9 +2,11 @@ package input
 
 import (
 	"path/filepath"
+	"slices"
 
 	"sigs.k8s.io/kustomize/api/types"
 
+	"kmt/internal/build"
 	"kmt/internal/kinds"
 	"kmt/internal/kustfile"
 	"kmt/internal/manifest"
@@ -88,12 +90,16 @@ func componentSchemas(dir string) []string {
 	return files
 }
 
-// addBuilt adds the CRDs that a kustomization builds, and the kinds in it that kmt knows.
+// addBuilt adds the CRDs that a kustomization builds, the kinds in it that kmt knows, and its own schemas.
 func (l *Loader) addBuilt(set *schema.Set, dir string) (found bool, err error) {
 	// Without a schema it may not build: replicas, for one, refuses a kind that it does not know.
 	builder := Loader{Build: l.Build, Warn: func(string) {}}
 	builder.Build.Schema = set.Automatic()
-	objects, err := builder.Objects(Source{Path: dir, Mode: Kustomize})
+	result, err := builder.Run(dir)
+	if err != nil {
+		return false, err
+	}
+	objects, err := result.Objects()
 	if err != nil {
 		return false, err
 	}
@@ -103,5 +109,34 @@ func (l *Loader) addBuilt(set *schema.Set, dir string) (found bool, err error) {
 	for _, o := range objects {
 		found = set.AddKnown(o.GroupVersionKind().GroupKind()) || found
 	}
+	for _, file := range ownSchemas(result.Inputs) {
+		// One in a clone has gone by now, and what an earlier run wrote would bring back kinds that the tree has lost.
+		if data, err := manifest.ReadFile(file); err == nil && schema.GeneratedFormat(data) == 0 {
+			some, err := set.Add(file, data)
+			if err != nil {
+				return false, err
+			}
+			found = found || some
+		}
+	}
 	return found, nil
+}
+
+// ownSchemas returns the files that a build's kustomizations name under openapi and crds.
+// kustomize reads one schema at most, so a merged one must hold them all.
+func ownSchemas(inputs []build.Input) []string {
+	var files []string
+	for _, input := range inputs {
+		if k := input.Kustomization; k != nil {
+			for _, name := range append([]string{k.OpenAPI["path"]}, k.Crds...) {
+				if name != "" && !filepath.IsAbs(name) {
+					name = filepath.Join(k.Dir(), name)
+				}
+				if name != "" && !slices.Contains(files, name) {
+					files = append(files, name)
+				}
+			}
+		}
+	}
+	return files
 }
