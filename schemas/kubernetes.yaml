@@ -1,12 +1,18 @@
 # Merge keys that Kubernetes has gained since 1.21, the release of kustomize's builtin schema.
 
-# Fields of definitions that the builtin schema has.
+# Lists in definitions that the builtin schema has.
 fields:
 - definition: io.k8s.api.core.v1.PodSpec
   field: resourceClaims
   keys: [name]
 - definition: io.k8s.api.core.v1.PodSpec
   field: schedulingGates
+  keys: [name]
+- definition: io.k8s.api.core.v1.PodSpec
+  field: evictionResponders
+  keys: [name]
+- definition: io.k8s.api.batch.v1.JobSpec
+  field: scheduling/resourceClaims
   keys: [name]
 - definition: io.k8s.api.core.v1.EphemeralContainer
   field: ports

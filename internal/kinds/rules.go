@@ -74,11 +74,31 @@ func ParseRules(o *manifest.Object) (Kind, error) {
 	return kind, nil
 }
 
+// A FieldError is a fault under one key of a Kind's JSON form.
+type FieldError struct {
+	Key string
+	Err error
+}
+
+func (e *FieldError) Error() string { return e.Key + ": " + e.Err.Error() }
+
 // Decode reads a Kind from its JSON form. A field that it does not know is an error.
 func Decode(fields manifest.Fields) (Kind, error) {
-	var kind Kind
-	if err := runtime.DefaultUnstructuredConverter.FromUnstructuredWithValidation(fields, &kind, true); err != nil {
-		return Kind{}, err
+	// The converter does not say where a value of the wrong type stands, so each key is first tried alone.
+	for _, key := range slices.Sorted(maps.Keys(fields)) {
+		if _, err := convert(manifest.Fields{key: fields[key]}); err != nil {
+			return Kind{}, &FieldError{Key: key, Err: err}
+		}
+	}
+	return convert(fields)
+}
+
+func convert(fields manifest.Fields) (kind Kind, err error) {
+	err = runtime.DefaultUnstructuredConverter.FromUnstructuredWithValidation(fields, &kind, true)
+	if strict, ok := runtime.AsStrictDecodingError(err); ok {
+		return Kind{}, strict.Errors()[0]
+	} else if err != nil {
+		return Kind{}, fmt.Errorf("a value has the wrong type (%w)", err)
 	}
 	return kind, kind.check()
 }
@@ -88,6 +108,9 @@ var rulePath = regexp.MustCompile(`^[^/.\s\[\]]+(/[^/\[\]]+)*$`)
 func (k Kind) check() error {
 	paths := slices.Concat(k.PodTemplates, k.PodSpecs, k.PodMetadata, k.Containers, k.Except, k.Selectors,
 		k.JobSelectors, k.Replicas, k.Images, k.Strip, k.Immutable, slices.Sorted(maps.Keys(k.Lists)))
+	if slices.Contains(k.Versions, "") {
+		return errors.New("a version needs a name")
+	}
 	for _, group := range k.References {
 		if len(group.To) == 0 || len(group.To) > 1 && !group.Qualified {
 			return errors.New("a reference needs one kind under to, or several and qualified: true")

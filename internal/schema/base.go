@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	k8s "k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/kubernetes/scheme"
@@ -63,7 +64,7 @@ func ReadBase(file string, data []byte) (*Base, error) {
 	}
 	d, err := parseDocument(manifest.Get[manifest.Fields](values[0].Data), nil)
 	if err != nil {
-		return nil, manifest.FileError(file, err)
+		return nil, locate(values[0].Chunk, err)
 	}
 	base, err := baseOf(d)
 	if err != nil {
@@ -118,14 +119,9 @@ func (b *Base) addLaterKeys() error {
 		return err
 	}
 	for _, key := range later.Fields {
-		owner := b.definitions[key.Definition]
-		if owner == nil || len(owner.Properties) == 0 || b.property(owner, key.Field).Strategy != "" {
-			continue
+		if owner := b.definitions[key.Definition]; owner != nil && len(owner.Properties) > 0 && b.addKeys(owner, key.Field, key.Keys) {
+			b.updated = append(b.updated, key.Definition)
 		}
-		list := *b.property(owner, key.Field)
-		list.merge(key.Keys)
-		owner.Properties[key.Field] = &list
-		b.updated = append(b.updated, key.Definition)
 	}
 	for _, kind := range later.Kinds {
 		for _, version := range kind.Versions {
@@ -137,6 +133,24 @@ func (b *Base) addLaterKeys() error {
 		}
 	}
 	return nil
+}
+
+// addKeys makes the list at a path below owner merge, and reports whether it had no strategy before.
+func (b *Base) addKeys(owner *node, at string, keys []string) bool {
+	name, rest, deeper := strings.Cut(at, "/")
+	child := *b.property(owner, name) // a copy, since other definitions may share it
+	if deeper {
+		child.Properties = maps.Collect(maps.All(child.Properties))
+		if !b.addKeys(&child, rest, keys) {
+			return false
+		}
+	} else if child.Strategy == "" {
+		child.merge(keys)
+	} else {
+		return false
+	}
+	owner.Properties[name] = &child
+	return true
 }
 
 // statedLists returns what kustomize, given d as it stands, does with each list below root.

@@ -80,7 +80,7 @@ func parseConfig(data []byte) (Config, error) {
 	for _, key := range slices.Sorted(maps.Keys(sections)) {
 		section := sectionNamed(key)
 		if section == "" {
-			return nil, manifest.Position{File: key}.Errorf("no such section")
+			return nil, faultAt(manifest.Keys(key), "no such section")
 		}
 		for _, e := range sections[key] {
 			if section != nameReference {

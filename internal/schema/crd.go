@@ -2,7 +2,6 @@ package schema
 
 import (
 	"errors"
-	"fmt"
 	"strings"
 
 	k8s "k8s.io/apimachinery/pkg/runtime/schema"
@@ -44,7 +43,7 @@ func (b *Base) learnCRD(crd *manifest.Object) ([]Kind, error) {
 		at := manifest.Keys("spec", "versions").Item(i, version)
 		k := Kind{GVK: kind.WithVersion(manifest.Get[string](version, "name")), source: crd.Pos.String()}
 		if k.GVK.Version == "" {
-			return nil, fmt.Errorf("%s has no name", at)
+			return nil, faultAt(at, "a version needs a name")
 		}
 		if manifest.Get[any](version, "served") == false {
 			continue

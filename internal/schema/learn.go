@@ -3,6 +3,7 @@ package schema
 import (
 	"maps"
 	"path"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -43,6 +44,14 @@ func (b *Base) learn(d *document, root *node) (kinds.Kind, error) {
 			maps.DeleteFunc(l.kind.Lists, func(inner string, _ kinds.List) bool { return inner != at && within(inner, at) })
 		}
 	}
+	// What the pods give anyway is not kept, so that a stored schema follows the base that reads it.
+	pods := l.kind
+	pods.Lists = nil
+	given := b.listsOf(pods)
+	maps.DeleteFunc(l.kind.Lists, func(at string, list kinds.List) bool {
+		same, found := given[at]
+		return found && reflect.DeepEqual(list, same)
+	})
 	return l.kind, nil
 }
 

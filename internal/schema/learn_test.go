@@ -93,7 +93,7 @@ func TestBadInputNamesItsFile(t *testing.T) {
 		"images: [{path: a}]\nimage: []":                              "image: no such section",
 		rules:                                                         "list its versions",
 		rules + "versions: [v1]\npodTemplate: [spec/pod]":             `unknown field "podTemplate"`,
-		rules + "versions: [v1]\npodTemplates: spec/pod":              "podTemplates",
+		rules + "versions: [v1]\npodTemplates: spec/pod":              "bad.yaml:5: KindRules/A.example.com: podTemplates: a value has the wrong type",
 		rules + "versions: [v1]\npodTemplates: [spec.pod]":            "not a path",
 		rules + "versions: [v1]\nreferences: [{paths: [spec/a]}]":     "needs one kind",
 		strings.Replace(rules, "kmt/v1", "kmt/v2", 1):                 "not kmt/v2",

@@ -1,7 +1,6 @@
 package schema
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -79,7 +78,7 @@ type parser struct {
 
 func (p *parser) fail(at manifest.Path, format string, args ...any) {
 	if p.err == nil {
-		p.err = fmt.Errorf("%s: %s", at, fmt.Sprintf(format, args...))
+		p.err = faultAt(at, format, args...)
 	}
 }
 

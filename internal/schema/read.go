@@ -2,6 +2,7 @@ package schema
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -40,8 +41,12 @@ func decode(file string, data []byte) ([]manifest.Value, error) {
 	if err != nil {
 		return nil, err
 	}
+	chunks := manifest.Split(file, text)
+	if err := manifest.CheckLimits(chunks...); err != nil {
+		return nil, err
+	}
 	var all []manifest.Value
-	for _, chunk := range manifest.Split(file, text) {
+	for _, chunk := range chunks {
 		values, err := chunk.Values()
 		if err != nil {
 			return nil, err
@@ -55,14 +60,12 @@ func (s *Set) addValue(value manifest.Value) (found bool, err error) {
 	fields := manifest.Get[manifest.Fields](value.Data)
 	switch kind := manifest.Get[string](fields, "kind"); {
 	case isDocument(fields):
-		if found, err = s.addDocument(value.Pos.File, fields); err != nil {
-			return false, manifest.FileError(value.Pos.File, err)
-		}
-		return found, nil
+		found, err = s.addDocument(value.Pos.File, fields)
+		return found, locate(value.Chunk, err)
 	case isConfig(fields):
 		config, err := parseConfig([]byte(value.Text))
 		if err != nil {
-			return false, value.Pos.Errorf("not a valid transformer configuration: %w", err)
+			return false, locate(value.Chunk, fmt.Errorf("not a valid transformer configuration: %w", err))
 		}
 		s.config = s.config.then(config)
 		return true, nil
@@ -71,9 +74,15 @@ func (s *Set) addValue(value manifest.Value) (found bool, err error) {
 		if err != nil {
 			return false, err
 		}
-		return s.AddObjects(manifest.Objects(docs))
+		for _, doc := range docs {
+			some, err := s.AddObjects(manifest.Objects([]manifest.Document{doc}))
+			if err != nil {
+				return false, locate(doc.Chunk, err)
+			}
+			found = found || some
+		}
 	}
-	return false, nil
+	return found, nil
 }
 
 // AddObjects adds the CRDs and KindRules among objects, and reports whether there were any.
@@ -140,7 +149,7 @@ func (s *Set) addDocument(file string, fields manifest.Fields) (found bool, err 
 				k.Kind, err = s.base.learn(d, definition)
 			}
 			if err != nil {
-				return false, manifest.Position{File: name}.Errorf("%w", err)
+				return false, faultAt(manifest.Keys("definitions", name), "%w", err)
 			}
 			k.ClusterScoped = k.ClusterScoped || d.clusterScoped[k.GVK]
 			s.addShape(k)

@@ -92,7 +92,7 @@ func (s *Set) addShape(k Kind) {
 
 func (s *Set) overrides(later, earlier Kind) {
 	notice := fmt.Sprintf("%s is defined twice: %s wins over %s", later.GVK.GroupKind(), later.source, earlier.source)
-	if !slices.Contains(s.Notices, notice) {
+	if later.source != earlier.source && !slices.Contains(s.Notices, notice) {
 		s.Notices = append(s.Notices, notice)
 	}
 }

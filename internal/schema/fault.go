@@ -1,0 +1,39 @@
+package schema
+
+import (
+	"errors"
+	"fmt"
+
+	"kmt/internal/kinds"
+	"kmt/internal/manifest"
+)
+
+// A fault is an error in one field of a document.
+type fault struct {
+	at  manifest.Path
+	err error
+}
+
+func faultAt(at manifest.Path, format string, args ...any) error {
+	return &fault{at: at, err: fmt.Errorf(format, args...)}
+}
+
+func (f *fault) Error() string { return fmt.Sprintf("%s: %v", f.at, f.err) }
+
+// locate places an error about a document at the line of its fault or, if it has none, at the document's start.
+func locate(document manifest.Chunk, err error) error {
+	if err == nil {
+		return nil
+	}
+	if placed, ok := errors.AsType[*manifest.Error](err); ok {
+		err = placed.Err
+	}
+	var at manifest.Path
+	if f, ok := errors.AsType[*fault](err); ok {
+		at = f.at
+	} else if field, ok := errors.AsType[*kinds.FieldError](err); ok {
+		at = manifest.Keys(field.Key)
+	}
+	node, _ := manifest.Follow(document.Node(), at)
+	return &manifest.Error{Pos: document.PosOf(node), Err: err}
+}
