@@ -23,6 +23,12 @@ type shelf struct {
 	namespace string
 }
 
+// A slot is one object in one API version. An input may use two versions of a kind, and each object must be read in its own.
+type slot struct {
+	shelf
+	name string
+}
+
 func (it *item) shelf() shelf { return shelf{it.resource, it.ID.Namespace} }
 
 func (s shelf) id(name string) manifest.ID {
@@ -31,7 +37,7 @@ func (s shelf) id(name string) manifest.ID {
 
 // get returns a live object, or nil. It asks the server once, and not at all after a prefetch.
 func (p *predictor) get(ctx context.Context, s shelf, name string) (*manifest.Object, error) {
-	return p.live.Get(s.id(name), func() (*manifest.Object, error) { return p.client.Get(ctx, s.resource, s.namespace, name) })
+	return p.live.Get(slot{s, name}, func() (*manifest.Object, error) { return p.client.Get(ctx, s.resource, s.namespace, name) })
 }
 
 // prefetch lists each shelf on which enough of the objects are wanted.
@@ -53,7 +59,7 @@ func (p *predictor) prefetch(ctx context.Context, wanted map[shelf][]string) {
 			byName[o.GetName()] = o
 		}
 		for name, o := range byName {
-			p.live.Set(s.id(name), o)
+			p.live.Set(slot{s, name}, o)
 		}
 	})
 }

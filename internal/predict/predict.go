@@ -74,7 +74,7 @@ type predictor struct {
 	definitions   map[schema.GroupVersionKind]*definition
 	schemaChanged memo.Map[schema.GroupVersionKind, bool]
 
-	live    memo.Map[manifest.ID, *manifest.Object]
+	live    memo.Map[slot, *manifest.Object]
 	indexes memo.Map[listing, realname.Index]
 	usersIn memo.Map[cluster.Query, []*manifest.Object]
 	models  models

@@ -8,9 +8,9 @@ import (
 	jsonpatch "gopkg.in/evanphx/json-patch.v4"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
-	"k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/util/csaupgrade"
 
+	"kmt/internal/kinds"
 	"kmt/internal/manifest"
 )
 
@@ -72,7 +72,7 @@ func (it *item) emptiesAt(at manifest.Path) (empty bool) {
 	return empty
 }
 
-func isBuiltin(o *manifest.Object) bool { return scheme.Scheme.Recognizes(o.GroupVersionKind()) }
+func isBuiltin(o *manifest.Object) bool { return kinds.IsBuiltin(o.GroupVersionKind().Group) }
 
 func mergePatch(from, to *manifest.Object) ([]byte, error) {
 	before, err1 := json.Marshal(from.Object)

@@ -4,9 +4,11 @@ import (
 	"reflect"
 	"slices"
 
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/kubernetes/scheme"
 
+	"kmt/internal/kinds"
 	"kmt/internal/manifest"
 )
 
@@ -37,6 +39,9 @@ var usersKeys = []string{"annotations", "binaryData", "data", "labels", "matchLa
 // default nor a spelling (0.5 for 500m) shows as a change.
 func settle(after, live *manifest.Object) *manifest.Object {
 	typed, err := scheme.Scheme.New(after.GroupVersionKind())
+	if after.Is(kinds.CRD) {
+		typed, err = &apiextensionsv1.CustomResourceDefinition{}, nil
+	}
 	if err != nil {
 		return after
 	}
@@ -64,7 +69,10 @@ func settleValue(canonical, merged, live any) {
 	case manifest.Fields:
 		for key, value := range canonical {
 			mergedValue, liveValue := manifest.Get[any](merged, key), manifest.Get[any](live, key)
-			switch {
+			items, isList := value.([]any)
+			switch _, liveHasKey := manifest.Get[manifest.Fields](live)[key]; {
+			case liveHasKey && liveValue == nil && (value == nil || isList && len(items) == 0):
+				canonical[key] = nil // storage does not tell an empty list from none
 			case mergedValue == nil && liveValue == nil, key == "targetPort" && value == int64(0):
 				delete(canonical, key) // the zero value of a Go field
 			case !slices.Contains(usersKeys, key):
