@@ -47,7 +47,11 @@ func TestCustomWorkloadsMatchADeployment(t *testing.T) {
 	sources := append(slices.Clone(crds), testenv.Shared(t, "data/crds/argo-rollouts/rollout_cr_schema.json"), crds[0])
 	kustomize, kubectl, dir := testenv.Tool(t, "kustomize"), testenv.Tool(t, "kubectl"), t.TempDir()
 	succeed(t, "", kmtPath, append([]string{"schema", "merge", "--component", filepath.Join(dir, "component")}, sources...)...)
-	accept := serverWith(t, kubectl, crds)
+	accept, kubeconfig := serverWith(t, kubectl, crds)
+	fromFiles := succeed(t, "", kmtPath, append([]string{"schema", "merge"}, crds...)...)
+	if diff := cmp.Diff(fromFiles, succeed(t, "", kmtPath, "schema", "merge", "--from-cluster", "--kubeconfig", kubeconfig)); diff != "" {
+		t.Errorf("the installed CRDs give another schema (-files +cluster):\n%s", diff)
+	}
 	var flags []string
 	for _, source := range sources {
 		flags = append(flags, "--schema", source)
@@ -104,7 +108,7 @@ func workloadCRDs(t *testing.T) []string {
 
 // serverWith starts a server of its own, so that other tests never meet these CRDs.
 // accept fails unless it would take every object, with no unknown field.
-func serverWith(t *testing.T, kubectl string, crds []string) (accept func(t *testing.T, objects string)) {
+func serverWith(t *testing.T, kubectl string, crds []string) (accept func(t *testing.T, objects string), kubeconfig string) {
 	s, err := testenv.StartServer()
 	if err != nil {
 		t.Fatal(err)
@@ -115,15 +119,16 @@ func serverWith(t *testing.T, kubectl string, crds []string) (accept func(t *tes
 		}
 	})
 	home := t.TempDir()
-	if err := s.Namespace("proof", filepath.Join(home, "config")); err != nil {
+	kubeconfig = filepath.Join(home, "config")
+	if err := s.Namespace("proof", kubeconfig); err != nil {
 		t.Fatal(err)
 	}
-	connect := []string{"--kubeconfig", filepath.Join(home, "config"), "--cache-dir", home}
+	connect := []string{"--kubeconfig", kubeconfig, "--cache-dir", home}
 	succeed(t, "", kubectl, append([]string{"create", "--validate=false", "-f", strings.Join(crds, ",")}, connect...)...)
 	succeed(t, "", kubectl, append([]string{"wait", "crd", "--all", "--for=condition=Established", "--timeout=2m"}, connect...)...)
 	return func(t *testing.T, objects string) {
 		succeed(t, objects, kubectl, append([]string{"create", "--dry-run=server", "--validate=strict", "-f", "-"}, connect...)...)
-	}
+	}, kubeconfig
 }
 
 func succeed(t *testing.T, stdin, program string, args ...string) string {

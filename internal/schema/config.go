@@ -82,9 +82,15 @@ func parseConfig(data []byte) (Config, error) {
 		if section == "" {
 			return nil, faultAt(manifest.Keys(key), "no such section")
 		}
-		for _, e := range sections[key] {
+		for i, e := range sections[key] {
+			if section != nameReference && e.Path == "" || slices.ContainsFunc(e.FieldSpecs, func(spec types.FieldSpec) bool { return spec.Path == "" }) {
+				return nil, faultAt(manifest.Keys(key).Item(i, nil), "a field spec needs a path")
+			}
 			if section != nameReference {
 				config = append(config, rule{section: section, FieldSpec: e.FieldSpec})
+			}
+			if section != nameReference && e.FieldSpecs != nil {
+				return nil, faultAt(manifest.Keys(key).Item(i, nil), "only %s takes fieldSpecs", nameReference)
 			}
 			for _, spec := range e.FieldSpecs {
 				config = append(config, rule{section: section, target: e.Gvk, FieldSpec: spec})

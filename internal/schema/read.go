@@ -58,7 +58,7 @@ func decode(file string, data []byte) ([]manifest.Value, error) {
 
 func (s *Set) addValue(value manifest.Value) (found bool, err error) {
 	fields := manifest.Get[manifest.Fields](value.Data)
-	switch kind := manifest.Get[string](fields, "kind"); {
+	switch apiVersion, kind := manifest.Get[string](fields, "apiVersion"), manifest.Get[string](fields, "kind"); {
 	case isDocument(fields):
 		found, err = s.addDocument(value.Pos.File, fields)
 		return found, locate(value.Chunk, err)
@@ -81,6 +81,11 @@ func (s *Set) addValue(value manifest.Value) (found bool, err error) {
 			}
 			found = found || some
 		}
+	// These two groups have one kind each, so any other is a slip, and not an object to pass over.
+	case apiVersion == kinds.RulesVersion:
+		return false, locate(value.Chunk, faultAt(manifest.Keys("kind"), "expected %s", kinds.RulesKind))
+	case strings.HasPrefix(apiVersion, kinds.CRD.Group+"/") && fields["spec"] != nil:
+		return false, locate(value.Chunk, faultAt(manifest.Keys("kind"), "expected %s", kinds.CRD.Kind))
 	}
 	return found, nil
 }
