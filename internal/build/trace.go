@@ -104,6 +104,8 @@ func (t *Tracer) Trace(dir string) (*Trace, error) {
 		}
 		result.Warnings = append(result.Warnings, dir+" cannot be traced to its sources, so its patches and images are not checked")
 	}
+	// A trace shows what such a patch has really lost, if anything.
+	result.Warnings = slices.DeleteFunc(result.Warnings, func(warning string) bool { return strings.Contains(warning, ": this patch replaces ") })
 	objects, err := result.Objects()
 	if err != nil {
 		return nil, err
@@ -159,7 +161,7 @@ func (k *Kustomization) Reaches(other *Kustomization) bool {
 		k = k.Parent
 	}
 	for ; other != nil; other = other.Parent {
-		if other == k {
+		if other.Path == k.Path {
 			return true
 		}
 	}

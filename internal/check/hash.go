@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"strings"
 
-	"k8s.io/client-go/kubernetes/scheme"
-
 	"kmt/internal/build"
 	"kmt/internal/kinds"
 	"kmt/internal/manifest"
@@ -56,7 +54,7 @@ func whyMissed(s *subject, namespace string, target *subject) string {
 	switch {
 	case namespace != target.GetNamespace():
 		return fmt.Sprintf("the generator at %s is in %s, and this object in %s; give both the same", generator, inWords(target.GetNamespace()), inWords(namespace))
-	case !scheme.Scheme.IsGroupRegistered(s.GroupVersionKind().Group):
+	case !kinds.IsBuiltin(s.GroupVersionKind().Group):
 		return "kustomize does not know that this field is a reference; add a schema for the kind (see kmt schema merge)"
 	}
 	return fmt.Sprintf("use the name that the generator has at %s", generator)

@@ -17,8 +17,9 @@ import (
 // replacedLists finds lists of a custom resource that a patch replaced, though their items have a key to be merged by. d may be nil.
 func (s *subject) replacedLists(d *definition) {
 	gvk := s.GroupVersionKind()
+	kind, _ := kinds.Lookup(gvk.GroupKind())
 	s.reportLosses(ListReplaced, "kustomize merges the lists of a custom kind only with a schema (see kmt schema merge)", func(m merge) string {
-		var keys []string
+		keys := kind.Lists[pattern(m.path)].Keys
 		if keys == nil && d != nil {
 			keys = d.listKeys(gvk.Version, m.path)
 		}

@@ -13,6 +13,7 @@ func (o *checkOptions) check(streams Streams, settings check.Options, sources []
 	if err != nil {
 		return nil, err
 	}
+	settings.CRDs = opts.Schema.CRDs()
 	checker, loader := check.New(settings), streams.loader(opts, o.recursive)
 	var parts []*check.Part
 	var overlays []input.Source

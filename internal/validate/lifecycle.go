@@ -74,7 +74,7 @@ func forgotten(gvk schema.GroupVersionKind) Lifecycle {
 // Misnamed says what is wrong with a kind that has no type, if its group is one in which
 // no custom kind can be defined. Otherwise it returns no fault.
 func Misnamed(gvk schema.GroupVersionKind) []Fault {
-	if strings.Contains(gvk.Group, ".") && !scheme.Scheme.IsGroupRegistered(gvk.Group) && gvk.Group != kinds.CRD.Group {
+	if strings.Contains(gvk.Group, ".") && !kinds.IsBuiltin(gvk.Group) {
 		return nil
 	}
 	homes := map[string]schema.GroupVersion{kinds.CRD.Kind: {Group: kinds.CRD.Group, Version: "v1"}}
@@ -86,6 +86,7 @@ func Misnamed(gvk schema.GroupVersionKind) []Fault {
 	}) {
 		homes[known.Kind] = known.GroupVersion() // the most mature comes last
 	}
+	homes["APIService"] = schema.GroupVersion{Group: "apiregistration.k8s.io", Version: "v1"}
 	n := node{report: &report{}}
 	if home, ok := homes[gvk.Kind]; ok {
 		n.at("apiVersion").invalid("%s has no kind %s (did you mean %q?)", gvk.GroupVersion(), gvk.Kind, home.String())

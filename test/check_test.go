@@ -1,0 +1,83 @@
+package test
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/santhosh-tekuri/jsonschema/v6"
+
+	"kmt/internal/check"
+	"kmt/internal/testenv"
+)
+
+// A checkResult is the part of kmt check's JSON that tests look at.
+type checkResult struct {
+	Findings []struct {
+		Rule, Severity, File, Field, Message string
+		Line                                 int
+	}
+	Failures, NotChecked []any
+}
+
+// checkJSON runs kmt check, and holds what it prints to the published schema.
+func checkJSON(t *testing.T, stdin string, args ...string) (result checkResult) {
+	t.Helper()
+	out := run(t, stdin, kmtPath, append([]string{"check", "-o", "json"}, args...)...)
+	schema, err := jsonschema.NewCompiler().Compile(filepath.Join(testenv.Root(), "schemas", "check.schema.json"))
+	must(t, err)
+	document, err := jsonschema.UnmarshalJSON(strings.NewReader(out.stdout))
+	if err != nil {
+		t.Fatalf("%v\n%s", err, out.stderr)
+	}
+	must(t, schema.Validate(document))
+	must(t, json.Unmarshal([]byte(out.stdout), &result))
+	return result
+}
+
+func TestEveryRuleHasAnExample(t *testing.T) {
+	manual, err := os.ReadFile(filepath.Join(testenv.Root(), "docs", "check.md"))
+	must(t, err)
+	for _, rule := range check.Rules() {
+		if !strings.Contains(string(manual), fmt.Sprintf(" [%s]\n", rule)) {
+			t.Errorf("docs/check.md shows no finding of %s", rule)
+		}
+	}
+}
+
+// Each of these errors has been read, and is real.
+func TestCheckOnCatalog(t *testing.T) {
+	catalog := testenv.Shared(t, "data/corpus/gitops-catalog")
+	var got []string
+	for _, f := range checkJSON(t, "", "--all", catalog).Findings {
+		if _, file, _ := strings.Cut(f.File, "gitops-catalog/"); f.Severity == "error" {
+			got = append(got, fmt.Sprintf("%s:%d %s", file, f.Line, f.Rule))
+		}
+	}
+	want := []string{
+		"1password-connect/connect/base/deployment.yaml:27 unknown-field",
+		"1password-connect/operator/base/scc.yaml:5 unknown-field",
+		"1password-connect/operator/base/scc.yaml:6 unknown-field",
+		"amq-broker-operator/instance/components/clustering/cross-ocp-cluster/broker-cluster-configs-bp.yaml:28 invalid-value",
+		"amq-broker-operator/instance/components/clustering/cross-ocp-cluster/broker-connector-configs-bp.yaml:7 invalid-value",
+		"apicast/overlays/prod/kustomization.yaml:14 patch-no-match",
+		"apicast/overlays/prod/kustomization.yaml:20 patch-no-match",
+		"apicast/overlays/prod/kustomization.yaml:26 patch-no-match",
+		"apicast/overlays/stage/kustomization.yaml:14 patch-no-match",
+		"apicast/overlays/stage/kustomization.yaml:20 patch-no-match",
+		"apicast/overlays/stage/kustomization.yaml:26 patch-no-match",
+		"cost-management-operator/overlays/example/kustomization.yaml:9 patch-no-match",
+		"jaeger-operator/overlays/stable/kustomization.yaml:9 patch-no-match",
+		"jaeger-operator/overlays/tech-preview/kustomization.yaml:9 patch-no-match",
+		"openshift-container-storage-noobaa/overlays/default/kustomization.yaml:11 patch-no-match",
+		"prometheus-operator/instance/base/prometheus-proxy-rbac.yaml:29 missing-field",
+	}
+	if slices.Sort(got); !slices.Equal(got, want) {
+		t.Error(cmp.Diff(want, got))
+	}
+}
