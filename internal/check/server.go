@@ -84,7 +84,18 @@ func (s *subject) reportFaults(faults []validate.Fault) {
 		if !slices.ContainsFunc(directives, func(at manifest.Path) bool {
 			return at.Covers(fault.Path) || len(at) > 1 && at[:len(at)-1].Covers(fault.Path)
 		}) {
-			s.report(Rule(fault.Reason), fault.Path, "%s", fault.Message)
+			s.reportFrom(s.blame(fault), Rule(fault.Reason), fault.Path, fault.Message)
 		}
 	}
+}
+
+// blame returns the source of a fault. Of two fields that clash, it is the one that was set later.
+func (s *subject) blame(fault validate.Fault) source {
+	from := s.locate(fault.Path)
+	if fault.Rival != nil && !from.approximate {
+		if rival := s.locate(fault.Rival); rival.turn > from.turn {
+			return rival
+		}
+	}
+	return from
 }

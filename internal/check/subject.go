@@ -2,9 +2,6 @@ package check
 
 import (
 	"fmt"
-	"slices"
-
-	yaml "go.yaml.in/yaml/v3"
 
 	"kmt/internal/build"
 	"kmt/internal/manifest"
@@ -20,14 +17,16 @@ type subject struct {
 
 // report adds a finding at the line that set the field at path.
 func (s *subject) report(rule Rule, path manifest.Path, format string, args ...any) {
-	f := s.locate(path)
-	f.Rule, f.Object, f.Path, f.Message = rule, s.ID(), path, fmt.Sprintf(format, args...)
-	s.part.add(f)
+	s.reportFrom(s.locate(path), rule, path, fmt.Sprintf(format, args...))
 }
 
 // reportAt adds a finding at a known line.
 func (s *subject) reportAt(pos manifest.Position, rule Rule, path manifest.Path, format string, args ...any) {
-	s.part.add(Finding{Rule: rule, Pos: pos, Object: s.ID(), Path: path, Message: fmt.Sprintf(format, args...)})
+	s.reportFrom(source{pos: pos}, rule, path, fmt.Sprintf(format, args...))
+}
+
+func (s *subject) reportFrom(from source, rule Rule, path manifest.Path, message string) {
+	s.part.add(Finding{Rule: rule, Pos: from.pos, Approximate: from.approximate, shared: from.shared, Object: s.ID(), Path: path, Message: message})
 }
 
 // origin returns the layer that defines the object, or nil.
@@ -57,59 +56,4 @@ func descend(value any, step manifest.Step) (any, bool) {
 	}
 	child, ok := manifest.Get[manifest.Fields](value)[step.Key]
 	return child, ok && !step.InList
-}
-
-// locate returns a finding that holds only its place.
-func (s *subject) locate(path manifest.Path) Finding {
-	value, steps := s.valueAt(path)
-	// What is there is the doing of the last layer to set it. What is missing is the fault of the first to leave it out.
-	layers := slices.Clone(s.Layers)
-	if steps == len(path) {
-		slices.Reverse(layers)
-	}
-	path = path[:steps]
-	var overridden *Finding
-	for _, layer := range layers {
-		at, node := s.find(layer, path)
-		switch {
-		case at == nil:
-		case agrees(node, value) || s.kustomizations == nil:
-			return Finding{Pos: layer.Pos(at)}
-		case overridden == nil:
-			overridden = &Finding{Pos: layer.Pos(at)}
-		}
-	}
-	if pos, ok := s.transformed(path, value); ok {
-		return Finding{Pos: pos, shared: true}
-	}
-	// A name still starts at its own line when it has gained a prefix or a hash.
-	if overridden != nil && isName(path) {
-		return *overridden
-	}
-	switch origin := s.origin(); {
-	case origin != nil:
-		return Finding{Pos: origin.Pos(origin.Node()), Approximate: true}
-	case len(s.kustomizations) > 0:
-		return Finding{Pos: manifest.Position{File: s.kustomizations[0].Path}, Approximate: true}
-	}
-	return Finding{Pos: s.Pos, Approximate: true}
-}
-
-func isName(path manifest.Path) bool {
-	return len(path) > 0 && slices.Contains([]string{"name", "secretName", "serviceName"}, path[len(path)-1].Key)
-}
-
-// agrees reports whether a node could be the source of a built value. Only scalars are compared.
-func agrees(node *yaml.Node, value any) bool {
-	if node == nil { // a generator has the value in another form
-		return true
-	}
-	switch value := value.(type) {
-	case string:
-		return node.Value == value || node.Tag == "!!timestamp"
-	case manifest.Fields, []any, nil:
-		return true
-	}
-	var written any
-	return node.Decode(&written) == nil && (fmt.Sprint(written) == fmt.Sprint(value) || node.Value == fmt.Sprint(value))
 }

@@ -26,6 +26,7 @@ type checkOptions struct {
 	files       []string
 	overlays    []string
 	recursive   bool
+	crds        []string
 	kubeVersion string
 	skip        []string
 	strict      bool
@@ -44,7 +45,7 @@ To silence a finding, put "# kmt:ignore RULE" on its line or right above it.
 
 Exit codes: 0 no errors, 1 errors (or warnings, with --strict), 2 something could not be checked.`,
 		Example: `  kmt check overlays/prod
-  kmt check --all --schema crds/ --kube-version 1.34
+  kmt check --all --crds crds/ --kube-version 1.34
   kmt check --base origin/main -o github
   helm template ./chart | kmt check -`,
 		RunE: func(cmd *cobra.Command, args []string) error { return o.run(cmd.Context(), streams, args) },
@@ -54,6 +55,7 @@ Exit codes: 0 no errors, 1 errors (or warnings, with --strict), 2 something coul
 	flags.StringArrayVarP(&o.overlays, "kustomize", "k", nil, "a kustomization to build (repeatable)")
 	flags.BoolVarP(&o.recursive, "recursive", "R", false, "also read the folders inside a folder of files")
 	flags.BoolVar(&o.all, "all", false, "check every root overlay under PATH")
+	flags.StringArrayVar(&o.crds, "crds", nil, "validate custom resources by the CRDs in `SOURCE`, as --schema does, but build as stock kustomize does (repeatable)")
 	flags.StringVar(&o.kubeVersion, "kube-version", fmt.Sprintf("1.%d", validate.LatestMinor), "the release of Kubernetes by which API versions are judged")
 	flags.StringSliceVar(&o.skip, "skip", nil, "a rule to silence (repeatable)")
 	must(cmd.RegisterFlagCompletionFunc("skip", cobra.FixedCompletions(ruleNames(), cobra.ShellCompDirectiveNoFileComp)))

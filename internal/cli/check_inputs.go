@@ -1,10 +1,14 @@
 package cli
 
 import (
+	"fmt"
+	"slices"
+
 	"kmt/internal/build"
 	"kmt/internal/check"
 	"kmt/internal/input"
 	"kmt/internal/manifest"
+	"kmt/internal/repo"
 )
 
 // check reads or builds each source. One that fails does not stop the others.
@@ -13,7 +17,11 @@ func (o *checkOptions) check(streams Streams, settings check.Options, sources []
 	if err != nil {
 		return nil, err
 	}
-	settings.CRDs = opts.Schema.CRDs()
+	crds, err := o.readCRDs(streams)
+	if err != nil {
+		return nil, err
+	}
+	settings.CRDs = slices.Concat(opts.Schema.CRDs(), crds)
 	checker, loader := check.New(settings), streams.loader(opts, o.recursive)
 	var parts []*check.Part
 	var overlays []input.Source
@@ -25,6 +33,9 @@ func (o *checkOptions) check(streams Streams, settings check.Options, sources []
 		}
 	}
 
+	if !opts.Helm.Enabled && !opts.Plugins { // with those, files appear while builds run
+		opts.FS = new(repo.Tree).FS()
+	}
 	tracer := &build.Tracer{Options: opts, Run: build.RunAmong}
 	if len(overlays) == 1 {
 		tracer.Run = build.Run
@@ -33,7 +44,7 @@ func (o *checkOptions) check(streams Streams, settings check.Options, sources []
 		part     *check.Part
 		warnings []string
 	}
-	warned := map[string]bool{}
+	warn := streams.warnOnce()
 	err = eachRoot(streams, opts, overlays, func(source input.Source) outcome {
 		trace, err := tracer.Trace(source.Path)
 		// Among many overlays an empty one is a placeholder. Alone, it leaves nothing to look at.
@@ -46,15 +57,28 @@ func (o *checkOptions) check(streams Streams, settings check.Options, sources []
 		return outcome{checker.Build(trace), trace.Warnings}
 	}, func(_ input.Source, done outcome) error {
 		parts = append(parts, done.part)
-		for _, warning := range done.warnings {
-			if !warned[warning] {
-				warned[warning] = true
-				streams.warn(warning)
-			}
-		}
+		warn(done.warnings)
 		return nil
 	})
 	return checker.Report(parts), err
+}
+
+// readCRDs reads the sources of --crds as if --schema had named them, and keeps the CRDs alone.
+func (o *checkOptions) readCRDs(streams Streams) ([]*manifest.Object, error) {
+	var crds []*manifest.Object
+	for _, source := range o.crds {
+		flags := o.build
+		flags.schemas = []string{source}
+		opts, err := flags.options(streams)
+		if err != nil {
+			return nil, err
+		}
+		if len(opts.Schema.CRDs()) == 0 {
+			return nil, fmt.Errorf("--crds: %s holds no CustomResourceDefinition", source)
+		}
+		crds = append(crds, opts.Schema.CRDs()...)
+	}
+	return crds, nil
 }
 
 func checkFiles(checker *check.Checker, loader *input.Loader, source input.Source) []*check.Part {

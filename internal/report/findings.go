@@ -66,7 +66,7 @@ func FindingsSummary(w io.Writer, r *check.Report) error {
 		kinds, total = append(kinds, escape.Line(kind.String())), total+n
 	}
 	if slices.Sort(kinds); total > 0 {
-		text += fmt.Sprintf("Not checked, for want of a CRD (see --schema): %s of %s.\n", count(total, "object"), some(kinds))
+		text += fmt.Sprintf("Not checked, for want of a CRD (see --crds): %s of %s.\n", count(total, "object"), some(kinds))
 	}
 	if len(r.Failures) > 0 {
 		text += fmt.Sprintf("Not checked, because of the errors above: %s.\n", count(len(r.Failures), "input"))

@@ -135,7 +135,7 @@ func securityRules(c *catalogue) {
 	on[corev1.SecurityContext](c, func(n node) {
 		identities(n)
 		if escalation := n.at("allowPrivilegeEscalation"); escalation.value == false && n.at("privileged").isTrue() {
-			escalation.invalid("may not be false in a privileged container")
+			escalation.given(n.at("privileged")).invalid("may not be false in a privileged container")
 		}
 	})
 	profile := func(n node) {

@@ -17,6 +17,8 @@ type Fault struct {
 	Path    manifest.Path
 	Message string
 	Reason  Reason
+	// Rival is the other field, where the fault is that two do not go together.
+	Rival manifest.Path
 
 	meant string // the field that an unknown one is taken to be a misspelling of
 }

@@ -60,7 +60,7 @@ func checkService(n node) {
 	case !headless:
 		n.require("ports")
 	case kind == "NodePort" || kind == "LoadBalancer":
-		address.invalid("may not be None in a Service of type %s", kind)
+		address.given(n.at("type")).invalid("may not be None in a Service of type %s", kind)
 	}
 	if address.text() != "" && !headless {
 		address.adopt(validation.IsValidIPForLegacyField(nil, address.text(), false, nil))
@@ -70,10 +70,10 @@ func checkService(n node) {
 	seen := map[string]bool{}
 	for _, port := range ports {
 		if len(ports) > 1 && !port.has("name") {
-			port.at("name").fault(MissingField, "required where there are several ports")
+			port.at("name").given(n.at("ports")).fault(MissingField, "required where there are several ports")
 		}
 		if (kind == "" || kind == "ClusterIP") && port.at("nodePort").number() != 0 {
-			port.forbid("in a Service of type ClusterIP", "nodePort")
+			port.given(n.at("type")).forbid("in a Service of type ClusterIP", "nodePort")
 		}
 		key := fmt.Sprint(port.at("port").value, strings.TrimPrefix(port.at("protocol").text(), "TCP"))
 		if seen[key] && port.has("port") {

@@ -14,6 +14,7 @@ import (
 type node struct {
 	value any
 	path  manifest.Path
+	rival manifest.Path
 	*report
 }
 
@@ -38,10 +39,18 @@ func (n node) isSet() bool {
 func (n node) has(key string) bool { return node{value: n.fields()[key]}.isSet() }
 
 func (n node) at(keys ...string) node {
-	return node{manifest.Get[any](n.value, keys...), n.path.Key(keys...), n.report}
+	return node{manifest.Get[any](n.value, keys...), n.path.Key(keys...), n.rival, n.report}
 }
 
-func (n node) item(i int) node { return node{n.list()[i], n.path.Item(i, n.list()[i]), n.report} }
+func (n node) item(i int) node {
+	return node{n.list()[i], n.path.Item(i, n.list()[i]), n.rival, n.report}
+}
+
+// given returns n for faults that are faults only because of another field.
+func (n node) given(rival node) node {
+	n.rival = rival.path
+	return n
+}
 
 // each returns the items of the lists under the given keys.
 func (n node) each(keys ...string) []node {
@@ -56,7 +65,7 @@ func (n node) each(keys ...string) []node {
 }
 
 func (n node) fault(reason Reason, format string, args ...any) {
-	n.faults = append(n.faults, Fault{Path: n.path, Reason: reason, Message: fmt.Sprintf(format, args...)})
+	n.faults = append(n.faults, Fault{Path: n.path, Rival: n.rival, Reason: reason, Message: fmt.Sprintf(format, args...)})
 }
 
 func (n node) invalid(format string, args ...any) { n.fault(InvalidValue, format, args...) }
@@ -98,7 +107,7 @@ func (n node) forbid(why string, keys ...string) {
 func (n node) atMostOne(keys ...string) int {
 	set := slices.DeleteFunc(slices.Clone(keys), func(key string) bool { return !n.has(key) })
 	if len(set) > 1 {
-		n.at(set[1]).invalid("may not be set together with %s; remove one", set[0])
+		n.at(set[1]).given(n.at(set[0])).invalid("may not be set together with %s; remove one", set[0])
 	}
 	return len(set)
 }
@@ -151,12 +160,12 @@ func (n node) atLeast(low int64, keys ...string) {
 
 // unique faults each item whose key repeats an earlier item's.
 func unique(items []node, key string) {
-	seen := map[string]bool{}
+	seen := map[string]node{}
 	for _, item := range items {
 		value := item.at(key)
-		if value.text() != "" && seen[value.text()] {
-			value.invalid("%srepeats an earlier entry", value.quoted())
+		if earlier, repeated := seen[value.text()]; repeated && value.text() != "" {
+			value.given(earlier).invalid("%srepeats another entry; give each its own", value.quoted())
 		}
-		seen[value.text()] = true
+		seen[value.text()] = value
 	}
 }

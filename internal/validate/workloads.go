@@ -36,7 +36,7 @@ func workloadRules(c *catalogue) {
 	enum[appsv1.StatefulSetUpdateStrategyType](c, "RollingUpdate", "OnDelete", "Recreate")
 	on[appsv1.DeploymentStrategy](c, func(n node) {
 		if n.at("type").text() == "Recreate" {
-			n.forbid("when the type is Recreate", "rollingUpdate")
+			n.given(n.at("type")).forbid("when the type is Recreate", "rollingUpdate")
 		}
 	})
 	rolling := func(n node) {
@@ -44,7 +44,7 @@ func workloadRules(c *catalogue) {
 		surge.isCountOrPercentage()
 		unavailable.isCountOrPercentage()
 		if surge.isZero() && unavailable.isZero() {
-			unavailable.invalid("may not be 0 when maxSurge is 0")
+			unavailable.given(surge).invalid("may not be 0 when maxSurge is 0")
 		}
 	}
 	on[appsv1.RollingUpdateDeployment](c, rolling)
@@ -82,11 +82,12 @@ func checkController(n node) {
 	}
 	checkMounts(pod, claims)
 	if n.has("selector") && n.has("template") {
-		checkSelector(n.at("selector"), n.at("template", "metadata", "labels").strings())
+		checkSelector(n.at("selector"), n.at("template", "metadata", "labels"))
 	}
 }
 
-func checkSelector(n node, template labels.Set) {
+func checkSelector(n, podLabels node) {
+	template := labels.Set(podLabels.strings())
 	var typed metav1.LabelSelector
 	if runtime.DefaultUnstructuredConverter.FromUnstructured(n.fields(), &typed) != nil {
 		return
@@ -100,7 +101,7 @@ func checkSelector(n node, template labels.Set) {
 		at := n
 		for _, key := range n.at("matchLabels").keys() {
 			if value, ok := template[key]; !ok || value != typed.MatchLabels[key] {
-				at = n.at("matchLabels", key)
+				at = n.at("matchLabels", key).given(podLabels.at(key))
 				break
 			}
 		}
@@ -146,7 +147,7 @@ func scalingRules(c *catalogue) {
 	autoscaler := func(n node) {
 		n.require("scaleTargetRef", "maxReplicas")
 		n.atLeast(0, "minReplicas")
-		n.atLeast(max(1, n.at("minReplicas").number()), "maxReplicas")
+		n.given(n.at("minReplicas")).atLeast(max(1, n.at("minReplicas").number()), "maxReplicas")
 	}
 	required[autoscalingv1.HorizontalPodAutoscaler](c, "spec")
 	required[autoscalingv2.HorizontalPodAutoscaler](c, "spec")

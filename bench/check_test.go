@@ -1,0 +1,13 @@
+package bench
+
+import (
+	"testing"
+
+	"kmt/internal/testenv"
+)
+
+// BenchmarkCheckCatalog checks every root of gitops-catalog, beside only building them. The target is 0.5 times as fast, or better.
+func BenchmarkCheckCatalog(b *testing.B) {
+	catalog := testenv.Shared(b, "data/corpus/gitops-catalog")
+	compare(b, 7, kmt("check", "--all", catalog).exits(1), kmt("build", "--all", catalog))
+}

@@ -1,0 +1,3 @@
+# This base is sound. Each folder beside it makes one mistake, and is named after the rule that finds it.
+resources:
+- shop.yaml

@@ -1,0 +1,6 @@
+apiVersion: shop.example/v1
+kind: Pool
+metadata:
+  name: spot
+spec:
+  min: 20

@@ -1,0 +1,4 @@
+namespace: store
+resources:
+- ../crds
+- pool.yaml

@@ -1,0 +1,4 @@
+apiVersion: shop.example/v1
+kind: Pool
+metadata:
+  name: spot

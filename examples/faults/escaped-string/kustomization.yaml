@@ -1,0 +1,3 @@
+configMapGenerator:
+- name: settings
+  files: [shop.ini]

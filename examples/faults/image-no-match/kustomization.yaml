@@ -1,0 +1,4 @@
+resources:
+- ../base
+images:
+- {name: shop, newTag: "2.0"}

@@ -1,0 +1,8 @@
+apiVersion: shop.example/v1
+kind: Worker
+metadata:
+  name: mail
+spec:
+  queues:
+  - {name: receipts}
+  - {name: offers}

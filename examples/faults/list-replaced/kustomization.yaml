@@ -1,0 +1,5 @@
+resources:
+- ../crds
+- worker.yaml
+patches:
+- path: threads.yaml

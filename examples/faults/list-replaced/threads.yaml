@@ -1,0 +1,7 @@
+apiVersion: shop.example/v1
+kind: Worker
+metadata:
+  name: mail
+spec:
+  queues:
+  - {name: receipts, threads: 8}

@@ -1,0 +1,6 @@
+openapi:
+  path: schema.json
+resources:
+- ../base
+patches:
+- path: verbose.yaml

@@ -1,0 +1,6 @@
+resources:
+- ../base
+configMapGenerator:
+- name: settings
+  namespace: store
+  literals: [MODE=fast]

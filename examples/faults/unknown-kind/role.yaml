@@ -1,0 +1,4 @@
+apiVersion: v1
+kind: Role
+metadata:
+  name: reader
