@@ -15,6 +15,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
 
@@ -42,6 +43,7 @@ func TestCheckAgreesWithServer(t *testing.T) {
 	server, err := testenv.StartServer()
 	must(t, err)
 	t.Cleanup(func() { must(t, server.Stop()) })
+	server.Admin.WarningHandlerWithContext = rest.NoWarnings{}
 	api, err := client.New(server.Admin, client.Options{})
 	must(t, err)
 	dir := t.TempDir()
@@ -196,7 +198,7 @@ func mutate(random *rand.Rand, o *manifest.Object) mutant {
 	change := "removed"
 	switch {
 	case choice < len(values):
-		s.holder[s.key], change = values[choice], fmt.Sprintf("set to %.40v", values[choice])
+		s.holder[s.key], change = values[choice], fmt.Sprintf("set to %.40s", fmt.Sprint(values[choice]))
 	case choice == len(values):
 		s.holder[s.key+"z"], change = s.holder[s.key], "misspelt"
 		fallthrough

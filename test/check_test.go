@@ -50,32 +50,42 @@ func TestEveryRuleHasAnExample(t *testing.T) {
 	}
 }
 
-// Each of these errors has been read, and is real.
-func TestCheckOnCatalog(t *testing.T) {
-	catalog := testenv.Shared(t, "data/corpus/gitops-catalog")
+// Each of these errors has been traced through its sources to the built output, and is real.
+func TestCheckOnCorpus(t *testing.T) {
+	report := checkJSON(t, "", testenv.CorpusBuilds(t)...)
+	if len(report.Failures) > 0 {
+		t.Error(report.Failures)
+	}
 	var got []string
-	for _, f := range checkJSON(t, "", "--all", catalog).Findings {
-		if _, file, _ := strings.Cut(f.File, "gitops-catalog/"); f.Severity == "error" {
+	for _, f := range report.Findings {
+		if _, file, _ := strings.Cut(f.File, "corpus/"); f.Severity == "error" {
 			got = append(got, fmt.Sprintf("%s:%d %s", file, f.Line, f.Rule))
 		}
 	}
 	want := []string{
-		"1password-connect/connect/base/deployment.yaml:27 unknown-field",
-		"1password-connect/operator/base/scc.yaml:5 unknown-field",
-		"1password-connect/operator/base/scc.yaml:6 unknown-field",
-		"amq-broker-operator/instance/components/clustering/cross-ocp-cluster/broker-cluster-configs-bp.yaml:28 invalid-value",
-		"amq-broker-operator/instance/components/clustering/cross-ocp-cluster/broker-connector-configs-bp.yaml:7 invalid-value",
-		"apicast/overlays/prod/kustomization.yaml:14 patch-no-match",
-		"apicast/overlays/prod/kustomization.yaml:20 patch-no-match",
-		"apicast/overlays/prod/kustomization.yaml:26 patch-no-match",
-		"apicast/overlays/stage/kustomization.yaml:14 patch-no-match",
-		"apicast/overlays/stage/kustomization.yaml:20 patch-no-match",
-		"apicast/overlays/stage/kustomization.yaml:26 patch-no-match",
-		"cost-management-operator/overlays/example/kustomization.yaml:9 patch-no-match",
-		"jaeger-operator/overlays/stable/kustomization.yaml:9 patch-no-match",
-		"jaeger-operator/overlays/tech-preview/kustomization.yaml:9 patch-no-match",
-		"openshift-container-storage-noobaa/overlays/default/kustomization.yaml:11 patch-no-match",
-		"prometheus-operator/instance/base/prometheus-proxy-rbac.yaml:29 missing-field",
+		"argo-cd/manifests/base/application-controller-deployment/argocd-application-controller-statefulset.yaml:10 missing-field",
+		"argo-cd/manifests/base/application-controller-deployment/argocd-application-controller-statefulset.yaml:5 missing-field",
+		"gitops-catalog/1password-connect/connect/base/deployment.yaml:27 unknown-field",
+		"gitops-catalog/1password-connect/operator/base/scc.yaml:5 unknown-field",
+		"gitops-catalog/1password-connect/operator/base/scc.yaml:6 unknown-field",
+		"gitops-catalog/amq-broker-operator/instance/components/clustering/cross-ocp-cluster/broker-cluster-configs-bp.yaml:28 invalid-value",
+		"gitops-catalog/amq-broker-operator/instance/components/clustering/cross-ocp-cluster/broker-connector-configs-bp.yaml:7 invalid-value",
+		"gitops-catalog/apicast/overlays/prod/kustomization.yaml:14 patch-no-match",
+		"gitops-catalog/apicast/overlays/prod/kustomization.yaml:20 patch-no-match",
+		"gitops-catalog/apicast/overlays/prod/kustomization.yaml:26 patch-no-match",
+		"gitops-catalog/apicast/overlays/stage/kustomization.yaml:14 patch-no-match",
+		"gitops-catalog/apicast/overlays/stage/kustomization.yaml:20 patch-no-match",
+		"gitops-catalog/apicast/overlays/stage/kustomization.yaml:26 patch-no-match",
+		"gitops-catalog/cost-management-operator/overlays/example/kustomization.yaml:9 patch-no-match",
+		"gitops-catalog/jaeger-operator/overlays/stable/kustomization.yaml:9 patch-no-match",
+		"gitops-catalog/jaeger-operator/overlays/tech-preview/kustomization.yaml:9 patch-no-match",
+		"gitops-catalog/openshift-container-storage-noobaa/overlays/default/kustomization.yaml:11 patch-no-match",
+		"gitops-catalog/openshift-image-registry/base/image-registry-pvc.yaml:11 invalid-value",
+		"gitops-catalog/openshift-image-registry/base/image-registry-pvc.yaml:8 invalid-value",
+		"gitops-catalog/prometheus-operator/instance/base/prometheus-proxy-rbac.yaml:29 missing-field",
+		"kubeflow-v1.10.2/applications/pipeline/upstream/env/cert-manager/platform-agnostic-multi-user/kustomization.yaml:7 cluster-scoped",
+		"kubeflow-v1.10.2/common/istio/istio-install/base/kustomization.yaml:22 image-no-match",
+		"kubeflow-v1.10.2/common/user-namespace/base/profile-instance.yaml:4 invalid-value",
 	}
 	if slices.Sort(got); !slices.Equal(got, want) {
 		t.Error(cmp.Diff(want, got))

@@ -1,15 +1,15 @@
 package build
 
 import (
-	"cmp"
-	"fmt"
-	"slices"
+	"math"
+	"regexp"
 	"strings"
 
 	yaml "go.yaml.in/yaml/v3"
 
 	"kmt/internal/kustfile"
 	"kmt/internal/manifest"
+	"kmt/internal/validate"
 )
 
 // documents returns the YAML of a file that the build read.
@@ -36,22 +36,53 @@ func (f *failure) badDocument() error {
 		}
 	}
 	// These come to light only when an object is first written as JSON, which may be long after it was read.
-	if f.says(`unsupported type: map|already defined at line`) == nil {
+	if f.says(`unsupported type: map|already defined at line|unsupported value|cannot decode|unknown patch strategy`) == nil {
 		return nil
 	}
-	chunks := f.patches(k)
-	for _, u := range f.uses(k, use{}) {
-		if u.ref.Role == kustfile.Resource || u.ref.Role == kustfile.Patch {
-			chunks = append(chunks, f.documents(u.name)...)
-		}
-	}
-	for _, chunk := range chunks {
+	for _, chunk := range f.manifests(k) {
 		if err := f.badNode(chunk, chunk.Node(), nil); err != nil {
 			return err
 		}
 	}
 	return nil
 }
+
+// manifests returns k's own patches, and then the documents of every resource and patch file that it leads to.
+func (f *failure) manifests(k *kustfile.File) []manifest.Chunk {
+	chunks := f.patches(k)
+	for _, u := range f.uses(k, use{}) {
+		if u.ref.Role == kustfile.Resource || u.ref.Role == kustfile.Patch {
+			chunks = append(chunks, f.documents(u.name)...)
+		}
+	}
+	return chunks
+}
+
+// badShape explains a patch or transformer that met a list where a mapping belongs, or the reverse.
+func (f *failure) badShape() error {
+	if f.says(`wrong node kind|expected sequence or mapping node`) == nil {
+		return nil
+	}
+	named := f.says(`of object (\w+)\.`)
+	for _, chunk := range f.manifests(f.current()) {
+		docs, _ := chunk.Documents() // a JSON patch is no object
+		for _, doc := range docs {
+			if doc.Object == nil || named != nil && named[1] != doc.Object.GetKind() {
+				continue
+			}
+			faults, _ := validate.Builtin(doc.Object)
+			for _, fault := range faults {
+				if fault.Reason == validate.WrongType && collection.MatchString(fault.Message) {
+					at, _ := manifest.Follow(doc.Node(), fault.Path)
+					return doc.PosOf(at).Errorf("%s: %s: %s", doc.Object.ID(), fault.Path, fault.Message)
+				}
+			}
+		}
+	}
+	return nil
+}
+
+var collection = regexp.MustCompile(`a list|a mapping`)
 
 // badNode looks for valid YAML that the engine has said it cannot take.
 func (f *failure) badNode(chunk manifest.Chunk, node *yaml.Node, path manifest.Path) error {
@@ -61,6 +92,9 @@ func (f *failure) badNode(chunk manifest.Chunk, node *yaml.Node, path manifest.P
 		switch {
 		case node.Kind == yaml.MappingNode && i%2 == 1:
 			at = path.Key(node.Content[i-1].Value)
+			if node.Content[i-1].Value == "$patch" && strings.Contains(f.message, "unknown patch strategy '"+child.Value+"'") {
+				return chunk.PosOf(child).Errorf("%s: must be delete, replace or merge", at)
+			}
 		case node.Kind == yaml.MappingNode:
 			if child.Tag != "!!str" && child.Tag != "!!merge" && strings.Contains(f.message, "unsupported type") {
 				return chunk.PosOf(child).Errorf("%s: this key is not a string; put it in quotes", path.Key(child.Value))
@@ -72,6 +106,9 @@ func (f *failure) badNode(chunk manifest.Chunk, node *yaml.Node, path manifest.P
 		case child.Tag == "!!null" && strings.Contains(f.message, "empty item at"):
 			return chunk.PosOf(child).Errorf("%s: this item of the list is empty; remove it", at)
 		}
+		if problem := f.scalarProblem(child); problem != "" {
+			return chunk.PosOf(child).Errorf("%s: %s", at, problem)
+		}
 		if err := f.badNode(chunk, child, at); err != nil {
 			return err
 		}
@@ -79,58 +116,16 @@ func (f *failure) badNode(chunk manifest.Chunk, node *yaml.Node, path manifest.P
 	return nil
 }
 
-// engineID matches the engine's Kind.version.group/name.namespace. A name may hold dots, but a namespace may not.
-const engineID = `(\w+)\.[^\s/]*/(\S+)\.([^\s.";]+)`
-
-// duplicateID names both definitions of an object.
-func (f *failure) duplicateID() error {
-	m := f.says(`already registered id: ` + engineID)
-	if m == nil {
-		return nil
+func (f *failure) scalarProblem(node *yaml.Node) string {
+	if node.Kind != yaml.ScalarNode || node.Tag == "!!str" {
+		return ""
 	}
-	// A component adds to what its includer has.
-	k := f.current()
-	for i := len(f.chain) - 1; i > 0 && k != nil && k.Kind == "Component"; i-- {
-		k = f.chain[i-1]
+	var value any
+	if node.Decode(&value) != nil && strings.Contains(f.message, "cannot decode") {
+		return "the value does not fit its tag " + node.Tag + "; remove the tag"
 	}
-	var routes [][]manifest.Position
-	consider := func(id manifest.ID, pos manifest.Position, u use) {
-		// The transformers of k itself have not run yet.
-		for _, owner := range u.owners[:len(u.owners)-1] {
-			id.Name, id.Namespace = owner.NamePrefix+id.Name+owner.NameSuffix, cmp.Or(owner.Namespace, id.Namespace)
-		}
-		if id.Kind == m[1] && id.Name == m[2] && (m[3] == "[noNs]" || m[3] == cmp.Or(id.Namespace, "default") || id.Namespace == "") {
-			routes = append(routes, slices.Concat([]manifest.Position{pos}, u.route))
-		}
+	if number, _ := value.(float64); (math.IsInf(number, 0) || math.IsNaN(number)) && strings.Contains(f.message, "unsupported value") {
+		return "JSON has no such number; put it in quotes"
 	}
-	for _, u := range f.uses(k, use{}) {
-		if u.ref.Role > kustfile.Component {
-			continue
-		}
-		for _, chunk := range f.documents(u.name) {
-			docs, _ := chunk.Documents() // what does not parse is not the duplicate
-			for _, o := range manifest.Objects(docs) {
-				consider(o.ID(), o.Pos, u)
-			}
-		}
-		if included := f.kustomizationIn(u.name); included != nil {
-			u.owners = slices.Concat([]*kustfile.File{included}, u.owners)
-			for field, generator := range generators(included) {
-				kind := map[string]string{"configMapGenerator": "ConfigMap", "secretGenerator": "Secret"}[field[0].Key]
-				if generator.Behavior == "" || generator.Behavior == "create" {
-					consider(manifest.ID{Kind: kind, Name: generator.Name, Namespace: generator.Namespace}, included.Pos(field), u)
-				}
-			}
-		}
-	}
-	if k == nil {
-		return nil
-	}
-	message := fmt.Sprintf("%s/%s is defined twice; include it once, or give each its own name or namespace", m[1], m[2])
-	pos := k.Pos(manifest.Keys("resources"))
-	for i, route := range routes[:min(len(routes), 2)] {
-		message += fmt.Sprintf("\n%s at %s, %s", []string{"first", "again"}[i], route[0], includedBy(route[1:]))
-		pos = route[len(route)-1]
-	}
-	return pos.Errorf("%s", message)
+	return ""
 }

@@ -62,6 +62,9 @@ func retired(fault validate.Fault) string {
 // badPath explains an entry that leads nowhere, or where it may not.
 func (f *failure) badPath() error {
 	k := f.current()
+	if f.says(`Found multiple kustomization files`) != nil && len(f.dirs) > 0 {
+		return manifest.Position{File: f.dirs[len(f.dirs)-1]}.Errorf("this folder has more than one kustomization file; keep one")
+	}
 	if k == nil {
 		if f.says(`unable to find one of`) != nil {
 			return manifest.Position{File: f.dir}.Errorf("there is no kustomization.yaml in this folder")
@@ -87,7 +90,7 @@ func (f *failure) pathProblem(k *kustfile.File, ref kustfile.Ref) string {
 	}
 	_, err := os.Stat(name)
 	switch missing := err != nil && f.says(`(?i)no such file|cannot find the|not a directory`) != nil; {
-	case ref.Role == kustfile.SecretData && strings.Contains(f.message, "="+ref.Target):
+	case ref.Role == kustfile.SecretData && (strings.Contains(f.message, "="+ref.Target) || strings.Contains(ref.Target, "=") && strings.Contains(f.message, ref.Target)):
 		// What follows the = may be a password in the wrong list.
 		if missing || kustfile.IsRemote(ref.Target) || names(`security; file '(.*?)' is not in or below`) || strings.Contains(ref.Target, "=") {
 			return "this file cannot be read; if it is a value, put it under literals"
@@ -121,4 +124,3 @@ func (f *failure) pathProblem(k *kustfile.File, ref kustfile.Ref) string {
 	}
 	return ""
 }
-

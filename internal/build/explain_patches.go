@@ -101,6 +101,9 @@ func (f *failure) badOperation() error {
 	if unknown := f.says(`^Unexpected kind: (.*)`); unknown != nil {
 		m = []string{"", unknown[1], "", "", ""}
 	}
+	if pathless := f.says(`^(\w+) operation failed to decode path`); pathless != nil {
+		return f.pathlessOperation(pathless[1])
+	}
 	if m == nil {
 		return nil
 	}
@@ -134,4 +137,16 @@ func (f *failure) badOperation() error {
 		problem += fmt.Sprintf("\nor it is the same operation at %s", other)
 	}
 	return places[0].Errorf("%s %s: %s", verb, pointer, problem)
+}
+
+func (f *failure) pathlessOperation(verb string) error {
+	for _, chunk := range f.patches(f.current()) {
+		for _, operation := range chunk.Node().Content {
+			_, op := manifest.Entry(operation, "op")
+			if key, _ := manifest.Entry(operation, "path"); key == nil && op != nil && op.Value == verb {
+				return chunk.PosOf(operation).Errorf("this operation needs a path")
+			}
+		}
+	}
+	return nil
 }

@@ -15,7 +15,7 @@ var (
 		"accumulating (?:resources|components): |accumulation err='|': must build at directory.*|loading KV pairs: |Failed to read kustomization file under [^\\n]*\\n|\\.\\[no(?:Ver|Grp|Ns)\\]")
 	// quotation matches the start of each part in which the engine prints a user's values.
 	quotation = regexp.MustCompile("(?s)(?: with config: `|node contents:|map\\[|\\[patch: |literal sources? |file sources: |env source files: |line \\[\\d|JsonOp=|" +
-		"decoding \\[|target for patch \\[|!!\\w+ `|unknown anchor| in\\n|\\n).*")
+		"decoding \\[|target for patch \\[|!!\\w+ `|unknown anchor| for value |\\{\"| in\\n|\\n).*")
 )
 
 // unrecognised gives the engine's own words, at the field that they seem to be about.
@@ -31,7 +31,7 @@ func (f *failure) unrecognised() error {
 	}
 	for _, topic := range [][2]string{
 		{`does not match a config with the following GVK`, "replicas"},
-		{`replacement|nothing selected by|multiple matches for selector|fieldPath .* is missing|delimiter|options\.index`, "replacements"},
+		{`replacement|nothing selected by|multiple matches for selector|fieldPath .* is missing|delimiter|options\.index|cannot decode`, "replacements"},
 		{`conflicting fieldspecs`, "configurations"},
 		{`invalid schema file|OpenAPI version`, "openapi"},
 		{`^(?:merging vars|var |field specified in var)`, "vars"},

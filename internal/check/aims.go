@@ -3,6 +3,7 @@ package check
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"sigs.k8s.io/kustomize/api/types"
@@ -26,9 +27,11 @@ func (p *Part) missedAims(trace *build.Trace) {
 			f.Message = fmt.Sprintf("no container has the image %q%s", aim.Image.Name, imageHint(aim.Image.Name, trace.Images()))
 		} else {
 			f.Message = fmt.Sprintf("the target {%s} matches nothing, so the patch is ignored%s", describe(aim.Target), targetHint(aim, trace))
-			// People put the comment beside the target as readily as on the entry's first line.
-			f.silenced = isSilenced(p.files[f.Pos.File], aim.In.Pos(aim.Field.Key("target")), f.Rule)
 		}
+		// People put the comment beside the name or the target as readily as on the entry's first line.
+		f.silenced = slices.ContainsFunc([]string{"name", "target", "path", "patch"}, func(key string) bool {
+			return isSilenced(p.files[f.Pos.File], aim.In.Pos(aim.Field.Key(key)), f.Rule)
+		})
 		p.add(f)
 	}
 }

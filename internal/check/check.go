@@ -57,7 +57,7 @@ func (c *Checker) Files(docs []manifest.Document, files map[string][]byte) *Part
 			layer := &build.Layer{Kind: build.Definition, Chunk: doc.Chunk}
 			s := &subject{Traced: build.Traced{Object: doc.Object, Layers: []*build.Layer{layer}}, part: part}
 			subjects = append(subjects, s)
-			part.duplicateFields(doc.Chunk, layer.Node(), doc.Object.ID(), nil)
+			part.duplicateFields(layer.Pos, layer.Node(), doc.Object.ID(), nil)
 			c.checkObject(s)
 		}
 	}
@@ -81,9 +81,10 @@ func (c *Checker) Build(trace *build.Trace) *Part {
 		s.escapedStrings()
 	}
 	missedHashes(subjects)
+	part.duplicatesInPatches(subjects)
 	part.missedAims(trace)
 	for _, k := range trace.Kustomizations {
-		part.duplicateFields(k.Chunk, k.Chunk.Node(), manifest.ID{}, nil)
+		part.duplicateFields(k.Chunk.PosOf, k.Chunk.Node(), manifest.ID{}, nil)
 		c.unlistedFiles(part, k)
 	}
 	return part

@@ -5,13 +5,14 @@ import (
 
 	yaml "go.yaml.in/yaml/v3"
 
+	"kmt/internal/build"
 	"kmt/internal/manifest"
 )
 
-// duplicateFields finds keys written twice, of which kubectl and kustomize keep the last in silence.
-func (p *Part) duplicateFields(chunk manifest.Chunk, node *yaml.Node, object manifest.ID, path manifest.Path) {
+// duplicateFields finds keys written twice, of which kubectl and kustomize keep one in silence.
+func (p *Part) duplicateFields(posOf func(*yaml.Node) manifest.Position, node *yaml.Node, object manifest.ID, path manifest.Path) {
 	for i, item := range itemsOf(node) {
-		p.duplicateFields(chunk, item, object, path.Item(i, manifest.Fields{"name": scalar(item, "name")}))
+		p.duplicateFields(posOf, item, object, path.Item(i, manifest.Fields{"name": scalar(item, "name")}))
 	}
 	if node.Kind != yaml.MappingNode {
 		return
@@ -20,12 +21,25 @@ func (p *Part) duplicateFields(chunk manifest.Chunk, node *yaml.Node, object man
 	for i := 0; i < len(node.Content); i += 2 {
 		key, value := node.Content[i], node.Content[i+1]
 		if first := seen[key.Value]; first != nil && key.Value != "<<" {
-			p.add(Finding{Rule: DuplicateField, Pos: chunk.PosOf(key), Object: object, Path: path.Key(key.Value),
-				Message: fmt.Sprintf("also set on line %d, and that value is lost; keep one", chunk.PosOf(first).Line)})
+			p.add(Finding{Rule: DuplicateField, Pos: posOf(key), Object: object, Path: path.Key(key.Value),
+				Message: fmt.Sprintf("also set on line %d, and only one value counts; keep one", posOf(first).Line)})
 		}
 		seen[key.Value] = key
 		if len(value.Content) > 0 {
-			p.duplicateFields(chunk, value, object, path.Key(key.Value))
+			p.duplicateFields(posOf, value, object, path.Key(key.Value))
+		}
+	}
+}
+
+// duplicatesInPatches does the same for a build's patches. The engine itself refuses such a key in a resource.
+func (p *Part) duplicatesInPatches(subjects []*subject) {
+	done := map[*build.Layer]bool{}
+	for _, s := range subjects {
+		for _, layer := range s.Layers {
+			if layer.Kind >= build.MergePatch && !done[layer] {
+				done[layer] = true
+				p.duplicateFields(layer.Pos, layer.Node(), s.ID(), nil)
+			}
 		}
 	}
 }

@@ -20,6 +20,11 @@ func configRules(c *catalogue) {
 		}
 	})
 	on[corev1.Secret](c, checkSecret)
+	on[corev1.Namespace](c, func(n node) {
+		for _, mode := range []string{"enforce", "audit", "warn"} {
+			n.at("metadata", "labels", "pod-security.kubernetes.io/"+mode).oneOf("privileged", "baseline", "restricted")
+		}
+	})
 	on[corev1.ResourceQuotaSpec](c, func(n node) { checkQuantities(n.at("hard")) })
 	required[corev1.LimitRangeItem](c, "type")
 	required[storagev1.StorageClass](c, "provisioner")

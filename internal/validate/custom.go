@@ -59,20 +59,25 @@ func NewSchema(props *apiextensionsv1.JSONSchemaProps) (*Schema, error) {
 	if props == nil {
 		return nil, errors.New("the definition has no schema")
 	}
-	var internal apiextensions.JSONSchemaProps
-	if err := apiextensionsv1.Convert_v1_JSONSchemaProps_To_apiextensions_JSONSchemaProps(props, &internal, nil); err != nil {
-		return nil, err
-	}
-	structure, err := structural.NewStructural(&internal)
+	internal, structure, err := structureOf(props)
 	if err != nil {
 		return nil, err
 	}
-	openAPI, _, err := validation.NewSchemaValidator(&internal)
+	openAPI, _, err := validation.NewSchemaValidator(internal)
 	if err != nil {
 		return nil, err
 	}
 	rules := sync.OnceValue(func() *cel.Validator { return cel.NewValidator(structure, true, celconfig.PerCallLimit) })
 	return &Schema{structure: structure, openAPI: openAPI, rules: rules}, nil
+}
+
+func structureOf(props *apiextensionsv1.JSONSchemaProps) (*apiextensions.JSONSchemaProps, *structural.Structural, error) {
+	var internal apiextensions.JSONSchemaProps
+	if err := apiextensionsv1.Convert_v1_JSONSchemaProps_To_apiextensions_JSONSchemaProps(props, &internal, nil); err != nil {
+		return nil, nil, err
+	}
+	structure, err := structural.NewStructural(&internal)
+	return &internal, structure, err
 }
 
 // Default returns a copy of o with the schema's defaults filled in. Unknown fields stay, for Validate to find.

@@ -4,7 +4,11 @@ import (
 	"strings"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	structural "k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/validation"
+
+	"kmt/internal/manifest"
 )
 
 // definitionRules are few, because the package with the server's own brings in gRPC and etcd, and slows every start.
@@ -44,16 +48,43 @@ func definitionRules(c *catalogue) {
 		n.require("name")
 		n.at("name").is(validation.IsDNS1035Label)
 		n.at("schema").require("openAPIV3Schema")
-		n.at("schema", "openAPIV3Schema", "type").oneOf("object")
+		checkSchema(n.at("schema", "openAPIV3Schema"))
 	})
 	on[apiextensionsv1.CustomResourceColumnDefinition](c, func(n node) {
 		n.require("name", "type", "jsonPath")
 		n.at("type").oneOf("integer", "number", "string", "boolean", "date")
-	})
-	on[apiextensionsv1.JSONSchemaProps](c, func(n node) {
-		if kind := n.fields()["type"]; kind != "object" && kind != "string" {
-			n.at("type").oneOf("object", "array", "string", "integer", "number", "boolean")
+		if path := n.at("jsonPath"); path.text() != "" && path.text()[0] != '.' {
+			path.invalid("%smust start with a dot", path.quoted())
 		}
 	})
 	on[apiService](c, func(n node) { n.at("spec").require("version", "groupPriorityMinimum", "versionPriority") })
+}
+
+// checkSchema holds a version's schema to the server's demand that it be structural.
+func checkSchema(n node) {
+	checkKeywords(n)
+	var props apiextensionsv1.JSONSchemaProps
+	if n.fields() == nil || runtime.DefaultUnstructuredConverter.FromUnstructured(n.fields(), &props) != nil {
+		return // a fault of its own
+	}
+	if _, structure, err := structureOf(&props); err != nil {
+		n.invalid("%v", err)
+	} else {
+		n.adopt(structural.ValidateStructural(nil, structure))
+	}
+}
+
+// checkKeywords does its own descent, because the types of items and additionalProperties read their own JSON.
+func checkKeywords(n node) {
+	if n.fields() == nil {
+		return
+	}
+	n.at("type").oneOf("object", "array", "string", "integer", "number", "boolean")
+	n.at("x-kubernetes-list-type").oneOf("atomic", "set", "map")
+	n.at("x-kubernetes-map-type").oneOf("atomic", "granular")
+	checkKeywords(n.at("items"))
+	checkKeywords(n.at("additionalProperties"))
+	for name := range manifest.Get[manifest.Fields](n.value, "properties") {
+		checkKeywords(n.at("properties", name))
+	}
 }
