@@ -38,10 +38,10 @@ func (m merge) fateOf(port *yaml.Node, inPatch bool) string {
 	case len(namesakes) == 0: // the whole list was replaced, which other rules look into
 	case i < 0 && (inPatch || name == "" || manifest.Get[string](namesakes[0], "name") != name):
 		return fmt.Sprintf("port %s/%s was lost in the merge", number, protocol)
-	case i >= 0 && inPatch && scalar(port, "protocol") == "" && manifest.Get[string](namesakes[i], "protocol") != "":
+	case i >= 0 && inPatch && scalar(port, "protocol") != manifest.Get[string](namesakes[i], "protocol"): // only one says TCP
 		for j := 0; j < len(port.Content); j += 2 {
-			built := manifest.Get[any](namesakes[i], port.Content[j].Value)
-			if value := port.Content[j+1]; value.Tag != "!!null" && (built == nil || !agrees(value, built)) {
+			field, value := port.Content[j].Value, port.Content[j+1]
+			if built := manifest.Get[any](namesakes[i], field); field != "protocol" && field != "<<" && value.Tag != "!!null" && (built == nil || !agrees(value, built)) {
 				return fmt.Sprintf("the patch to port %s was ignored", number)
 			}
 		}

@@ -76,7 +76,7 @@ func (n node) adopt(errs field.ErrorList) {
 		detail = brief(detail)
 		switch err.Type {
 		case field.ErrorTypeRequired:
-			at.fault(MissingField, "%s", strings.TrimSuffix("required: "+detail, ": "))
+			at.fault(MissingField, "required; %s", cmp.Or(detail, "add it"))
 		case field.ErrorTypeTypeInvalid:
 			wanted, _, _ := strings.Cut(strings.TrimPrefix(detail, "must be of type "), ":")
 			at.mistyped(typeName(wanted))

@@ -70,7 +70,7 @@ func checkService(n node) {
 	seen := map[string]bool{}
 	for _, port := range ports {
 		if len(ports) > 1 && !port.has("name") {
-			port.at("name").given(n.at("ports")).fault(MissingField, "required where there are several ports")
+			port.at("name").given(n.at("ports")).fault(MissingField, "required where there are several ports; name each")
 		}
 		if (kind == "" || kind == "ClusterIP") && port.at("nodePort").number() != 0 {
 			port.given(n.at("type")).forbid("in a Service of type ClusterIP", "nodePort")

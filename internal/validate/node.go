@@ -90,7 +90,7 @@ func (n node) quoted() string {
 func (n node) require(keys ...string) {
 	for _, key := range keys {
 		if !n.has(key) {
-			n.at(key).fault(MissingField, "required")
+			n.at(key).fault(MissingField, "required; add it")
 		}
 	}
 }

@@ -96,7 +96,7 @@ func checkSelector(n, podLabels node) {
 	switch {
 	case err != nil: // the selector's own rules say why
 	case selector.Empty():
-		n.at("matchLabels").fault(MissingField, "required")
+		n.at("matchLabels").fault(MissingField, "required; add it")
 	case !selector.Matches(template):
 		at := n
 		for _, key := range n.at("matchLabels").keys() {
