@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"regexp"
-	"strconv"
 	"strings"
 
 	yamlv2 "go.yaml.in/yaml/v2"
@@ -76,43 +74,4 @@ func jsonValue(value any) (_ any, err error) {
 		}
 	}
 	return value, nil
-}
-
-var (
-	errorLine = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
-	// The library counts lines from 0 in these, the parser's errors, and from 1 in the scanner's.
-	parserError = regexp.MustCompile(`^(did not find expected (key|node content|'-'|',' or|<)|found undefined tag handle)`)
-	// These errors quote the document, which may be a Secret.
-	quotingError = regexp.MustCompile(`^(unknown anchor|anchor|invalid map key|cannot decode|unmarshal errors)`)
-	unknownAlias = regexp.MustCompile(`^unknown anchor '(.*)' referenced`)
-)
-
-func (c Chunk) syntaxError(err error) error {
-	if pos, found := c.unreadable(); found {
-		return pos.Errorf("not UTF-8 text, or holds a control character; save the file as UTF-8")
-	}
-	pos, _ := c.start()
-	message := err.Error()
-	if m := errorLine.FindStringSubmatch(message); m != nil {
-		message = message[len(m[0]):]
-		if line, err := strconv.Atoi(m[1]); err == nil {
-			if parserError.MatchString(message) {
-				line++
-			}
-			pos = c.at(min(line, strings.Count(c.Text, "\n")))
-		}
-	}
-	if m := unknownAlias.FindStringSubmatch(message); m != nil {
-		pos, _ = c.firstLine(func(line string) bool { return strings.Contains(line, "*"+m[1]) })
-		return pos.Errorf("invalid YAML: an alias has no anchor; quote a value that starts with *")
-	}
-	if strings.HasPrefix(message, "invalid map key") {
-		if at, found := c.firstLine(func(line string) bool { return strings.Contains(line, "{{") }); found {
-			return at.Errorf("invalid YAML: {{ starts a template; render it first, or quote the value")
-		}
-	}
-	if quotingError.MatchString(message) {
-		message = "a key, tag or anchor cannot be decoded"
-	}
-	return pos.Errorf("invalid YAML: %s", message)
 }

@@ -66,7 +66,11 @@ func TestParseReadsFilesAsTheyAreSaved(t *testing.T) {
 
 // unreadable maps a file to the start of its error. None may quote "hunter2".
 var unreadable = map[string]string{
-	pod("a") + "---\nx:\n\ty: hunter2\n":                                 "f:6: invalid YAML: found character",
+	pod("a") + "---\nx:\n\ty: hunter2\n":                                 "f:6: invalid YAML: a tab indents this line",
+	"kind:\u00a0Pod\nx: hunter2\n":                                       "f:1: invalid YAML: a no-break space",
+	"```yaml\n" + pod("a") + "```\n":                                     "f:1: invalid YAML: this line is a Markdown fence",
+	"// hunter2\n" + pod("a"):                                            "f:1: invalid YAML: only # starts a comment",
+	pod("a") + "<<<<<<< HEAD\nx: 1\n=======\nx: hunter2\n>>>>>>> main\n": "f:4: invalid YAML: this line marks a merge conflict",
 	pod("a") + "x: [hunter2\ny: 1\n":                                     "f:5: invalid YAML: did not find expected ',' or ']'",
 	pod("a") + "x: *hunter2\n":                                           "f:4: invalid YAML: an alias has no anchor",
 	pod("a") + "x: {{ hunter2 }}\n":                                      "f:4: invalid YAML: {{ starts a template",
