@@ -31,7 +31,7 @@ func rolloutTree(b *testing.B, fields string) string {
 }
 
 // jqRecipeTree has the file that the jq recipe makes: the builtin definitions and Argo's, whose names do not overlap.
-func jqRecipeTree(b *testing.B, argo string) string {
+func jqRecipeTree(b *testing.B, argo, fields string) string {
 	var document struct {
 		Definitions map[string]any `json:"definitions"`
 	}
@@ -45,7 +45,7 @@ func jqRecipeTree(b *testing.B, argo string) string {
 	for name, definition := range openapi.Schema().Definitions {
 		document.Definitions[name] = definition
 	}
-	dir := rolloutTree(b, "openapi: {path: openapi.json}\n")
+	dir := rolloutTree(b, "openapi: {path: openapi.json}\n"+fields)
 	if data, err = json.MarshalIndent(document, "", "  "); err == nil {
 		err = os.WriteFile(filepath.Join(dir, "openapi.json"), data, 0o666)
 	}
@@ -57,14 +57,23 @@ func jqRecipeTree(b *testing.B, argo string) string {
 
 // BenchmarkSchema times each way of teaching kustomize Argo's schema, beside stock kustomize with the jq recipe's file.
 func BenchmarkSchema(b *testing.B) {
-	const rounds = 7
+	const rounds = 21
 	argo := testenv.Shared(b, "data/crds/argo-rollouts/rollout_cr_schema.json")
 	stock := func(dir string) command { return command{args: []string{testenv.Tool(b, "kustomize"), "build", dir}} }
-	peer := stock(jqRecipeTree(b, argo))
+	// A Component and --schema also do the work of Argo's transformer configuration, so their peer has it too.
+	whole := jqRecipeTree(b, argo, "configurations: [transform.yaml]\n")
+	transform, err := os.ReadFile(filepath.Join(filepath.Dir(argo), "rollout-transform.yaml"))
+	if err == nil {
+		err = os.WriteFile(filepath.Join(whole, "transform.yaml"), transform, 0o666)
+	}
+	if err != nil {
+		b.Fatal(err)
+	}
+	peer := stock(whole)
 	b.Run("StockWithFile", func(b *testing.B) {
 		dir := rolloutTree(b, "openapi: {path: openapi.json}\n")
 		kmt("schema", "merge", argo, "-o", filepath.Join(dir, "openapi.json")).run(b)
-		compare(b, rounds, stock(dir), peer)
+		compare(b, rounds, stock(dir), stock(jqRecipeTree(b, argo, "")))
 	})
 	b.Run("StockWithComponent", func(b *testing.B) {
 		dir := rolloutTree(b, "components: [schema]\n")

@@ -13,36 +13,8 @@ import (
 
 	"kmt/internal/kinds"
 	"kmt/internal/kustfile"
-	"kmt/internal/manifest"
 	"kmt/internal/schema"
 )
-
-// mergePatches returns a kustomization's strategic-merge patches. read gives a patch file's name and content.
-func mergePatches(file *kustfile.File, read func(target string) (string, []byte)) []schema.Patch {
-	var patches []schema.Patch
-	add := func(field string, i int, path, inline string, target *types.Selector) {
-		if path != "" {
-			name, data := read(path)
-			patches = append(patches, schema.ParsePatches(name, data, target)...)
-			return
-		}
-		for _, patch := range schema.ParsePatches(file.Path, []byte(inline), target) {
-			patch.Pos = file.Pos(manifest.Keys(field).Item(i, nil))
-			patches = append(patches, patch)
-		}
-	}
-	for i, patch := range file.PatchesStrategicMerge { //nolint:staticcheck // kustomize still reads it
-		if kustfile.IsInline(string(patch)) {
-			add("patchesStrategicMerge", i, "", string(patch), nil)
-		} else {
-			add("patchesStrategicMerge", i, string(patch), "", nil)
-		}
-	}
-	for i, patch := range file.Patches {
-		add("patches", i, patch.Path, patch.Patch, patch.Target)
-	}
-	return patches
-}
 
 // A listKnown reports whether the build had a schema for the list that keys lead to.
 type listKnown func(gvk schema.GVK, keys []string) bool
