@@ -62,7 +62,7 @@ func loginPage(w http.ResponseWriter) {
 func TestAFaultIsOutlastedOrReported(t *testing.T) {
 	t.Parallel()
 	l := newLab(t)
-	l.kubectl(t, configMaps("c", 10, "old"), "apply", "-f", "-")
+	l.kubectl(t, configMaps(10, "old"), "apply", "-f", "-")
 	anything := func(*http.Request) bool { return true }
 	for name, test := range map[string]struct {
 		fault fault
@@ -82,7 +82,7 @@ func TestAFaultIsOutlastedOrReported(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			got := l.diff(t, configMaps("c", 10, "new"), "--server", newProxy(t, test.fault).url)
+			got := l.diff(t, configMaps(10, "new"), "--server", newProxy(t, test.fault).url)
 			if got.code != test.code || got.code == 1 && (got.Counts["changed"] != 1 || got.Counts["unchanged"] != 9) {
 				t.Errorf("exit code %d, want %d\n%s", got.code, test.code, got.stderr)
 			}
@@ -94,7 +94,7 @@ func TestAnUnreachableServerGetsOneMessage(t *testing.T) {
 	t.Parallel()
 	closed := httptest.NewServer(nil)
 	closed.Close()
-	got := newLab(t).diff(t, configMaps("c", 3, "v"), "--server", closed.URL)
+	got := newLab(t).diff(t, configMaps(3, "v"), "--server", closed.URL)
 	if got.code != 2 || strings.Count(got.stderr, "\n") != 1 || !strings.Contains(got.stderr, "cannot reach the API server at "+closed.URL) {
 		t.Errorf("exit code %d\n%s", got.code, got.stderr)
 	}
@@ -105,10 +105,10 @@ func TestABrokenAggregatedAPITroublesOnlyItsOwnObjects(t *testing.T) {
 	l := newLab(t)
 	broken := func(r *http.Request) bool { return strings.HasPrefix(r.URL.Path, "/apis/metrics.example.com") }
 	url := newProxy(t, when(broken, 0, status(503))).url
-	if got := l.diff(t, configMaps("c", 1, "v"), "--server", url); got.code != 1 {
+	if got := l.diff(t, configMaps(1, "v"), "--server", url); got.code != 1 {
 		t.Errorf("exit code %d\n%s", got.code, got.stderr)
 	}
-	got := l.diff(t, configMaps("c", 1, "v")+"---\n{apiVersion: metrics.example.com/v1, kind: Meter, metadata: {name: m}}", "--server", url)
+	got := l.diff(t, configMaps(1, "v")+"---\n{apiVersion: metrics.example.com/v1, kind: Meter, metadata: {name: m}}", "--server", url)
 	if got.code != 2 || got.Counts["created"] != 1 || !strings.Contains(got.stderr, "Meter/m: discovering metrics.example.com/v1") {
 		t.Errorf("exit code %d\n%s", got.code, got.stderr)
 	}
@@ -117,7 +117,7 @@ func TestABrokenAggregatedAPITroublesOnlyItsOwnObjects(t *testing.T) {
 func TestAnotherWritersChangeIsNotShownAsOurs(t *testing.T) {
 	t.Parallel()
 	l := newLab(t)
-	l.kubectl(t, configMaps("c", 1, "old"), "apply", "-f", "-")
+	l.kubectl(t, configMaps(1, "old"), "apply", "-f", "-")
 	var once sync.Once
 	p := newProxy(t, func(_ http.ResponseWriter, r *http.Request) bool {
 		if isWrite(r) {
@@ -125,7 +125,7 @@ func TestAnotherWritersChangeIsNotShownAsOurs(t *testing.T) {
 		}
 		return false
 	})
-	got := l.diff(t, configMaps("c", 1, "new"), "--server", p.url)
+	got := l.diff(t, configMaps(1, "new"), "--server", p.url)
 	if got.code != 1 || strings.Join(got.Objects[0].Fields, " ") != "data.k" {
 		t.Errorf("exit code %d\n%s", got.code, got.stdout)
 	}
@@ -134,10 +134,10 @@ func TestAnotherWritersChangeIsNotShownAsOurs(t *testing.T) {
 func TestRequestsFollowTheInputAndNotTheNamespace(t *testing.T) {
 	t.Parallel()
 	l := newLab(t)
-	l.kubectl(t, configMaps("c", 520, "old"), "create", "--save-config", "--validate=false", "-f", "-")
+	l.kubectl(t, configMaps(520, "old"), "create", "--save-config", "--validate=false", "-f", "-")
 
 	p := newProxy(t, nil)
-	if got := l.diff(t, configMaps("c", 520, "new"), "--server", p.url); got.Counts["changed"] != 1 || got.Counts["unchanged"] != 519 {
+	if got := l.diff(t, configMaps(520, "new"), "--server", p.url); got.Counts["changed"] != 1 || got.Counts["unchanged"] != 519 {
 		t.Errorf("the change on the last page was missed: %v", got.Counts)
 	}
 	if n := len(p.seen()); n > 6 {
@@ -145,7 +145,7 @@ func TestRequestsFollowTheInputAndNotTheNamespace(t *testing.T) {
 	}
 
 	p = newProxy(t, nil)
-	l.diff(t, configMaps("c", 3, "same"), "--server", p.url)
+	l.diff(t, configMaps(3, "same"), "--server", p.url)
 	for _, r := range p.seen() {
 		if isList(r) {
 			t.Errorf("three objects made kmt list %s", r.URL)
@@ -202,7 +202,7 @@ func TestALongRunShowsProgressAndStopsOnCtrlC(t *testing.T) {
 	defer terminal.Close()
 	cmd := exec.CommandContext(t.Context(), kmtPath, "diff", "-", "--concurrency=1", "--kubeconfig", l.kubeconfig, "--server", p.url)
 	var stdout strings.Builder
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(configMaps("c", 2, "v")), &stdout, tty
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(configMaps(2, "v")), &stdout, tty
 	cmd.Env = append(os.Environ(), "TMPDIR="+temporary)
 	if err := cmd.Start(); err != nil {
 		t.Fatal(err)

@@ -77,14 +77,14 @@ func (l *lab) diff(t failer, manifests string, args ...string) diffResult {
 }
 
 // configMaps returns count ConfigMaps, of which the last has the given value.
-func configMaps(prefix string, count int, last string) string {
+func configMaps(count int, last string) string {
 	var b strings.Builder
 	for i := range count {
 		value := "same"
 		if i == count-1 {
 			value = last
 		}
-		fmt.Fprintf(&b, "---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: %s-%04d}, data: {k: %s}}\n", prefix, i, value)
+		fmt.Fprintf(&b, "---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: c-%04d}, data: {k: %s}}\n", i, value)
 	}
 	return b.String()
 }

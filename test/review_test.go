@@ -43,7 +43,7 @@ func (c checkout) write(files ...string) {
 }
 
 // expect runs a shell command, and requires an exit code and that stdout and stderr hold each of want.
-func (c checkout) expect(code int, command string, want ...string) string {
+func (c checkout) expect(code int, command string, want ...string) {
 	c.t.Helper()
 	cmd := exec.Command("bash", "-c", command)
 	cmd.Dir, cmd.Env = c.dir, c.env
@@ -56,7 +56,6 @@ func (c checkout) expect(code int, command string, want ...string) string {
 			c.t.Fatalf("%s: want %q in:\n%s", command, text, out)
 		}
 	}
-	return string(out)
 }
 
 // snapshot describes every file and folder, those of .git too.

@@ -35,7 +35,7 @@ func checkLimits(name string, data []byte) error {
 		return err
 	}
 	// A kustomization or JSON patch is parsed uncut, so its first document may run past a false separator.
-	if after := text[len(chunks[0].Text)+len("---"):]; !strings.Contains(" \t\r\n", after[:1]) {
+	if after := text[len(chunks[0].Text)+len("---"):]; !strings.ContainsAny(after[:1], " \t\r\n") {
 		return manifest.CheckLimits(manifest.Chunk{Text: text, Pos: chunks[0].Pos})
 	}
 	return nil

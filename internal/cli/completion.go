@@ -69,13 +69,11 @@ func completeOverlays(_ *cobra.Command, _ []string, typed string) (found []cobra
 }
 
 func completeContexts(cmd *cobra.Command, _ []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
-	rules := clientcmd.NewDefaultClientConfigLoadingRules()
-	rules.ExplicitPath, rules.MigrationRules = typedKubeFlags(cmd).kubeconfig, nil
-	config, err := rules.Load()
-	if err != nil {
-		return nil, cobra.ShellCompDirectiveNoFileComp
+	var names []string
+	if config, err := typedKubeFlags(cmd).rules().Load(); err == nil {
+		names = slices.Collect(maps.Keys(config.Contexts))
 	}
-	return offer(slices.Collect(maps.Keys(config.Contexts)), typed), cobra.ShellCompDirectiveNoFileComp
+	return offer(names, typed), cobra.ShellCompDirectiveNoFileComp
 }
 
 func (s Streams) completeNamespaces(cmd *cobra.Command, _ []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {

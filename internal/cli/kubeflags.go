@@ -38,10 +38,16 @@ func (f *kubeFlags) add(cmd *cobra.Command) {
 	cmd.Flags().AddFlagSet(f.set)
 }
 
-// connect reads the kubeconfig. It sends no request and, unlike kubectl, never falls back on localhost:8080.
-func (f *kubeFlags) connect(streams Streams) (*connection, error) {
+// rules find the kubeconfig as kubectl's do, but never move an old one or warn.
+func (f *kubeFlags) rules() *clientcmd.ClientConfigLoadingRules {
 	rules := clientcmd.NewDefaultClientConfigLoadingRules()
 	rules.ExplicitPath, rules.MigrationRules, rules.WarnIfAllMissing = f.kubeconfig, nil, false
+	return rules
+}
+
+// connect reads the kubeconfig. It sends no request and, unlike kubectl, never falls back on localhost:8080.
+func (f *kubeFlags) connect(streams Streams) (*connection, error) {
+	rules := f.rules()
 	loader := clientcmd.NewInteractiveDeferredLoadingClientConfig(rules, &f.overrides, streams.In)
 	config, err := loader.ClientConfig()
 	if clientcmd.IsEmptyConfig(err) {

@@ -54,7 +54,7 @@ func cutMarker(line string) (rest string, ok bool) {
 	if strings.HasPrefix(line, "%YAML 1.") {
 		return "", true
 	}
-	if !strings.HasPrefix(line, "---") && !strings.HasPrefix(line, "...") || !strings.Contains(" \t\r\n", line[3:4]) {
+	if !strings.HasPrefix(line, "---") && !strings.HasPrefix(line, "...") || !strings.ContainsAny(line[3:4], " \t\r\n") {
 		return "", false
 	}
 	return strings.TrimLeft(line[3:], " \t\r\n"), true

@@ -60,7 +60,7 @@ func compareAsKustomize(a, b *manifest.Object) int {
 		return cmp.Compare(key(a), key(b))
 	}
 	// The core group sorts last, except among kinds named Namespace.
-	reversed := x.Kind == kinds.Namespace.Kind && x.Kind == y.Kind && (x.Group == "" || y.Group == "")
+	reversed := x.Kind == kinds.Namespace.Kind && y.Kind == kinds.Namespace.Kind && (x.Group == "" || y.Group == "")
 	if x.IsLessThan(y) != reversed {
 		return -1
 	}

@@ -84,7 +84,7 @@ func (s Scope) Compare(ctx context.Context, base Base) (*Comparison, error) {
 		c.Affected = append(c.Affected, affected)
 	}
 	old := then.needs(all...)
-	c.OldURLs = append(old.URLs, old.Charts...)
+	c.OldURLs = slices.Concat(old.URLs, old.Charts)
 	return c, c.Old.Err()
 }
 
