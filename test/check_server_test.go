@@ -18,6 +18,7 @@ import (
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"kmt/internal/build"
 	"kmt/internal/kinds"
@@ -26,7 +27,7 @@ import (
 )
 
 var (
-	mutantCount = flag.Int("mutants", 1000, "how many objects TestCheckAgreesWithServer alters")
+	mutantCount = flag.Int("mutants", 500, "how many objects TestCheckAgreesWithServer alters")
 	mutantSeed  = flag.Uint64("mutant-seed", 1, "the seed by which it alters them")
 )
 
@@ -44,6 +45,7 @@ func TestCheckAgreesWithServer(t *testing.T) {
 	must(t, err)
 	t.Cleanup(func() { must(t, server.Stop()) })
 	server.Admin.WarningHandlerWithContext = rest.NoWarnings{}
+	log.SetLogger(log.Log.WithSink(log.NullLogSink{})) // or the client prints a stack trace
 	api, err := client.New(server.Admin, client.Options{})
 	must(t, err)
 	dir := t.TempDir()

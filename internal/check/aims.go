@@ -30,7 +30,7 @@ func (p *Part) missedAims(trace *build.Trace) {
 		}
 		// People put the comment beside the name or the target as readily as on the entry's first line.
 		f.silenced = slices.ContainsFunc([]string{"name", "target", "path", "patch"}, func(key string) bool {
-			return isSilenced(p.files[f.Pos.File], aim.In.Pos(aim.Field.Key(key)), f.Rule)
+			return p.isSilenced(aim.In.Pos(aim.Field.Key(key)), f.Rule)
 		})
 		p.add(f)
 	}

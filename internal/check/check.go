@@ -37,6 +37,8 @@ type Part struct {
 	findings []Finding
 	checked  int
 	files    map[string][]byte
+	// silencers keeps a file with many findings from being searched for each.
+	silencers memo.Map[string, []string]
 
 	definitions definitions
 	// undefined are custom resources whose definition may yet turn up in another input.
@@ -139,6 +141,6 @@ func (c *Checker) Report(parts []*Part) *Report {
 }
 
 func (p *Part) add(f Finding) {
-	f.silenced = f.silenced || isSilenced(p.files[f.Pos.File], f.Pos, f.Rule)
+	f.silenced = f.silenced || p.isSilenced(f.Pos, f.Rule)
 	p.findings = append(p.findings, f)
 }

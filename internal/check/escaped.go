@@ -29,7 +29,7 @@ func (s *subject) escapedStrings() {
 		if pos, entry, ok := s.embeddedAt(path); ok {
 			pos.Line += i
 			s.part.add(Finding{Rule: EscapedString, Pos: pos, Object: s.ID(), Path: path,
-				silenced: isSilenced(s.part.files[entry.File], entry, EscapedString),
+				silenced: s.part.isSilenced(entry, EscapedString),
 				Message:  culprit(lines[i]) + " makes the build print the whole file as one escaped string; remove it"})
 		}
 	}

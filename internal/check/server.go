@@ -81,7 +81,7 @@ func (s *subject) reportFaults(faults []validate.Fault) {
 	directives := s.directives()
 	for _, fault := range faults {
 		// What stands beside a leftover directive was never meant to be whole.
-		if !slices.ContainsFunc(directives, func(at manifest.Path) bool {
+		if !s.isEncryption(fault) && !slices.ContainsFunc(directives, func(at manifest.Path) bool {
 			return at.Covers(fault.Path) || len(at) > 1 && at[:len(at)-1].Covers(fault.Path)
 		}) {
 			s.reportFrom(s.blame(fault), Rule(fault.Reason), fault.Path, fault.Message)

@@ -11,12 +11,21 @@ import (
 var ignoreComment = regexp.MustCompile(`(?:^|\s)#\s*kmt:ignore\s+([\w-]+(?:\s*,\s*[\w-]+)*)`)
 
 // isSilenced looks for "# kmt:ignore RULE" on a finding's line, and in the comments right above it.
-func isSilenced(data []byte, pos manifest.Position, rule Rule) bool {
-	text, _ := manifest.Text(pos.File, data) // it has been read once already
+func (p *Part) isSilenced(pos manifest.Position, rule Rule) bool {
+	lines, _ := p.silencers.Get(pos.File, func() ([]string, error) { return linesIfSilencing(pos.File, p.files[pos.File]), nil })
+	return silences(lines, pos, rule)
+}
+
+// linesIfSilencing returns the lines of a file, or none if it has no such comment.
+func linesIfSilencing(name string, data []byte) []string {
+	text, _ := manifest.Text(name, data) // it has been read once already
 	if !strings.Contains(text, "kmt:ignore") {
-		return false
+		return nil
 	}
-	lines := strings.Split(text, "\n")
+	return strings.Split(text, "\n")
+}
+
+func silences(lines []string, pos manifest.Position, rule Rule) bool {
 	for i := min(pos.Line, len(lines)) - 1; i >= 0; i-- {
 		if i < pos.Line-1 && !strings.HasPrefix(strings.TrimSpace(lines[i]), "#") {
 			break

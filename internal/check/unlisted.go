@@ -23,8 +23,9 @@ func (c *Checker) unlistedFiles(part *Part, k *build.Kustomization) {
 		}
 		docs, _ := manifest.Parse(file, data) // what does not parse is some other tool's file
 		if objects := manifest.Objects(docs); len(objects) > 0 {
-			part.add(Finding{Rule: UnlistedFile, Pos: objects[0].Pos, Object: objects[0].ID(), silenced: isSilenced(data, objects[0].Pos, UnlistedFile),
-				Message: fmt.Sprintf("%s does not list this file; add it, or delete it", filepath.Base(k.Path))})
+			part.add(Finding{Rule: UnlistedFile, Pos: objects[0].Pos, Object: objects[0].ID(),
+				silenced: silences(linesIfSilencing(file, data), objects[0].Pos, UnlistedFile),
+				Message:  fmt.Sprintf("%s does not list this file; add it, or delete it", filepath.Base(k.Path))})
 		}
 	}
 }
