@@ -1,6 +1,7 @@
 package build
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"path/filepath"
@@ -9,6 +10,7 @@ import (
 	"strings"
 
 	yaml "go.yaml.in/yaml/v3"
+	"golang.org/x/text/encoding/unicode"
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 
@@ -203,6 +205,11 @@ func (m *marker) ReadFile(path string) ([]byte, error) {
 		return nil, err
 	}
 	layer := e.Layer
+	// The engine reads only the first document of a UTF-16 file, so the marked file stays in UTF-16.
+	if bytes.HasPrefix(data, []byte("\xff\xfe")) || bytes.HasPrefix(data, []byte("\xfe\xff")) {
+		layer.Chunk = wholeFile(name, data)
+		return unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().Bytes([]byte(m.mark(layer)))
+	}
 	layer.Chunk = manifest.Chunk{Text: string(data), Pos: manifest.Position{File: name, Line: 1}}
 	return []byte(m.mark(layer)), nil
 }
