@@ -2,11 +2,13 @@ package cli
 
 import (
 	"fmt"
+	"os"
 	"slices"
 
 	"kmt/internal/build"
 	"kmt/internal/check"
 	"kmt/internal/input"
+	"kmt/internal/kustfile"
 	"kmt/internal/manifest"
 	"kmt/internal/repo"
 )
@@ -87,6 +89,9 @@ func checkFiles(checker *check.Checker, loader *input.Loader, source input.Sourc
 	files := map[string][]byte{}
 	err := loader.Each(source, func(name string, data []byte) error {
 		more, err := manifest.Parse(name, data)
+		if err != nil && kustfile.IsKustomization(name) {
+			err = manifest.Position{File: name}.Errorf("this is a kustomization, not a manifest; name its folder to check its build")
+		}
 		if err != nil {
 			parts = append(parts, check.Failed(name, err))
 		}
@@ -95,6 +100,9 @@ func checkFiles(checker *check.Checker, loader *input.Loader, source input.Sourc
 	})
 	if err == nil && parts == nil && len(manifest.Objects(docs)) == 0 {
 		err = input.Empty([]input.Source{source})
+		if info, _ := os.Stat(source.Path); info != nil && info.IsDir() && !loader.Recursive {
+			err = fmt.Errorf("%w; pass --all for the overlays below it, or -R for the files", err)
+		}
 	}
 	if err != nil {
 		parts = append(parts, check.Failed(source.Path, err))
