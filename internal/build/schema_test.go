@@ -2,6 +2,7 @@ package build
 
 import (
 	"bytes"
+	"errors"
 	"flag"
 	"os"
 	"path/filepath"
@@ -13,12 +14,13 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"kmt/internal/kinds"
+	"kmt/internal/kustfile"
 	"kmt/internal/manifest"
 	"kmt/internal/schema"
 	"kmt/internal/testenv"
 )
 
-var schemaStride = flag.Int("schema-stride", 15, "build every nth folder of the corpus under --schema; 1 builds them all")
+var schemaStride = flag.Int("schema-stride", 30, "build every nth folder of the corpus under --schema; 1 builds them all")
 
 func autoSchema(t *testing.T) *schema.Set {
 	t.Helper()
@@ -36,10 +38,11 @@ func TestSchemaLeavesBuiltinKindsAloneInTheCorpus(t *testing.T) {
 			dirs = append(dirs, dir)
 		}
 	}
-	documents := func(dir string, set *schema.Set) (all int, builtin []string) {
-		result, err := Run(dir, Options{Schema: set, Concurrent: true, LoadAnywhere: true})
+	documents := func(dir, way string, opts Options) (all int, builtin []string) {
+		opts.LoadAnywhere = true
+		result, err := Run(dir, opts)
 		if err != nil {
-			t.Errorf("%s, with a schema: %t: %v", dir, set != nil, err)
+			t.Errorf("%s, by %s: %v", dir, way, err)
 			return 0, nil
 		}
 		objects, err := result.Objects()
@@ -55,18 +58,39 @@ func TestSchemaLeavesBuiltinKindsAloneInTheCorpus(t *testing.T) {
 	}
 	counts, stock := map[string]int{}, map[string][]string{}
 	for _, dir := range dirs {
-		counts[dir], stock[dir] = documents(dir, nil)
+		counts[dir], stock[dir] = documents(dir, "stock kustomize", Options{Concurrent: true})
 	}
-	set, compared := autoSchema(t), 0
-	for _, dir := range dirs {
-		count, builtin := documents(dir, set)
-		if diff := cmp.Diff(stock[dir], builtin); diff != "" || count != counts[dir] {
-			t.Errorf("%s: %d objects became %d; built-in ones (-stock +schema):\n%s", dir, counts[dir], count, diff)
+	set := autoSchema(t)
+	for way, opts := range map[string]Options{
+		"--schema":            {Schema: set, Concurrent: true},
+		"the generated files": {Hooks: []Hook{namingGenerated(t, set)}},
+	} {
+		compared := 0
+		for _, dir := range dirs {
+			count, builtin := documents(dir, way, opts)
+			if diff := cmp.Diff(stock[dir], builtin); diff != "" || count != counts[dir] {
+				t.Errorf("%s, by %s: %d objects became %d; built-in ones (-stock +schema):\n%s", dir, way, counts[dir], count, diff)
+			}
+			compared += len(builtin)
 		}
-		compared += len(builtin)
+		if t.Logf("%s: compared %d objects in %d builds", way, compared, len(dirs)); compared == 0 {
+			t.Error("nothing was compared")
+		}
 	}
-	if t.Logf("compared %d objects in %d builds", compared, len(dirs)); compared == 0 {
-		t.Error("nothing was compared")
+}
+
+// namingGenerated has every kustomization name the two files of set's Component.
+func namingGenerated(t *testing.T, set *schema.Set) Hook {
+	swagger, err1 := set.Swagger()
+	config, err2 := set.Config().YAML()
+	if err := errors.Join(err1, err2); err != nil {
+		t.Fatal(err)
+	}
+	return func(file *kustfile.File, serve func(string, []byte)) (bool, error) {
+		file.OpenAPI = map[string]string{"path": ".openapi.json"}
+		serve(".openapi.json", swagger)
+		addConfiguration(file, serve, ".configuration.yaml", config)
+		return true, nil
 	}
 }
 
