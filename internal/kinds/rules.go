@@ -105,6 +105,9 @@ func convert(fields manifest.Fields) (kind Kind, err error) {
 
 var rulePath = regexp.MustCompile(`^[^/.\s\[\]]+(/[^/\[\]]+)*$`)
 
+// IsPath reports whether a Kind can hold path. A dot in the first step is taken for a slip, as in spec.template.
+func IsPath(path string) bool { return rulePath.MatchString(path) }
+
 func (k Kind) check() error {
 	paths := slices.Concat(k.PodTemplates, k.PodSpecs, k.PodMetadata, k.Containers, k.Except, k.Selectors,
 		k.JobSelectors, k.Replicas, k.Images, k.Strip, k.Immutable, slices.Sorted(maps.Keys(k.Lists)))
@@ -118,7 +121,7 @@ func (k Kind) check() error {
 		paths = append(paths, group.Paths...)
 	}
 	for _, path := range paths {
-		if !rulePath.MatchString(path) {
+		if !IsPath(path) {
 			return fmt.Errorf("%q is not a path such as spec/template", path)
 		}
 	}

@@ -6,6 +6,7 @@ import (
 
 	k8s "k8s.io/apimachinery/pkg/runtime/schema"
 
+	"kmt/internal/kinds"
 	"kmt/internal/manifest"
 )
 
@@ -63,8 +64,9 @@ func (b *Base) learnCRD(crd *manifest.Object) ([]Kind, error) {
 		}
 		k.ClusterScoped = spec["scope"] == "Cluster"
 		for _, holder := range []any{spec, version} {
-			if scale := manifest.Get[string](holder, "subresources", "scale", "specReplicasPath"); strings.HasPrefix(scale, ".spec.") {
-				k.Replicas = []string{strings.ReplaceAll(scale[1:], ".", "/")}
+			scale := strings.ReplaceAll(manifest.Get[string](holder, "subresources", "scale", "specReplicasPath"), ".", "/")
+			if strings.HasPrefix(scale, "/spec/") && kinds.IsPath(scale[1:]) {
+				k.Replicas = []string{scale[1:]}
 			}
 		}
 		served = append(served, k)

@@ -45,6 +45,11 @@ func FuzzAdd(f *testing.F) {
 	f.Add([]byte(`{"components": {"schemas": {"a": {"x-kubernetes-group-version-kind": [{"group": "apps", "version": "v1", "kind": "A"}],
 		"properties": {"b": {"allOf": [{"$ref": "#/components/schemas/a"}]}}}}},
 		"paths": {"/b": {"get": {"x-kubernetes-group-version-kind": {"group": "a.b", "version": "v1", "kind": "B"}}}}}`))
+	const keyed = "{type: array, x-kubernetes-list-map-keys: [a]}"
+	f.Add(append(swaggerOf("{}"), "\n   a.b: "+keyed+"\n   a b: "+keyed...))
+	f.Add(append(swaggerOf("{}"), "\n  type: array\n  x-kubernetes-patch-strategy: merge"...))
+	f.Add([]byte(`{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: a},
+  spec: {group: a.b, names: {kind: A}, versions: [{name: v1, subresources: {scale: {specReplicasPath: ".spec.a[0]"}}}]}}`))
 	f.Add([]byte("images: [{kind: A, path: spec/image}]\nnameReference: [{kind: Secret, fieldSpecs: [{kind: A, path: spec/key}]}]"))
 
 	f.Fuzz(func(t *testing.T, data []byte) {

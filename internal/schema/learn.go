@@ -56,7 +56,10 @@ func (b *Base) learn(d *document, root *node) (kinds.Kind, error) {
 }
 
 func (l *learner) visit(at string, n *node) bool {
-	if at == "status" || at == "metadata" {
+	if at == "" {
+		return !n.isList()
+	}
+	if at == "status" || at == "metadata" || !kinds.IsPath(at) {
 		return false
 	}
 	object := n
@@ -93,7 +96,6 @@ func (l *learner) learnList(at string, list, item *node) {
 
 func (l *learner) recognise(at string, n, object *node) {
 	switch {
-	case at == "":
 	case l.isPodTemplate(object):
 		l.kind.PodTemplates, l.pods = append(l.kind.PodTemplates, at), append(l.pods, at)
 		l.compare(at+"/spec", l.property(object, "spec"), l.base.definitions[podSpecName])
