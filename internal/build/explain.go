@@ -107,8 +107,8 @@ func resolve(k *kustfile.File, target string) string {
 	if !filepath.IsAbs(target) {
 		target, _ = filepath.Abs(filepath.Join(k.Dir(), target)) // the working folder is there: the build has used it
 	}
-	if real, err := filepath.EvalSymlinks(target); err == nil {
-		target = real
+	if linked, err := filepath.EvalSymlinks(target); err == nil {
+		target = linked
 	}
 	return Shorten(target)
 }
