@@ -14,20 +14,23 @@ import (
 
 // A deployed fleet is built manifests, applied to a namespace of their own.
 type deployed struct {
-	namespace, kubeconfig, file, kubectlPath string
+	namespace, kubeconfig, kubectlPath string
+	overlay                            string // what was built
+	flag, file                         string // the input of each command
 }
 
 // deployFleet builds 200 apps of five objects, and creates as many renamed copies of the result as asked for.
-// The engine's time is quadratic in the size of a build, and the diffs are timed on its output.
+// The engine's time is quadratic in the size of a build, so all but one of the diffs are timed on its output.
 func deployFleet(b *testing.B, server *testenv.Server, copies int) deployed {
 	b.Helper()
 	dir := b.TempDir()
 	d := deployed{
 		namespace: fmt.Sprint("fleet-", copies), kubectlPath: testenv.Tool(b, "kubectl"),
-		kubeconfig: filepath.Join(dir, "kubeconfig"), file: filepath.Join(dir, "fleet.yaml"),
+		kubeconfig: filepath.Join(dir, "kubeconfig"), overlay: filepath.Join(dir, "overlays", "env0"),
+		flag: "-f", file: filepath.Join(dir, "fleet.yaml"),
 	}
 	command{args: []string{testenv.Shared(b, "tools/fleet"), dir, "200", "1"}}.run(b)
-	built, err := exec.Command(kmt().args[0], "build", filepath.Join(dir, "overlays", "env0")).Output()
+	built, err := exec.Command(kmt().args[0], "build", d.overlay).Output()
 	if err != nil {
 		b.Fatal(err)
 	}
@@ -62,11 +65,11 @@ func (d deployed) edited(b *testing.B, edit func(documents []string) []string) d
 
 func (d deployed) kubectl(args ...string) command {
 	cache := filepath.Join(filepath.Dir(d.kubeconfig), "cache")
-	return command{args: append([]string{d.kubectlPath, "--kubeconfig", d.kubeconfig, "--cache-dir", cache}, append(args, "-f", d.file)...)}
+	return command{args: append([]string{d.kubectlPath, "--kubeconfig", d.kubeconfig, "--cache-dir", cache}, append(args, d.flag, d.file)...)}
 }
 
 func (d deployed) kmt(args ...string) command {
-	return kmt(append(args, "--kubeconfig", d.kubeconfig, "-f", d.file)...)
+	return kmt(append(args, "--kubeconfig", d.kubeconfig, d.flag, d.file)...)
 }
 
 func changeATenth(documents []string) []string {
@@ -97,6 +100,15 @@ func BenchmarkDiff(b *testing.B) {
 	b.Run("tenth-changed", func(b *testing.B) {
 		edited := fleet.edited(b, changeATenth)
 		compare(b, 1, edited.kmt("diff").exits(1), edited.kubectl("diff").exits(1))
+	})
+	b.Run("unchanged-with-the-build", func(b *testing.B) {
+		overlay := fleet
+		overlay.kubeconfig, overlay.flag, overlay.file = filepath.Join(b.TempDir(), "kubeconfig"), "-k", fleet.overlay
+		if err := server.Namespace("env0", overlay.kubeconfig); err != nil {
+			b.Fatal(err)
+		}
+		overlay.kubectl("create", "--save-config", "--validate=false").run(b)
+		compare(b, 1, overlay.kmt("diff"), overlay.kubectl("diff"))
 	})
 	// Here the peer is kmt itself, on the smaller input or namespace.
 	b.Run("scale", func(b *testing.B) {

@@ -75,6 +75,9 @@ func (o *diffOptions) run(ctx context.Context, streams Streams, flags *pflag.Fla
 	if err := o.parse(flags, args); err != nil {
 		return err
 	}
+	if flags.Changed("base") || o.sources(args)[0].IsBuilt() {
+		relaxGC()
+	}
 	var result *report.Diff
 	var err error
 	switch {

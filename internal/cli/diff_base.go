@@ -41,7 +41,6 @@ func (f *baseFlags) parse(flags *pflag.FlagSet) error {
 
 // withBase compares the overlays under dir with a git revision.
 func (o *diffOptions) withBase(ctx context.Context, streams Streams, dir string) (*report.Diff, error) {
-	relaxGC()
 	opts, err := o.build.options(streams)
 	if err != nil {
 		return nil, err
