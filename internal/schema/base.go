@@ -139,14 +139,15 @@ func (b *Base) addLaterKeys() error {
 func (b *Base) addKeys(owner *node, at string, keys []string) bool {
 	name, rest, deeper := strings.Cut(at, "/")
 	child := *b.property(owner, name) // a copy, since other definitions may share it
-	if deeper {
+	switch {
+	case deeper:
 		child.Properties = maps.Collect(maps.All(child.Properties))
 		if !b.addKeys(&child, rest, keys) {
 			return false
 		}
-	} else if child.Strategy == "" {
+	case child.Strategy == "":
 		child.merge(keys)
-	} else {
+	default:
 		return false
 	}
 	owner.Properties[name] = &child
