@@ -99,7 +99,7 @@ func BenchmarkDiff(b *testing.B) {
 	b.Run("unchanged", func(b *testing.B) { compare(b, 1, fleet.kmt("diff"), fleet.kubectl("diff")) })
 	b.Run("tenth-changed", func(b *testing.B) {
 		edited := fleet.edited(b, changeATenth)
-		compare(b, 1, edited.kmt("diff").exits(1), edited.kubectl("diff").exits(1))
+		compare(b, 1, edited.kmt("diff").finding(), edited.kubectl("diff").finding())
 	})
 	b.Run("unchanged-with-the-build", func(b *testing.B) {
 		overlay := fleet

@@ -23,8 +23,9 @@ type command struct {
 	code int // the exit code that it must give
 }
 
-func (c command) exits(code int) command {
-	c.code = code
+// finding is the command where it has differences or faults to find.
+func (c command) finding() command {
+	c.code = 1
 	return c
 }
 

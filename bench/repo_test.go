@@ -45,7 +45,7 @@ func BenchmarkReviewOneEdit(b *testing.B) {
 	shell(work, `git init -q -b main; git add -A; git -c user.name=test -c user.email=test@example.invalid commit -qm first
 		file=advanced-cluster-management/operator/base/subscription.yaml
 		text=$(sed s/Automatic/Manual/ $file); echo "$text" >$file`).run(b)
-	compare(b, 3, kmt("diff", work, "--base", "main").exits(1), kustomizeEach(b, work, catalog))
+	compare(b, 3, kmt("diff", work, "--base", "main").finding(), kustomizeEach(b, work, catalog))
 }
 
 func compareBuild(b *testing.B, rounds int, path string) {

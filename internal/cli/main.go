@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"k8s.io/klog/v2"
+
+	"kmt/internal/build"
 )
 
 // grace is how long an interrupted command has to stop. kustomize's engine takes no context, so it never does.
@@ -25,10 +27,11 @@ func Main() int {
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	defer privateTempDir()()
 
+	streams := Streams{In: os.Stdin, Out: os.Stdout, Err: os.Stderr}
+	build.CaptureLog(streams.warn)
+
 	done := make(chan int, 1)
-	go func() {
-		done <- Run(ctx, Streams{In: os.Stdin, Out: os.Stdout, Err: os.Stderr}, os.Args)
-	}()
+	go func() { done <- Run(ctx, streams, os.Args) }()
 	select {
 	case code := <-done:
 		if ctx.Err() == nil {
