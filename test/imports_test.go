@@ -29,6 +29,7 @@ var layers = []string{
 var reserved = map[string]string{
 	"github.com/spf13/cobra":              "cli",
 	"github.com/spf13/pflag":              "cli",
+	"k8s.io/client-go/kubernetes/scheme":  "", // see kinds.Types
 	"k8s.io/client-go/rest":               "cluster testenv",
 	"sigs.k8s.io/kustomize/api/krusty":    "build cli", // cli for the values of --reorder
 	"sigs.k8s.io/kustomize/kyaml/openapi": "build",

@@ -7,7 +7,6 @@ import (
 
 	yaml "go.yaml.in/yaml/v3"
 	"k8s.io/apimachinery/pkg/util/strategicpatch"
-	"k8s.io/client-go/kubernetes/scheme"
 
 	"kmt/internal/build"
 	"kmt/internal/kinds"
@@ -62,7 +61,7 @@ func mergeKey(s *subject, coreKind string, path manifest.Path) string {
 	if coreKind != "" {
 		gvk.Group, gvk.Version, gvk.Kind = "", "v1", coreKind
 	}
-	object, err := scheme.Scheme.New(gvk)
+	object, err := kinds.Types().New(gvk)
 	if err != nil {
 		return ""
 	}

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/client-go/kubernetes/scheme"
 )
 
 // Kinds that other packages ask for by name.
@@ -82,7 +81,7 @@ func Lookup(kind schema.GroupKind) (Kind, bool) {
 
 // IsBuiltin reports whether an API group is part of Kubernetes itself.
 func IsBuiltin(group string) bool {
-	return scheme.Scheme.IsGroupRegistered(group) || group == CRD.Group || group == "apiregistration.k8s.io"
+	return Types().IsGroupRegistered(group) || group == CRD.Group || group == "apiregistration.k8s.io"
 }
 
 // Builtin returns the built-in kinds of which something is known.

@@ -1,8 +1,6 @@
 package kinds
 
 import (
-	"k8s.io/client-go/kubernetes/scheme"
-
 	"kmt/internal/manifest"
 )
 
@@ -22,7 +20,7 @@ func PodSpecs(o *manifest.Object) []PodSpec {
 		}
 	}
 	gvk := o.GroupVersionKind()
-	if kind, known := Lookup(gvk.GroupKind()); known || scheme.Scheme.Recognizes(gvk) {
+	if kind, known := Lookup(gvk.GroupKind()); known || Types().Recognizes(gvk) {
 		for _, pattern := range kind.PodTemplates {
 			for at, template := range manifest.Find[manifest.Fields](o.Object, nil, pattern) {
 				add(at, template)

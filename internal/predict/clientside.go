@@ -12,9 +12,9 @@ import (
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/apimachinery/pkg/util/jsonmergepatch"
 	"k8s.io/apimachinery/pkg/util/strategicpatch"
-	"k8s.io/client-go/kubernetes/scheme"
 	kubectlutil "k8s.io/kubectl/pkg/util"
 
+	"kmt/internal/kinds"
 	"kmt/internal/manifest"
 )
 
@@ -70,7 +70,7 @@ func newThreeWay(desired, live *manifest.Object) (threeWay, error) {
 	}
 	original := []byte(live.Annotation(manifest.LastApplied))
 
-	if typed, notBuiltin := scheme.Scheme.New(desired.GroupVersionKind()); notBuiltin != nil {
+	if typed, notBuiltin := kinds.Types().New(desired.GroupVersionKind()); notBuiltin != nil {
 		patch.body, err = jsonmergepatch.CreateThreeWayJSONMergePatch(original, modified, patch.current)
 	} else {
 		patch.kind, patch.rules = types.StrategicMergePatchType, lenientRules{strategicpatch.PatchMetaFromStruct{T: reflect.TypeOf(typed).Elem()}}

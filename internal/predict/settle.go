@@ -6,7 +6,6 @@ import (
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/client-go/kubernetes/scheme"
 
 	"kmt/internal/kinds"
 	"kmt/internal/manifest"
@@ -38,7 +37,7 @@ var usersKeys = []string{"annotations", "binaryData", "data", "labels", "matchLa
 // settle makes a locally merged built-in object look as the server would store it, so that neither a
 // default nor a spelling (0.5 for 500m) shows as a change.
 func settle(after, live *manifest.Object) *manifest.Object {
-	typed, err := scheme.Scheme.New(after.GroupVersionKind())
+	typed, err := kinds.Types().New(after.GroupVersionKind())
 	if after.Is(kinds.CRD) {
 		typed, err = &apiextensionsv1.CustomResourceDefinition{}, nil
 	}

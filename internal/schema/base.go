@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	k8s "k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/kube-openapi/pkg/validation/spec"
 	"sigs.k8s.io/yaml"
 
@@ -85,7 +84,7 @@ func baseOf(d *document) (*Base, error) {
 			b.owners[GVK(gvk)] = name
 		}
 	}
-	for gvk := range scheme.Scheme.AllKnownTypes() {
+	for gvk := range kinds.Types().AllKnownTypes() {
 		if known, _ := kinds.Lookup(gvk.GroupKind()); known.ClusterScoped {
 			b.clusterScoped[gvk] = true
 		}

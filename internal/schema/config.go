@@ -5,11 +5,11 @@ import (
 	"slices"
 	"strings"
 
-	"k8s.io/client-go/kubernetes/scheme"
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/resid"
 	"sigs.k8s.io/yaml"
 
+	"kmt/internal/kinds"
 	"kmt/internal/manifest"
 )
 
@@ -156,7 +156,7 @@ func (c Config) unclaimed(all []Kind, others []GVK) Config {
 		}
 		others = append(slices.Clip(others), k.GVK)
 	}
-	for _, gvk := range slices.AppendSeq(slices.Clip(others), maps.Keys(scheme.Scheme.AllKnownTypes())) {
+	for _, gvk := range slices.AppendSeq(slices.Clip(others), maps.Keys(kinds.Types().AllKnownTypes())) {
 		byName[gvk.Kind] = append(byName[gvk.Kind], gvk)
 	}
 	return slices.DeleteFunc(slices.Clone(c), func(r rule) (claimed bool) {

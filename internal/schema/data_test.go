@@ -8,8 +8,6 @@ import (
 	"strings"
 	"testing"
 
-	"k8s.io/client-go/kubernetes/scheme"
-
 	"kmt/internal/kinds"
 	"kmt/internal/manifest"
 	"kmt/internal/testenv"
@@ -95,7 +93,7 @@ func TestArgosSchemaComesOutSmallAndTheSameEachTime(t *testing.T) {
 // This fails when an upgrade of k8s.io/api brings a merge key that schemas/kubernetes.yaml should list.
 func TestTheBaseHasEveryMergeKeyOfKubernetes(t *testing.T) {
 	base, checked := newSet(t).base, 0
-	for gvk, goType := range scheme.Scheme.AllKnownTypes() {
+	for gvk, goType := range kinds.Types().AllKnownTypes() {
 		if gvk.Version != "v1" || strings.HasSuffix(gvk.Kind, "List") {
 			continue
 		}

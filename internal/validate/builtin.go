@@ -7,7 +7,6 @@ import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/client-go/kubernetes/scheme"
 
 	"kmt/internal/kinds"
 	"kmt/internal/manifest"
@@ -39,7 +38,7 @@ func typeOf(gvk schema.GroupVersionKind) (reflect.Type, bool) {
 	case schema.GroupVersionKind{Group: "apiregistration.k8s.io", Version: "v1", Kind: "APIService"}:
 		return reflect.TypeFor[apiService](), true
 	}
-	t, ok := scheme.Scheme.AllKnownTypes()[gvk]
+	t, ok := kinds.Types().AllKnownTypes()[gvk]
 	return t, ok
 }
 

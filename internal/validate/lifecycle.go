@@ -9,7 +9,6 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/version"
-	"k8s.io/client-go/kubernetes/scheme"
 
 	"kmt/internal/kinds"
 	"kmt/internal/suggest"
@@ -78,7 +77,7 @@ func Misnamed(gvk schema.GroupVersionKind) []Fault {
 		return nil
 	}
 	homes := map[string]schema.GroupVersion{kinds.CRD.Kind: {Group: kinds.CRD.Group, Version: "v1"}}
-	for _, known := range slices.SortedFunc(maps.Keys(scheme.Scheme.AllKnownTypes()), func(a, b schema.GroupVersionKind) int {
+	for _, known := range slices.SortedFunc(maps.Keys(kinds.Types().AllKnownTypes()), func(a, b schema.GroupVersionKind) int {
 		if order := version.CompareKubeAwareVersionStrings(a.Version, b.Version); order != 0 {
 			return order
 		}
