@@ -1,7 +1,6 @@
 package build
 
 import (
-	"errors"
 	"os"
 	"path/filepath"
 	"strings"
@@ -15,8 +14,6 @@ import (
 type disk struct{ filesys.FileSystem }
 
 func (disk) ReadFile(path string) ([]byte, error) { return manifest.ReadFile(path) }
-
-func isTooLarge(err error) bool { return errors.Is(err, manifest.ErrTooLarge) }
 
 // Shorten returns an absolute path as messages show it: relative to the working folder, unless that is longer.
 func Shorten(path string) string {

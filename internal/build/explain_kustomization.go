@@ -33,6 +33,9 @@ func (f *failure) badKustomization() error {
 		// kustomize ignores the case of keys, so not every fault is the one that it met.
 		if unknown == nil && fault.Reason == validate.WrongType || unknown != nil && len(fault.Path) > 0 && fault.Path[len(fault.Path)-1].Key == unknown[1] {
 			at, _ := manifest.Follow(chunk.Node(), fault.Path)
+			if unknown != nil && strings.Contains(unknown[1], "=") { // a literal, perhaps of a Secret
+				return chunk.PosOf(at).Errorf("KEY=VALUE stands where a field should; put it under literals")
+			}
 			return chunk.PosOf(at).Errorf("%s: %s", cmp.Or(fault.Path.String(), "a kustomization"), cmp.Or(retired(fault), fault.Message))
 		}
 	}

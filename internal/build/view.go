@@ -2,6 +2,8 @@ package build
 
 import (
 	"encoding/json"
+	"errors"
+	"io/fs"
 	"path/filepath"
 	"slices"
 
@@ -56,10 +58,10 @@ func (v *view) ReadFile(path string) ([]byte, error) {
 	}
 	data, err := v.FileSystem.ReadFile(path)
 	if len(data) > manifest.MaxFileSize { // Options.FS need not have a limit of its own
-		err = manifest.FileError(Shorten(path), manifest.ErrTooLarge)
+		err = manifest.FileError(path, manifest.ErrTooLarge)
 	}
-	if isTooLarge(err) {
-		v.refusal = err
+	if failed, ok := errors.AsType[*manifest.Error](err); ok && (errors.Is(err, manifest.ErrTooLarge) || errors.Is(err, fs.ErrPermission)) {
+		v.refusal = manifest.FileError(Shorten(failed.Pos.File), failed.Err)
 	}
 	if err != nil {
 		return nil, err

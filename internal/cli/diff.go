@@ -78,6 +78,7 @@ func (o *diffOptions) run(ctx context.Context, streams Streams, flags *pflag.Fla
 	if flags.Changed("base") || o.sources(args)[0].IsBuilt() {
 		relaxGC()
 	}
+	streams.warnings = new([]string)
 	var result *report.Diff
 	var err error
 	switch {
@@ -91,6 +92,7 @@ func (o *diffOptions) run(ctx context.Context, streams Streams, flags *pflag.Fla
 	if err != nil {
 		return err
 	}
+	result.Warnings = *streams.warnings
 	return o.output.write(ctx, streams, result)
 }
 

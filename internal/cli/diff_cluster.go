@@ -106,7 +106,9 @@ func (o *diffOptions) desired(streams Streams, sources []input.Source) ([]*manif
 	if err != nil {
 		return nil, err
 	}
-	objects, err := streams.loader(opts, o.recursive).Objects(sources...)
+	loader := streams.loader(opts, o.recursive)
+	loader.ForKubectl = true
+	objects, err := loader.Objects(sources...)
 	if err != nil || o.pairing.Selector == nil {
 		return objects, err
 	}

@@ -66,13 +66,17 @@ func (f *rootFlags) dirs(ctx context.Context, dir string) ([]string, error) {
 
 func (f *rootFlags) scope(dir string) repo.Scope { return repo.Scope{Dir: dir, Rules: f.rules} }
 
-// unseenChanges returns a warning if part of the change could not be followed.
-func unseenChanges(c *repo.Comparison) []string {
-	if len(c.NotCheckedOut) == 0 {
-		return nil
+// unseenChanges returns a warning for each way in which part of the change could not be followed.
+func unseenChanges(c *repo.Comparison) (warnings []string) {
+	add := func(what string, paths []string) {
+		if len(paths) > 0 {
+			warnings = append(warnings, fmt.Sprintf("%s: %s%s", what, build.Shorten(paths[0]), andMore(len(paths)-1)))
+		}
 	}
-	return []string{fmt.Sprintf("changed but not checked out, so overlays there are not seen: %s%s",
-		build.Shorten(c.NotCheckedOut[0]), andMore(len(c.NotCheckedOut)-1))}
+	add("changed but not checked out, so overlays there are not seen", c.NotCheckedOut)
+	add("no longer tracked, so built here but missing from a fresh clone", c.Ignored)
+	add("changed, but included only by an unused Component, so not built unless --include names it", c.Unused)
+	return warnings
 }
 
 // warnOnce returns a way to give warnings that many overlays share.

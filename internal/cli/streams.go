@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"sync"
 	"time"
 
@@ -19,10 +20,15 @@ type Streams struct {
 	In  io.Reader
 	Out io.Writer
 	Err io.Writer
+
+	warnings *[]string // if set, it keeps each warning that is given
 }
 
 func (s Streams) warn(message string) {
 	fmt.Fprintln(s.Err, "warning:", escape.Message(message))
+	if s.warnings != nil && !slices.Contains(*s.warnings, message) {
+		*s.warnings = append(*s.warnings, message)
+	}
 }
 
 func (s Streams) loader(opts build.Options, recursive bool) *input.Loader {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -29,6 +30,8 @@ type Change struct {
 	Old *Blob
 	// NotCheckedOut is set for a submodule that is not initialised, and outside a sparse checkout.
 	NotCheckedOut bool
+	// Ignored is set for a file that the change stops tracking, but that is still in the work tree and ignored.
+	Ignored bool
 }
 
 // A Blob is a file or symbolic link in a commit.
@@ -43,6 +46,8 @@ type entry struct {
 	mode, id string
 	// inIndex says that the work tree should have the path, as far as git can tell.
 	inIndex bool
+	// unknown says that git neither tracks the path now, nor lists it as untracked.
+	unknown bool
 }
 
 // Changes returns, in path order, what was committed, staged, edited or added since commit,
@@ -65,7 +70,7 @@ func (r Repo) Changes(ctx context.Context, commit string) ([]Change, error) {
 		// :OLDMODE NEWMODE OLDID NEWID STATUS, then the path
 		words, path := strings.Fields(strings.TrimPrefix(fields[0], ":")), fields[1]
 		later, edited := entries[path]
-		entries[path] = entry{mode: words[0], id: words[2], inIndex: words[1] != modeAbsent && (!edited || later.inIndex)}
+		entries[path] = entry{mode: words[0], id: words[2], inIndex: words[1] != modeAbsent && (!edited || later.inIndex), unknown: words[1] == modeAbsent && !edited}
 	}
 	var changes []Change
 	for _, path := range slices.Sorted(maps.Keys(entries)) {
@@ -105,7 +110,8 @@ func (r Repo) changesAt(ctx context.Context, path string, old entry) ([]Change, 
 	case old.mode == modeSubmodule, old.inIndex && !exists(change.Path):
 		change.NotCheckedOut = true
 	case old.mode != modeAbsent:
-		change.Old = r.blob(ctx, path, old)
+		info, err := os.Lstat(change.Path)
+		change.Old, change.Ignored = r.blob(ctx, path, old), old.unknown && err == nil && !info.IsDir()
 	}
 	return []Change{change}, nil
 }

@@ -65,6 +65,8 @@ type Loader struct {
 	Recursive bool
 	Stdin     io.Reader
 	Warn      func(message string)
+	// ForKubectl says that kubectl is to read the same files, and warns where it would read them otherwise.
+	ForKubectl bool
 
 	stdinRead bool
 }
@@ -123,6 +125,9 @@ func (l *Loader) Documents(source Source) ([]manifest.Document, error) {
 	err := l.Each(source, func(name string, data []byte) error {
 		more, err := manifest.Parse(name, data)
 		docs = append(docs, more...)
+		if err == nil && l.ForKubectl && manifest.KubectlMisreads(data) {
+			l.Warn("kubectl apply would refuse " + name + " or drop part of it, as it ends a document only at a line of ---; pipe it through kmt sort")
+		}
 		return err
 	})
 	if source.IsBuilt() {

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	yaml "go.yaml.in/yaml/v3"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/client-go/util/workqueue"
@@ -147,6 +148,9 @@ func (v Value) Documents() ([]Document, error) {
 	if !ok {
 		return nil, pos.Errorf("not a Kubernetes object: expected a mapping with apiVersion, kind and metadata.name")
 	}
+	if err := v.checkJoined(); err != nil {
+		return nil, err
+	}
 	if isList(fields) {
 		items, err := v.items(fields)
 		if err != nil {
@@ -160,6 +164,23 @@ func (v Value) Documents() ([]Document, error) {
 		return nil, err
 	}
 	return []Document{{Chunk: v.Chunk, Object: object}}, nil
+}
+
+// checkJoined refuses two objects with no --- between them. Read as one, the first is lost, and a Secret's data passes for the second's.
+func (c Chunk) checkJoined() error {
+	if strings.Count("\n"+c.Text, "\nkind:")+strings.Count(c.Text, byteOrderMark+"kind:") < 2 {
+		return nil
+	}
+	var first *yaml.Node
+	for root, i := c.Node(), 0; i < len(root.Content); i += 2 {
+		if key := root.Content[i]; strings.TrimPrefix(key.Value, byteOrderMark) == "kind" {
+			if first != nil {
+				return c.PosOf(key).Errorf("kind: also set on line %d; put --- between two objects", c.PosOf(first).Line)
+			}
+			first = key
+		}
+	}
+	return nil
 }
 
 func (o *Object) checkIdentity() error {

@@ -3,16 +3,20 @@ package manifest
 import (
 	"encoding/json"
 	"reflect"
+	"slices"
 	"strings"
 
+	yamlv2 "go.yaml.in/yaml/v2"
 	yaml "go.yaml.in/yaml/v3"
-	sigsyaml "sigs.k8s.io/yaml"
 )
 
 func isList(fields Fields) bool {
 	kind := Get[string](fields, "kind")
-	_, hasItems := fields["items"]
-	return kind == "List" || hasItems && strings.HasSuffix(kind, "List")
+	items, hasItems := fields["items"]
+	// A custom kind, such as an AllowList, may have items too. It has a name, and they are no objects.
+	isCustom := Get[string](fields, "metadata", "name") != "" &&
+		!slices.ContainsFunc(Get[[]any](items), func(item any) bool { return Get[any](item, "metadata") != nil })
+	return kind == "List" || hasItems && strings.HasSuffix(kind, "List") && !isCustom
 }
 
 // items takes a List apart. Each item keeps its own text where that means the same alone.
@@ -50,7 +54,7 @@ func (v Value) Standalone() (Chunk, error) {
 	if again, err := v.Decode(); err == nil && reflect.DeepEqual(again, v.Data) {
 		return v.Chunk, nil
 	}
-	text, err := sigsyaml.Marshal(v.Data)
+	text, err := yamlv2.Marshal(v.Data)
 	if err != nil {
 		return Chunk{}, v.Pos.Errorf("cannot be written as YAML")
 	}

@@ -3,6 +3,7 @@ package mask
 
 import (
 	"encoding/base64"
+	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -74,6 +75,7 @@ func hideObject(o, other *manifest.Object, side string, secrets *Redactor) *mani
 		}
 		return hidden + " (" + side + ")"
 	}
+	strays := StrayKeys(o)
 	o = o.Clone()
 	for key, value := range o.Object {
 		if isPublic(key) {
@@ -86,6 +88,14 @@ func hideObject(o, other *manifest.Object, side string, secrets *Redactor) *mani
 		for name, entry := range entries {
 			entries[name] = placeholder(entry, manifest.Get[any](counterpart, key, name))
 		}
+	}
+	if data := manifest.Get[manifest.Fields](o.Object, "data"); strays != nil {
+		maps.DeleteFunc(data, func(key string, _ any) bool { return slices.Contains(strays, key) })
+		data[hidden] = placeholder(strays, StrayKeys(other))
+	}
+	for _, path := range misplaced(o) {
+		holder, key := manifest.Get[manifest.Fields](o.Object, path[:len(path)-1]...), path[len(path)-1]
+		holder[key] = placeholder(holder[key], manifest.Get[any](counterpart, path...))
 	}
 	annotations := manifest.Get[manifest.Fields](o.Object, "metadata", "annotations")
 	for name, value := range annotations {

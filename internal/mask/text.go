@@ -28,6 +28,12 @@ func (r *Redactor) AddSecrets(objects ...*manifest.Object) {
 		if !IsSecret(o) {
 			continue
 		}
+		for _, key := range StrayKeys(o) {
+			r.Add(key)
+		}
+		for _, path := range misplaced(o) {
+			r.AddTree(manifest.Get[any](o.Object, path...))
+		}
 		var applied manifest.Fields
 		_ = json.Unmarshal([]byte(o.Annotation(manifest.LastApplied)), &applied) // most often absent
 		for _, fields := range []manifest.Fields{o.Object, applied} {

@@ -1,6 +1,7 @@
 package predict
 
 import (
+	"reflect"
 	"strings"
 
 	"kmt/internal/kinds"
@@ -115,4 +116,29 @@ func pullPolicy(image string) string {
 		return "Always"
 	}
 	return "IfNotPresent"
+}
+
+// settleAllocations does what the server does on the update of a Service: it keeps the node
+// ports that it gave out, and clears what a new type has no use for, unless the apply changes that.
+func settleAllocations(spec, live manifest.Fields) {
+	balanced := spec["type"] == "LoadBalancer"
+	exposed := balanced || spec["type"] == "NodePort"
+	for key, needed := range map[string]bool{
+		"allocateLoadBalancerNodePorts": balanced, "loadBalancerClass": balanced, "externalTrafficPolicy": exposed || spec["externalIPs"] != nil,
+		"healthCheckNodePort": balanced && spec["externalTrafficPolicy"] == "Local",
+	} {
+		if !needed && reflect.DeepEqual(spec[key], live[key]) {
+			delete(spec, key)
+		}
+	}
+	for _, port := range manifest.Find[manifest.Fields](spec, nil, "ports") {
+		for _, old := range manifest.Find[manifest.Fields](live, nil, "ports") {
+			allocated := manifest.Get[int64](old, "nodePort")
+			if !exposed && port["nodePort"] == allocated {
+				delete(port, "nodePort")
+			} else if exposed && allocated != 0 && manifest.Get[string](port, "name") == manifest.Get[string](old, "name") {
+				fill(port, manifest.Fields{"nodePort": allocated})
+			}
+		}
+	}
 }

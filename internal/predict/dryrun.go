@@ -19,7 +19,6 @@ var errMoved = errors.New("the live object keeps changing; try again")
 
 // predict fills in the rest of an item's outcome.
 func (p *predictor) predict(ctx context.Context, it *item) {
-	it.Desired = withTracking(it.Desired, it.precedent())
 	defer it.noteSurprises()
 	defer it.keepStatus()
 	if def := p.newDefinition(it); def != nil {

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/util/csaupgrade"
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 
@@ -60,7 +59,7 @@ func (p *predictor) chooseMethods() {
 	counts := map[Method]int{}
 	pending := p.pending()
 	for _, it := range pending {
-		if method, applied := detectMethod(it.precedent()); applied {
+		if method, applied := detectMethod(it.precedent(), it.Desired); applied {
 			it.Method = method
 			counts[method]++
 		}
@@ -72,7 +71,14 @@ func (p *predictor) chooseMethods() {
 		})
 	}
 	for _, it := range pending {
-		it.Method = p.opts.Method.override(cmp.Or(it.Method, usual))
+		detected := it.Method
+		it.Method = p.opts.Method.override(cmp.Or(detected, usual))
+		if detected.Tool() != "" || it.Method.Tool() != "" {
+			it.Desired = withTracking(it.Desired, it.precedent(), cmp.Or(detected.Tool(), it.Method.Tool()))
+		}
+		if detected == (Method{}) && p.opts.Method.Manager == "" {
+			it.noteOtherAppliers()
+		}
 	}
 }
 
@@ -92,39 +98,23 @@ func (f MethodFlags) override(detected Method) Method {
 	return method
 }
 
-// detectMethod tells from managedFields how a live object was last applied, if it was.
-func detectMethod(live *manifest.Object) (method Method, applied bool) {
+// detectMethod tells from managedFields how a live object was last applied, if it was. desired may be nil.
+func detectMethod(live, desired *manifest.Object) (method Method, applied bool) {
 	if live == nil {
 		return Method{}, false
 	}
-	var appliers []ownerEntry
-	var largest, clientSide ownerEntry
-	for _, entry := range ownerEntries(live) {
-		if entry.subresource != "" {
-			continue
-		}
-		if entry.operation == metav1.ManagedFieldsOperationApply {
-			appliers = append(appliers, entry)
-		} else if manifest.Get[any](entry.fields, "f:metadata", "f:annotations", "f:"+manifest.LastApplied) != nil {
-			clientSide = entry
-		}
-		if entry.size() > largest.size() {
-			largest = entry
-		}
-	}
-	// A GitOps controller has the last word whoever else has applied, and takes the fields that it needs.
-	for _, entry := range appliers {
-		if method := (Method{ServerSide: true, Manager: entry.manager, Force: true}); method.Tool() != "" {
+	entries := slices.DeleteFunc(ownerEntries(live), func(entry ownerEntry) bool { return entry.subresource != "" })
+	var clientSide ownerEntry
+	for _, entry := range entries {
+		// A GitOps controller has the last word whoever else has applied, and takes the fields that it needs.
+		if method := (Method{ServerSide: true, Manager: entry.manager, Force: true}); entry.isApply() && method.Tool() != "" {
 			return method, true
 		}
-	}
-	// Other controllers apply a few fields of objects that are not theirs, so a stranger counts only as the main owner.
-	var serverSide ownerEntry
-	for _, entry := range appliers {
-		if (entry.manager == kubectlServerSide || entry.manager == largest.manager) && entry.time >= serverSide.time {
-			serverSide = entry
+		if !entry.isApply() && manifest.Get[any](entry.fields, "f:metadata", "f:annotations", "f:"+manifest.LastApplied) != nil {
+			clientSide = entry
 		}
 	}
+	serverSide := mainApplier(entries, desired)
 	if serverSide.manager != "" && serverSide.time > clientSide.time {
 		return Method{ServerSide: true, Manager: serverSide.manager}, true
 	}
@@ -137,6 +127,30 @@ func detectMethod(live *manifest.Object) (method Method, applied bool) {
 	return Method{Manager: cmp.Or(clientSide.manager, kubectlClientSide)}, true
 }
 
+// mainApplier returns the server-side applier of the manifest, or the zero entry. Controllers apply fields
+// of objects that are not theirs, so one other than kubectl counts only if it owns much of what the manifest sets.
+func mainApplier(entries []ownerEntry, desired *manifest.Object) (main ownerEntry) {
+	if !slices.ContainsFunc(entries, ownerEntry.isApply) {
+		return main
+	}
+	shares := make([]int, len(entries))
+	for i := range entries {
+		if desired != nil {
+			shares[i] = countShared(entries[i].fields, desired.Object)
+		}
+	}
+	most, best := slices.Max(shares), 0
+	largest := slices.MaxFunc(entries, func(a, b ownerEntry) int { return a.size() - b.size() })
+	for i, entry := range entries {
+		counts := entry.manager == kubectlServerSide || most > 0 && 2*shares[i] >= most ||
+			most == 0 && entry.manager == largest.manager && main.manager != kubectlServerSide
+		if entry.isApply() && counts && cmp.Or(shares[i]-best, cmp.Compare(entry.time, main.time)) >= 0 {
+			main, best = entry, shares[i]
+		}
+	}
+	return main
+}
+
 // clientSideManagers returns the managers whose fields kubectl apply --server-side takes over.
 func clientSideManagers(o *manifest.Object) []string {
 	annotation := fieldpath.NewSet(fieldpath.MakePathOrDie("metadata", "annotations", manifest.LastApplied))
@@ -145,34 +159,4 @@ func clientSideManagers(o *manifest.Object) []string {
 		managers = append(managers, entry.Manager)
 	}
 	return managers
-}
-
-// withTracking adds to desired what Flux or Argo CD adds to it before applying.
-func withTracking(desired, live *manifest.Object) *manifest.Object {
-	if live == nil {
-		return desired
-	}
-	marks := [][2]string{
-		{"labels", "kustomize.toolkit.fluxcd.io/name"}, {"labels", "kustomize.toolkit.fluxcd.io/namespace"},
-		{"labels", "argocd.argoproj.io/instance"},
-		{"annotations", "argocd.argoproj.io/tracking-id"}, {"annotations", "argocd.argoproj.io/installation-id"},
-	}
-	// Argo CD's older way of tracking uses a label that anyone may set, and so may mean to remove.
-	const instance = "app.kubernetes.io/instance"
-	if live.Label(instance) != "" && live.Annotation("argocd.argoproj.io/tracking-id") == "" {
-		if method, _ := detectMethod(live); method.Tool() == "Argo CD" {
-			marks = append(marks, [2]string{"labels", instance})
-		}
-	}
-	for _, mark := range marks {
-		value := manifest.Get[string](live.Object, "metadata", mark[0], mark[1])
-		if value != "" && manifest.Get[any](desired.Object, "metadata", mark[0], mark[1]) == nil {
-			desired = desired.WithOwnMetadata()
-			if manifest.Get[any](desired.Object, "metadata", mark[0]) == nil {
-				unstructured.RemoveNestedField(desired.Object, "metadata", mark[0])
-			}
-			_ = unstructured.SetNestedField(desired.Object, value, "metadata", mark[0], mark[1]) // the server refuses labels that are no mapping
-		}
-	}
-	return desired
 }

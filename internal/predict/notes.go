@@ -56,6 +56,13 @@ func (it *item) noteSurprises() {
 	}
 }
 
+// noteOrder warns of an object that comes before a new one that it needs. Flux and Argo CD put them in order.
+func (p *predictor) noteOrder(it *item, needed manifest.ID) {
+	if p.byID[needed].place > it.place && it.Method.Tool() == "" {
+		it.note(Warning, nil, "it comes before %s, so the first kubectl apply will refuse it; pipe the input through kmt sort", needed)
+	}
+}
+
 // noteKeptKeys finds keys that an apply removes from stringData, where the server never kept them.
 func (it *item) noteKeptKeys() {
 	var applied manifest.Fields

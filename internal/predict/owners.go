@@ -35,6 +35,33 @@ func ownerEntries(o *manifest.Object) []ownerEntry {
 	return entries
 }
 
+func (e ownerEntry) isApply() bool { return e.operation == metav1.ManagedFieldsOperationApply }
+
+// countShared counts the owned fields that a manifest sets. A list counts as one.
+func countShared(owned, desired manifest.Fields) (count int) {
+	for key, value := range desired {
+		below, isOwned := owned["f:"+key].(manifest.Fields)
+		if fields, isMapping := value.(manifest.Fields); isMapping && len(below) > 0 {
+			count += countShared(below, fields)
+		} else if isOwned {
+			count++
+		}
+	}
+	return count
+}
+
+// noteOtherAppliers is for an object whose method is a guess. If the guess is wrong, a removal goes unseen.
+func (it *item) noteOtherAppliers() {
+	if it.Live == nil {
+		return
+	}
+	for _, entry := range ownerEntries(it.Live) {
+		if entry.isApply() && entry.subresource == "" && entry.manager != it.Method.Manager {
+			it.note(Warning, nil, "kmt cannot tell how it is applied; if that is by %s, pass --server-side --field-manager %[1]s", entry.manager)
+		}
+	}
+}
+
 func (e ownerEntry) size() int { return countKeys(e.fields) }
 
 func countKeys(fields manifest.Fields) int {
@@ -48,7 +75,7 @@ func countKeys(fields manifest.Fields) int {
 // noteOtherOwners names the manager of each field that the apply would take from it, as from an autoscaler.
 func (it *item) noteOtherOwners() {
 	for _, entry := range ownerEntries(it.Live) {
-		ours := entry.manager == it.Method.Manager && entry.subresource == "" && (entry.operation == metav1.ManagedFieldsOperationApply) == it.Method.ServerSide
+		ours := entry.manager == it.Method.Manager && entry.subresource == "" && entry.isApply() == it.Method.ServerSide
 		if ours || entry.subresource == "status" || entry.manager == kubectlClientSide || entry.manager == "before-first-apply" {
 			continue
 		}

@@ -61,6 +61,7 @@ type item struct {
 	Outcome
 	resource cluster.Resource // the zero Resource while its CRD has yet to be applied
 	family   realname.Family
+	place    int // in the input
 }
 
 type predictor struct {

@@ -46,9 +46,12 @@ func NewPrune(selector string, allowlist []string) (*Prune, error) {
 	return prune, nil
 }
 
-// prune adds an outcome for each applied object that the input no longer has, in the namespaces that it uses.
+// prune adds an outcome for each applied object that the input no longer has, in the namespaces that it uses or -n names.
 func (p *predictor) prune(ctx context.Context) {
 	namespaces := map[string]bool{}
+	if p.opts.OnlyNamespace {
+		namespaces[p.opts.Namespace] = true
+	}
 	// An object that could not be placed still counts as present.
 	kept := map[manifest.ID]bool{}
 	for _, it := range p.items {
@@ -83,7 +86,7 @@ func (p *predictor) prune(ctx context.Context) {
 		defer p.mu.Unlock()
 		for _, o := range objects {
 			// Controllers copy labels and annotations to what they make, and some make it by server-side apply.
-			method, applied := detectMethod(o)
+			method, applied := detectMethod(o, nil)
 			if !applied || kept[o.ID()] || method.ServerSide && metav1.GetControllerOf(o) != nil {
 				continue
 			}

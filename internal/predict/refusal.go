@@ -13,6 +13,7 @@ import (
 	"kmt/internal/cluster"
 	"kmt/internal/kinds"
 	"kmt/internal/manifest"
+	"kmt/internal/validate"
 )
 
 // interpret decides whether the real apply would meet a dry run's error too.
@@ -67,6 +68,8 @@ func (p *predictor) tryAsNew(ctx context.Context, it *item, refusal error) {
 	}
 	_, _, err = p.client.DryRun(ctx, it.write("", body, Method{Manager: it.Method.Manager}))
 	switch {
+	case apierrors.IsAlreadyExists(err) && p.mergesBadly(ctx, it):
+		it.Err = fmt.Errorf("%w; the manifest is valid, but clashes with a field that the apply leaves in the live object: remove that with kubectl patch", refusal)
 	case apierrors.IsAlreadyExists(err):
 		it.NeedsReplace = true
 	case apierrors.IsBadRequest(err):
@@ -79,11 +82,22 @@ func (p *predictor) tryAsNew(ctx context.Context, it *item, refusal error) {
 	}
 }
 
+// mergesBadly reports whether the merged object would be invalid even as a new one, as with a rollingUpdate left beside type: Recreate.
+func (p *predictor) mergesBadly(ctx context.Context, it *item) bool {
+	merged, err := p.merge(ctx, it, Method{ServerSide: it.Method.ServerSide, Manager: it.Method.Manager, Force: true})
+	if err != nil || changedImmutable(it.Live, merged) != "" {
+		return false
+	}
+	faults, _ := validate.Builtin(merged)
+	return len(faults) > 0
+}
+
 // onlyTheDryRunFails returns why a refusal would not hold for the real apply, or "" if it would.
 func (p *predictor) onlyTheDryRunFails(ctx context.Context, it *item, refusal error) (reason string, err error) {
 	namespace := manifest.ID{Kind: kinds.Namespace.Kind, Name: it.ID.Namespace}
 	if isNotFound(refusal, "namespaces") {
 		if p.arriving[namespace] {
+			p.noteOrder(it, namespace)
 			return "its namespace arrives in the same input", nil
 		}
 		return "", missingNamespace(it)
@@ -104,6 +118,7 @@ func (p *predictor) onlyTheDryRunFails(ctx context.Context, it *item, refusal er
 	}
 	for _, ref := range kinds.References(it.Desired) {
 		if p.arriving[ref.Target] && strings.Contains(refusal.Error(), ref.Target.Name) {
+			p.noteOrder(it, ref.Target)
 			return fmt.Sprintf("%s arrives in the same input", ref.Target), nil
 		}
 	}

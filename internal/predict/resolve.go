@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"reflect"
+	"slices"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -45,7 +47,7 @@ func (p *predictor) resolve(ctx context.Context, desired []*manifest.Object) {
 			first.Err = errors.Join(first.Err, manifest.Duplicate(first.Desired, it.Desired))
 			continue
 		}
-		p.byID[it.ID] = it
+		p.byID[it.ID], it.place = it, len(p.items)
 		p.items = append(p.items, it)
 	}
 }
@@ -86,6 +88,22 @@ func (p *predictor) place(ctx context.Context, it *item) error {
 	it.Desired = it.Desired.InNamespace(namespace)
 	if it.Desired.GetName() == "" {
 		return errors.New("apply cannot take an object with only a generateName; give it a name, or use kubectl create")
+	}
+	return checkAnnotations(it.Desired)
+}
+
+// checkAnnotations finds what kubectl refuses before it asks the server. Making the last-applied copy would drop it.
+func checkAnnotations(o *manifest.Object) error {
+	at := manifest.Keys("metadata", "annotations")
+	value := manifest.Get[any](o.Object, "metadata", "annotations")
+	annotations, isMapping := value.(manifest.Fields)
+	if !isMapping && value != nil {
+		return fmt.Errorf("%s: must be a mapping", at)
+	}
+	for _, key := range slices.Sorted(maps.Keys(annotations)) {
+		if _, isText := annotations[key].(string); !isText && annotations[key] != nil {
+			return fmt.Errorf("%s: must be a string; put it in quotes", at.Key(key))
+		}
 	}
 	return nil
 }

@@ -55,6 +55,9 @@ func settle(after, live *manifest.Object) *manifest.Object {
 	settleValue(canonical, after.Object, live.Object)
 	settled := manifest.New(canonical)
 	addDefaults(settled)
+	if settled.Is(kinds.Service) {
+		settleAllocations(manifest.Get[manifest.Fields](settled.Object, "spec"), manifest.Get[manifest.Fields](live.Object, "spec"))
+	}
 	return settled
 }
 

@@ -27,6 +27,10 @@ type Comparison struct {
 	Affected []Affected
 	// NotCheckedOut are changed paths that neither tree has. An overlay inside one cannot be found.
 	NotCheckedOut []string
+	// Ignored are files that the change stops tracking. The work tree still has them, and a fresh clone will not.
+	Ignored []string
+	// Unused are changed kustomizations that no root includes, because only an unused Component does.
+	Unused []string
 	// OldURLs are the remote files, bases and chart repositories that the commit names.
 	OldURLs []string
 }
@@ -83,6 +87,7 @@ func (s Scope) Compare(ctx context.Context, base Base) (*Comparison, error) {
 		}
 		c.Affected = append(c.Affected, affected)
 	}
+	c.Unused = now.unused(candidates, roots, changed)
 	old := then.needs(all...)
 	c.OldURLs = slices.Concat(old.URLs, old.Charts)
 	return c, c.Old.Err()
@@ -103,8 +108,27 @@ func askGit(ctx context.Context, dir string, base Base) (*Comparison, []git.Chan
 		if change.NotCheckedOut {
 			c.NotCheckedOut = append(c.NotCheckedOut, change.Path)
 		}
+		if change.Ignored {
+			c.Ignored = append(c.Ignored, change.Path)
+		}
 	}
 	return c, changes, err
+}
+
+// unused returns the changed candidates that no root reaches, be it chosen or excluded.
+func (g *graph) unused(candidates []candidate, chosen []Root, changed changeSet) (paths []string) {
+	reached := map[string]bool{}
+	for _, c := range candidates {
+		if c.isRoot || slices.ContainsFunc(chosen, func(root Root) bool { return root.Abs == c.path }) {
+			g.reach(g.tree.resolve("", c.path).path, reached, func(*node) {})
+		}
+	}
+	for _, c := range candidates {
+		if dir := g.tree.resolve("", c.path).path; !reached[dir] && changed.touchesAny(g.node(dir).Paths) {
+			paths = append(paths, c.path)
+		}
+	}
+	return paths
 }
 
 // adopt takes over the nodes of the other side that no change touches, to save reading them again.

@@ -2,7 +2,6 @@
 package repo
 
 import (
-	"errors"
 	"io/fs"
 	"maps"
 	"os"
@@ -121,7 +120,7 @@ func (t *Tree) list(dir string) ([]child, error) {
 func (t *Tree) read(path string, mode fs.FileMode) ([]byte, error) {
 	switch blob := t.undone[path]; {
 	case t.inGitDir(path):
-		return nil, errors.New("kmt does not read inside .git for a review")
+		return nil, manifest.Position{File: path}.Errorf("%w: kmt does not read inside .git for a review", fs.ErrPermission)
 	case blob != nil:
 		data, err := blob.Read()
 		if err != nil {

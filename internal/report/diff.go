@@ -24,6 +24,8 @@ type Diff struct {
 	Orphans      []manifest.ID
 	// Notes and Errors concern no one object. An error means that the result is incomplete.
 	Notes, Errors []string
+	// Warnings are those that reading and building gave. They have been on stderr, so the summary leaves them out.
+	Warnings []string
 }
 
 // A Cluster is what a diff was compared with.
@@ -37,6 +39,15 @@ type Cluster struct {
 type Section struct {
 	Overlays []string
 	Changes  []diff.Change
+}
+
+// remarks returns the notes and warnings, for a report that is read apart from stderr.
+func (d *Diff) remarks() []string {
+	remarks := append([]string{}, d.Notes...)
+	for _, warning := range d.Warnings {
+		remarks = append(remarks, "warning: "+warning)
+	}
+	return remarks
 }
 
 // Changes yields the changes of every section.

@@ -68,7 +68,7 @@ func JSON(w io.Writer, d *Diff) error {
 	out := jsonDiff{
 		Version: diffVersion, Cluster: d.Cluster, Old: d.Old, New: d.New,
 		Differs: d.Differs(), Fails: d.Fails(), SawDeletions: d.SawDeletions, Counts: d.Counts(),
-		Objects: []jsonObject{}, Orphans: []jsonID{}, Notes: append([]string{}, d.Notes...), Errors: append([]string{}, d.Errors...),
+		Objects: []jsonObject{}, Orphans: []jsonID{}, Notes: d.remarks(), Errors: append([]string{}, d.Errors...),
 	}
 	for _, action := range diff.Actions() {
 		out.Counts[action] += 0

@@ -60,7 +60,7 @@ func (d *Diff) errorLines() []string {
 
 // noteLines returns the rest of what the summary says and the table does not.
 func (d *Diff) noteLines() []string {
-	lines := slices.Concat([]string{d.comparedWith(), d.methods()}, d.Review.lines(), d.Notes)
+	lines := slices.Concat([]string{d.comparedWith(), d.methods()}, d.Review.lines(), d.remarks())
 	for _, section := range d.Sections {
 		name := section.namer()
 		for _, c := range section.Changes {
