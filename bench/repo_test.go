@@ -33,7 +33,7 @@ func kustomizeEach(b *testing.B, trees ...string) command {
 // Target: 4 times as fast.
 func BenchmarkBuildAll(b *testing.B) {
 	catalog := testenv.Shared(b, "data/corpus/gitops-catalog")
-	compare(b, 3, kmt("build", "--all", catalog), kustomizeEach(b, catalog))
+	compare(b, 7, kmt("build", "--all", catalog), kustomizeEach(b, catalog))
 }
 
 // Target: 30 times as fast as building every root on both sides.
@@ -54,10 +54,10 @@ func compareBuild(b *testing.B, rounds int, path string) {
 }
 
 // Target: 1.3 times as fast.
-func BenchmarkBuildLarge(b *testing.B) { compareBuild(b, 3, "kubeflow-v1.10.2/example") }
+func BenchmarkBuildLarge(b *testing.B) { compareBuild(b, 5, "kubeflow-v1.10.2/example") }
 
 // Target: no worse than 0.8 times as fast. Most of so small a build is starting up.
-func BenchmarkBuildSmall(b *testing.B) { compareBuild(b, 31, "podinfo/deploy/overlays/production") }
+func BenchmarkBuildSmall(b *testing.B) { compareBuild(b, 101, "podinfo/deploy/overlays/production") }
 
 // Target: about the same memory for four times as many overlays. Each prints 256 kB, so keeping them all would show.
 func BenchmarkBuildAllMemory(b *testing.B) {

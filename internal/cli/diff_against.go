@@ -52,10 +52,7 @@ func (o *diffOptions) withFiles(streams Streams, sources []input.Source) (*repor
 func describe(sources []input.Source) string {
 	var names []string
 	for _, source := range sources {
-		if source.Path == "-" {
-			source.Path = "standard input"
-		}
-		names = append(names, source.Path)
+		names = append(names, source.String())
 	}
 	return strings.Join(names, ", ")
 }

@@ -1,11 +1,9 @@
 package cli
 
 import (
-	"math"
 	"os"
 	"runtime"
 	"runtime/debug"
-	"time"
 )
 
 // relaxGC trades memory for time. The engine keeps little and discards much, so at Go's
@@ -14,9 +12,7 @@ func relaxGC() {
 	if os.Getenv("GOGC") != "" {
 		return
 	}
-	debug.SetGCPercent(400)
-	// Go has no setting for the least heap worth collecting. A timer that never fires keeps
-	// this live; it is never touched, so it takes no memory itself.
-	floor := make([]byte, 24<<20)
-	time.AfterFunc(math.MaxInt64, func() { runtime.KeepAlive(floor) })
+	// The first collection comes at 64 MiB, which a small build never reaches.
+	debug.SetGCPercent(1600)
+	runtime.AddCleanup(new(*int), func(percent int) { debug.SetGCPercent(percent) }, 400)
 }

@@ -81,7 +81,7 @@ func Lookup(kind schema.GroupKind) (Kind, bool) {
 
 // IsBuiltin reports whether an API group is part of Kubernetes itself.
 func IsBuiltin(group string) bool {
-	return Types().IsGroupRegistered(group) || group == CRD.Group || group == "apiregistration.k8s.io"
+	return groups[group] != nil || group == CRD.Group || group == "apiregistration.k8s.io"
 }
 
 // Builtin returns the built-in kinds of which something is known.

@@ -1,6 +1,8 @@
 package kinds
 
 import (
+	"maps"
+	"slices"
 	"sync"
 
 	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
@@ -70,32 +72,35 @@ func Types() *runtime.Scheme { return types() }
 var types = sync.OnceValue(func() *runtime.Scheme {
 	scheme := runtime.NewScheme()
 	metav1.AddToGroupVersion(scheme, corev1.SchemeGroupVersion)
-	for _, add := range []func(*runtime.Scheme) error{
-		admissionregistrationv1.AddToScheme, admissionregistrationv1alpha1.AddToScheme, admissionregistrationv1beta1.AddToScheme,
-		internalv1alpha1.AddToScheme,
-		appsv1.AddToScheme, appsv1beta1.AddToScheme, appsv1beta2.AddToScheme,
-		authenticationv1.AddToScheme, authenticationv1alpha1.AddToScheme, authenticationv1beta1.AddToScheme,
-		authorizationv1.AddToScheme, authorizationv1beta1.AddToScheme,
-		autoscalingv1.AddToScheme, autoscalingv2.AddToScheme,
-		batchv1.AddToScheme, batchv1beta1.AddToScheme,
-		certificatesv1.AddToScheme, certificatesv1alpha1.AddToScheme, certificatesv1beta1.AddToScheme,
-		coordinationv1.AddToScheme, coordinationv1alpha2.AddToScheme, coordinationv1beta1.AddToScheme,
-		corev1.AddToScheme,
-		discoveryv1.AddToScheme, discoveryv1beta1.AddToScheme,
-		eventsv1.AddToScheme, eventsv1beta1.AddToScheme,
-		extensionsv1beta1.AddToScheme,
-		flowcontrolv1.AddToScheme, flowcontrolv1beta1.AddToScheme, flowcontrolv1beta2.AddToScheme, flowcontrolv1beta3.AddToScheme,
-		lifecyclev1alpha1.AddToScheme,
-		networkingv1.AddToScheme, networkingv1beta1.AddToScheme,
-		nodev1.AddToScheme, nodev1alpha1.AddToScheme, nodev1beta1.AddToScheme,
-		policyv1.AddToScheme, policyv1beta1.AddToScheme,
-		rbacv1.AddToScheme, rbacv1alpha1.AddToScheme, rbacv1beta1.AddToScheme,
-		resourcev1.AddToScheme, resourcev1alpha3.AddToScheme, resourcev1beta1.AddToScheme, resourcev1beta2.AddToScheme,
-		schedulingv1.AddToScheme, schedulingv1alpha3.AddToScheme, schedulingv1beta1.AddToScheme,
-		storagev1.AddToScheme, storagev1alpha1.AddToScheme, storagev1beta1.AddToScheme,
-		storagemigrationv1.AddToScheme, storagemigrationv1beta1.AddToScheme,
-	} {
-		utilruntime.Must(add(scheme))
+	for _, group := range slices.Sorted(maps.Keys(groups)) {
+		utilruntime.Must(new(groups[group]).AddToScheme(scheme))
 	}
 	return scheme
 })
+
+// groups has the versions of each API group that client-go knows.
+var groups = map[string]runtime.SchemeBuilder{
+	admissionregistrationv1.GroupName: {admissionregistrationv1.AddToScheme, admissionregistrationv1alpha1.AddToScheme, admissionregistrationv1beta1.AddToScheme},
+	internalv1alpha1.GroupName:        {internalv1alpha1.AddToScheme},
+	appsv1.GroupName:                  {appsv1.AddToScheme, appsv1beta1.AddToScheme, appsv1beta2.AddToScheme},
+	authenticationv1.GroupName:        {authenticationv1.AddToScheme, authenticationv1alpha1.AddToScheme, authenticationv1beta1.AddToScheme},
+	authorizationv1.GroupName:         {authorizationv1.AddToScheme, authorizationv1beta1.AddToScheme},
+	autoscalingv1.GroupName:           {autoscalingv1.AddToScheme, autoscalingv2.AddToScheme},
+	batchv1.GroupName:                 {batchv1.AddToScheme, batchv1beta1.AddToScheme},
+	certificatesv1.GroupName:          {certificatesv1.AddToScheme, certificatesv1alpha1.AddToScheme, certificatesv1beta1.AddToScheme},
+	coordinationv1.GroupName:          {coordinationv1.AddToScheme, coordinationv1alpha2.AddToScheme, coordinationv1beta1.AddToScheme},
+	corev1.GroupName:                  {corev1.AddToScheme},
+	discoveryv1.GroupName:             {discoveryv1.AddToScheme, discoveryv1beta1.AddToScheme},
+	eventsv1.GroupName:                {eventsv1.AddToScheme, eventsv1beta1.AddToScheme},
+	extensionsv1beta1.GroupName:       {extensionsv1beta1.AddToScheme},
+	flowcontrolv1.GroupName:           {flowcontrolv1.AddToScheme, flowcontrolv1beta1.AddToScheme, flowcontrolv1beta2.AddToScheme, flowcontrolv1beta3.AddToScheme},
+	lifecyclev1alpha1.GroupName:       {lifecyclev1alpha1.AddToScheme},
+	networkingv1.GroupName:            {networkingv1.AddToScheme, networkingv1beta1.AddToScheme},
+	nodev1.GroupName:                  {nodev1.AddToScheme, nodev1alpha1.AddToScheme, nodev1beta1.AddToScheme},
+	policyv1.GroupName:                {policyv1.AddToScheme, policyv1beta1.AddToScheme},
+	rbacv1.GroupName:                  {rbacv1.AddToScheme, rbacv1alpha1.AddToScheme, rbacv1beta1.AddToScheme},
+	resourcev1.GroupName:              {resourcev1.AddToScheme, resourcev1alpha3.AddToScheme, resourcev1beta1.AddToScheme, resourcev1beta2.AddToScheme},
+	schedulingv1.GroupName:            {schedulingv1.AddToScheme, schedulingv1alpha3.AddToScheme, schedulingv1beta1.AddToScheme},
+	storagev1.GroupName:               {storagev1.AddToScheme, storagev1alpha1.AddToScheme, storagev1beta1.AddToScheme},
+	storagemigrationv1.GroupName:      {storagemigrationv1.AddToScheme, storagemigrationv1beta1.AddToScheme},
+}
