@@ -7,7 +7,7 @@ FUZZTIME ?= 2m
 TARGETS ?=
 VERSION ?= $(shell git describe --tags --match 'v[0-9]*' --dirty 2>/dev/null || echo v0.0.0-g$$(git rev-parse --short HEAD))
 
-.PHONY: build install tools test test-dist lint fuzz bench docs dist demo
+.PHONY: build install tools test test-dist lint fuzz bench pgo docs dist demo
 
 build:
 	go build -o bin/kmt ./cmd/kmt
@@ -18,8 +18,9 @@ install:
 tools:
 	@for tool in kube-apiserver kustomize helm helm4 jsonnet actionlint; do hack/tool $$tool >/dev/null || exit; done
 
+# With the profile, every dependency of cmd/kmt would be compiled a second time.
 test: tools
-	go test -count=1 -timeout 45m ./...
+	go test -count=1 -pgo=off -timeout 45m ./...
 
 # Slow unless the build cache is warm for a release's settings, as .ci/run arranges.
 test-dist: tools
@@ -27,10 +28,13 @@ test-dist: tools
 
 lint:
 	"$$(hack/tool golangci-lint)" run
-	go vet ./...
+	go vet -pgo=off ./...
 
 bench: build tools
 	go test ./bench -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 2h
+
+pgo:
+	hack/pgo
 
 fuzz:
 	@go test -list '^Fuzz' ./internal/... | awk '/^Fuzz/ { names = names " " $$1 } /^ok/ && names { print $$2, names; names = "" }' | \

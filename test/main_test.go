@@ -41,7 +41,7 @@ func runTests(m *testing.M) error {
 	}
 	defer os.RemoveAll(dir)
 	kmtPath = filepath.Join(dir, "kmt")
-	if out, err := exec.Command("go", "build", "-ldflags=-s -w", "-o", kmtPath, "kmt/cmd/kmt").CombinedOutput(); err != nil {
+	if out, err := exec.Command("go", "build", "-pgo=off", "-ldflags=-s -w", "-o", kmtPath, "kmt/cmd/kmt").CombinedOutput(); err != nil {
 		return fmt.Errorf("building kmt: %w\n%s", err, out)
 	}
 	if err := os.Setenv("KUBECONFIG", filepath.Join(dir, "no-kubeconfig")); err != nil {

@@ -17,10 +17,11 @@ func (disk) ReadFile(path string) ([]byte, error) { return manifest.ReadFile(pat
 
 // Shorten returns an absolute path as messages show it: relative to the working folder, unless that is longer.
 func Shorten(path string) string {
-	dir, err := os.Getwd()
-	if err != nil {
-		return path
-	}
+	dir, _ := os.Getwd() // without it, no path is relative
+	return shortenFrom(dir, path)
+}
+
+func shortenFrom(dir, path string) string {
 	relative, err := filepath.Rel(dir, path)
 	if err != nil || strings.HasPrefix(relative, "..") && len(relative) > len(path) {
 		return path

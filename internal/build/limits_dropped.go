@@ -23,12 +23,12 @@ func losses(inputs []Input) (warnings []string) {
 }
 
 // asWritten returns the name and content that the user knows a file by. A traced build changes both.
-func (v *view) asWritten(path string, data []byte) (string, []byte) {
+func (v *view) asWritten(path, name string, data []byte) (string, []byte) {
 	if marks, ok := v.FileSystem.(*marker); ok {
 		original, _ := marks.cut(path)
 		return Shorten(original), marks.files[Shorten(original)]
 	}
-	return Shorten(path), data
+	return name, data
 }
 
 // dropped returns a warning if the engine would pass over part of a file in silence. It does

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io/fs"
+	"os"
 	"path/filepath"
 	"slices"
 
@@ -28,6 +29,7 @@ type Input struct {
 type view struct {
 	filesys.FileSystem
 	opts    Options
+	here    string // the working folder, which is slow to ask for
 	served  map[string][]byte
 	inputs  []Input // in the order read
 	uses    uses
@@ -36,6 +38,7 @@ type view struct {
 
 func newView(opts Options) *view {
 	v := &view{FileSystem: opts.FS, opts: opts, served: map[string][]byte{}}
+	v.here, _ = os.Getwd()
 	if v.FileSystem == nil {
 		v.FileSystem = disk{filesys.MakeFsOnDisk()}
 	}
@@ -99,10 +102,10 @@ func (v *view) admit(path string, data []byte) ([]byte, error) {
 
 // inspect holds a file that the engine will parse to the limits, and notes what the file names.
 func (v *view) inspect(path string, data []byte) (Input, error) {
-	input, name := Input{Path: path, Data: data}, Shorten(path)
+	input, name := Input{Path: path, Data: data}, shortenFrom(v.here, path)
 	err, warning := checkLimits(name, data), ""
 	if err == nil {
-		warning = dropped(v.asWritten(path, data))
+		warning = dropped(v.asWritten(path, name, data))
 	}
 	// Few files would be treated differently as a generator's, and finding out is slow.
 	matters := err != nil || warning != "" || kustfile.IsKustomization(path) && slices.ContainsFunc(v.uses.copied, kustfile.IsKustomization)

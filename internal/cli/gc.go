@@ -2,8 +2,8 @@ package cli
 
 import (
 	"os"
-	"runtime"
 	"runtime/debug"
+	"time"
 )
 
 // relaxGC trades memory for time. The engine keeps little and discards much, so at Go's
@@ -12,7 +12,7 @@ func relaxGC() {
 	if os.Getenv("GOGC") != "" {
 		return
 	}
-	// The first collection comes at 64 MiB, which a small build never reaches.
-	debug.SetGCPercent(1600)
-	runtime.AddCleanup(new(*int), func(percent int) { debug.SetGCPercent(percent) }, 400)
+	// A small build is over before a collection would pay.
+	debug.SetGCPercent(-1)
+	time.AfterFunc(100*time.Millisecond, func() { debug.SetGCPercent(400) })
 }
