@@ -76,7 +76,7 @@ func runEngine(dir string, opts Options) (*output, error) {
 
 func (o *output) result(known listKnown) (*Result, error) {
 	result, err := recovering(func() (*Result, error) {
-		result, err := newResult(o.dir, o.resources, o.opts.Split)
+		result, err := newResult(o.dir, o.resources, o.opts)
 		if err == nil {
 			result.Inputs, result.Warnings = o.inputs, append(losses(o.inputs), o.replacedContainers(known)...)
 		}

@@ -28,6 +28,7 @@ type Options struct {
 	// Concurrent lets the build overlap others. The first such build pays for
 	// parsing the builtin schema, which a lone build may never need.
 	Concurrent bool
+	Cache      *Cache
 	// FS stands in for the disk. Helm and plugins bypass it.
 	FS filesys.FileSystem
 	// Hooks see each kustomization before the engine does, in order.

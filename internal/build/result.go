@@ -27,12 +27,13 @@ type Result struct {
 	Files map[string][]byte
 
 	documents [][]byte // JSON
+	cache     *Cache
 }
 
-func newResult(dir string, resources resmap.ResMap, split bool) (*Result, error) {
+func newResult(dir string, resources resmap.ResMap, opts Options) (*Result, error) {
 	list := resources.Resources()
 	documents, err := inParallel(len(list), func(i int) ([]byte, error) {
-		document, err := list[i].MarshalJSON()
+		document, err := opts.Cache.convert(func() []byte { return appendNode(nil, list[i].YNode()) }, list[i].MarshalJSON)
 		if err != nil {
 			return nil, fmt.Errorf("%s/%s: %w", list[i].GetKind(), list[i].GetName(), err)
 		}
@@ -41,8 +42,8 @@ func newResult(dir string, resources resmap.ResMap, split bool) (*Result, error)
 	if err != nil {
 		return nil, err
 	}
-	result := &Result{Dir: dir, documents: documents}
-	if split {
+	result := &Result{Dir: dir, documents: documents, cache: opts.Cache}
+	if opts.Split {
 		result.Files = map[string][]byte{}
 		err = kustomize.MakeWriter(collector{files: result.Files}).WriteIndividualFiles("", resources)
 	}
@@ -51,7 +52,10 @@ func newResult(dir string, resources resmap.ResMap, split bool) (*Result, error)
 
 // YAML returns what kustomize build prints.
 func (r *Result) YAML() ([]byte, error) {
-	documents, err := inParallel(len(r.documents), func(i int) ([]byte, error) { return yaml.JSONToYAML(r.documents[i]) })
+	documents, err := inParallel(len(r.documents), func(i int) ([]byte, error) {
+		document := r.documents[i]
+		return r.cache.convert(func() []byte { return document }, func() ([]byte, error) { return yaml.JSONToYAML(document) })
+	})
 	return bytes.Join(documents, []byte("---\n")), err
 }
 

@@ -39,9 +39,7 @@ func (o *buildOptions) runAll(ctx context.Context, streams Streams, dir string, 
 	if o.output != "" && len(roots) > 0 && roots[0].Name == "." && slices.ContainsFunc(roots, func(root repo.Root) bool { return root.Name == topFile }) {
 		return fmt.Errorf("%s and its folder %s would both be written to %[2]s.yaml; --exclude one", dir, topFile)
 	}
-	if !opts.Helm.Enabled && !opts.Plugins { // with those, files appear while builds run
-		opts.FS = new(repo.Tree).FS()
-	}
+	opts = forManyBuilds(opts)
 	var failed []string
 	warn, deprecated := streams.warnOnce(), map[string][]string{}
 	err = eachRoot(streams, opts, roots, func(root repo.Root) rendering { return render(root.Path, opts) }, func(root repo.Root, r rendering) error {

@@ -10,7 +10,6 @@ import (
 	"kmt/internal/input"
 	"kmt/internal/kustfile"
 	"kmt/internal/manifest"
-	"kmt/internal/repo"
 )
 
 // check reads or builds each source. One that fails does not stop the others.
@@ -35,9 +34,7 @@ func (o *checkOptions) check(streams Streams, settings check.Options, sources []
 		}
 	}
 
-	if !opts.Helm.Enabled && !opts.Plugins { // with those, files appear while builds run
-		opts.FS = new(repo.Tree).FS()
-	}
+	opts = forManyBuilds(opts)
 	tracer := &build.Tracer{Options: opts, Run: build.RunAmong}
 	if len(overlays) == 1 {
 		tracer.Run = build.Run

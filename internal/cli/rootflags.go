@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 
 	"github.com/bmatcuk/doublestar/v4"
 	"github.com/spf13/cobra"
@@ -77,55 +76,6 @@ func unseenChanges(c *repo.Comparison) (warnings []string) {
 	add("no longer tracked, so built here but missing from a fresh clone", c.Ignored)
 	add("changed, but included only by an unused Component, so not built unless --include names it", c.Unused)
 	return warnings
-}
-
-// warnOnce returns a way to give warnings that many overlays share.
-func (s Streams) warnOnce() func(warnings []string) {
-	given := map[string]bool{}
-	return func(warnings []string) {
-		for _, warning := range warnings {
-			if !given[warning] {
-				given[warning] = true
-				s.warn(warning)
-			}
-		}
-	}
-}
-
-func andMore(n int) string {
-	if n == 0 {
-		return ""
-	}
-	return fmt.Sprintf(" and %d more", n)
-}
-
-// eachRoot runs work for each item on all cores, and use for each result in order, with progress on a terminal.
-// work builds with build.RunAmong. use may write to the streams.
-func eachRoot[I, R any](streams Streams, opts build.Options, items []I, work func(I) R, use func(I, R) error) error {
-	defer muteEngine(opts)()
-	report, wipe := streams.progress("building")
-	defer wipe()
-	done := 0
-	return build.InOrder(items, work, func(item I, result R) error {
-		done++
-		wipe()
-		defer report(done, len(items))
-		return use(item, result)
-	})
-}
-
-// muteEngine drops the engine's deprecation warnings, which name no file and would repeat for
-// every overlay. It writes them to os.Stderr, as plugins do their errors, so with those they stay.
-func muteEngine(opts build.Options) (restore func()) {
-	stderr := os.Stderr
-	null, err := os.OpenFile(os.DevNull, os.O_WRONLY, 0)
-	if err == nil && !opts.Plugins {
-		os.Stderr = null
-	}
-	return func() {
-		os.Stderr = stderr
-		null.Close()
-	}
 }
 
 // A ruleFlag adds to the one list that --include and --exclude share, so that their order counts.

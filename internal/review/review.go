@@ -40,6 +40,7 @@ func Start(c *repo.Comparison, opts Options) (*Review, error) {
 		r.guard = build.NewGuard(c.OldURLs, opts.Offline)
 		r.unwatch = r.guard.Watch()
 	}
+	opts.Build.Cache = build.NewCache()
 	r.old, r.new = newSide(opts.Build, r.guard, true), newSide(opts.Build, r.guard, false)
 	r.old.opts.FS, r.new.opts.FS = c.Old.FS(), c.New.FS()
 	var olds, news []*repo.Needs
