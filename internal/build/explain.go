@@ -35,7 +35,7 @@ type failure struct {
 func explain(dir string, err error, inputs []Input) error {
 	f := newFailure(dir, err.Error(), inputs)
 	for _, diagnose := range []func() error{
-		f.badKustomization, f.duplicateID, f.badPath, f.badDocument, f.badPatch, f.badOperation, f.badGenerator,
+		f.badKustomization, f.textForPath, f.duplicateID, f.badPath, f.badDocument, f.badPatch, f.badOperation, f.badGenerator,
 		f.badEntry, f.badShape, f.unrecognised,
 	} {
 		if err = diagnose(); err != nil {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"sigs.k8s.io/kustomize/api/types"
@@ -60,6 +61,28 @@ func retired(fault validate.Fault) string {
 		return "a bare file name is no longer a patch; write - path: FILE"
 	}
 	return ""
+}
+
+// textForPath explains YAML that was taken for a file name. It may hold a Secret, so it is not quoted.
+func (f *failure) textForPath() error {
+	k := f.current()
+	if k == nil || f.says(`(?i)no such file|cannot find the|not a directory|name too long|syntax is incorrect`) == nil {
+		return nil
+	}
+	document, _ := wholeFile(k.Path, f.contentOf(k)).Decode() // the engine has parsed it
+	for _, pattern := range []string{"resources", "bases", "components", "patchesStrategicMerge", "patches/path", "patchesJson6902/path"} {
+		for at, text := range manifest.Find[string](document, nil, pattern) {
+			first, _, _ := strings.Cut(strings.TrimSpace(text), "\n")
+			if (strings.Contains(text, ": ") || strings.Contains(text, `":`)) && strings.Contains(f.message, first) {
+				return k.Pos(at).Errorf("%s: this is taken for a file name; write a patch under patch: |, and an object in a file of its own", at)
+			}
+		}
+	}
+	return nil
+}
+
+func (f *failure) contentOf(k *kustfile.File) []byte {
+	return f.inputs[slices.IndexFunc(f.inputs, func(input Input) bool { return input.Kustomization == k })].Data
 }
 
 // badPath explains an entry that leads nowhere, or where it may not.

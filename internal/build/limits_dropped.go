@@ -1,6 +1,7 @@
 package build
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -42,6 +43,17 @@ func dropped(name string, data []byte) (warning string) {
 		if first, more := readPast(piece.Text); more {
 			return fmt.Sprintf("%s: kustomize reads the document that starts here and drops what follows it, because %s", piece.PosOf(first), cause)
 		}
+	}
+	return ""
+}
+
+// laterDocuments returns a warning if a kustomization file has more than the one document that the engine reads.
+func laterDocuments(name string, data []byte) (warning string) {
+	if !bytes.Contains(data, []byte("\n---")) {
+		return ""
+	}
+	if first, more := readPast(string(data)); more {
+		return fmt.Sprintf("%s:%d: kustomize reads the document that starts here and drops what follows it, because a kustomization is one document", name, first.Line)
 	}
 	return ""
 }

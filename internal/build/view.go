@@ -1,6 +1,7 @@
 package build
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"io/fs"
@@ -120,6 +121,7 @@ func (v *view) inspect(path string, data []byte) (Input, error) {
 		input.Kustomization, _ = kustfile.Parse(name, data) // the engine meets the same error
 	}
 	if input.Kustomization != nil {
+		input.loss = cmp.Or(input.loss, laterDocuments(name, data))
 		return input, v.uses.addKustomization(path, input.Kustomization)
 	}
 	err = v.uses.addPlugins(name, data, func(pos manifest.Position) manifest.Position { return pos })

@@ -55,7 +55,7 @@ func whyMissed(s *subject, namespace string, target *subject) string {
 	case namespace != target.GetNamespace():
 		return fmt.Sprintf("the generator at %s is in %s, and this object in %s; give both the same", generator, inWords(target.GetNamespace()), inWords(namespace))
 	case !kinds.IsBuiltin(s.GroupVersionKind().Group):
-		return "kustomize does not know that this field is a reference; add a schema for the kind (see kmt schema merge)"
+		return "kustomize does not know that this field is a reference; add a schema for the kind (see kmt schema merge) or, if a Component leaves it out, a nameReference configuration"
 	}
 	return fmt.Sprintf("use the name that the generator has at %s", generator)
 }

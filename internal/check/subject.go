@@ -29,7 +29,7 @@ func (s *subject) reportAt(pos manifest.Position, rule Rule, path manifest.Path,
 
 func (s *subject) reportFrom(from source, rule Rule, path manifest.Path, message string) {
 	if len(path) == 2 && slices.Contains(mask.StrayKeys(s.Object), path[1].Key) {
-		path, message = path[:1], "a key is not valid, and may be a line of a value; put a value of several lines under files"
+		path, message = path[:1], "a key is not valid, and may be a line of a value or a part of one; quote a value, and give a generator one of several lines under files"
 	}
 	s.part.add(Finding{Rule: rule, Pos: from.pos, Approximate: from.approximate, shared: from.shared, Object: s.ID(), Path: path, Message: message})
 }

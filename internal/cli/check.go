@@ -120,6 +120,7 @@ func (o *checkOptions) run(ctx context.Context, streams Streams, args []string) 
 		o.roots.sayNoneAffected(streams)
 	}
 	relaxGC()
+	streams.warnings = new([]string)
 	found, err := o.check(streams, settings, sources)
 	if err != nil {
 		return err
@@ -139,7 +140,7 @@ func (o *checkOptions) run(ctx context.Context, streams Streams, args []string) 
 	switch faults, warnings := found.Counts(); {
 	case len(found.Failures) > 0:
 		return exitCode(exitFailed)
-	case faults > 0 || o.strict && warnings > 0:
+	case faults > 0 || o.strict && warnings+len(*streams.warnings) > 0:
 		return exitCode(exitFound)
 	case len(found.Unchecked) > 0 && found.Checked+found.Overlays == 0:
 		return errors.New("no object has a schema, so nothing was checked")

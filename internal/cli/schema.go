@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -76,6 +78,8 @@ func (o *schemaMergeOptions) run(ctx context.Context, streams Streams, args []st
 		return usagef("nothing to merge: name a file, a folder or - for standard input, or use --from-cluster")
 	case o.output != "" && o.component != "":
 		return usagef("--output and --component cannot be used together")
+	case slices.ContainsFunc(append(args, o.builtin), o.isOutput):
+		return usagef("--output would overwrite %s, which is a source", o.output)
 	}
 	set, err := o.read(ctx, streams, args)
 	if err != nil {
@@ -101,6 +105,12 @@ func (o *schemaMergeOptions) run(ctx context.Context, streams Streams, args []st
 			"is immutable: if one is deployed, run kmt diff before you apply, or use --no-selectors", strings.Join(labelled, ", ")))
 	}
 	return printComponentLine(streams, o.component)
+}
+
+func (o *schemaMergeOptions) isOutput(path string) bool {
+	source, err1 := os.Stat(path)
+	output, err2 := os.Stat(o.output)
+	return err1 == nil && err2 == nil && os.SameFile(source, output)
 }
 
 func (o *schemaMergeOptions) read(ctx context.Context, streams Streams, args []string) (*schema.Set, error) {

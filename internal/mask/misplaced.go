@@ -11,16 +11,19 @@ import (
 
 // StrayKeys returns the keys of a Secret that may be lines of a value. An env file cannot hold a value of several
 // lines, such as a PEM key: each further line becomes a key with no value, and at least one is no valid key.
+// The same comes of {key:value} with no space.
 func StrayKeys(o *manifest.Object) []string {
 	if !IsSecret(o) {
 		return nil
 	}
 	var keys []string
 	broken := false
-	for key, value := range manifest.Get[manifest.Fields](o.Object, "data") {
-		// All that a line of base64 leaves for a value is its padding.
-		if value == nil || value == "" || value == "PQ==" {
-			keys, broken = append(keys, key), broken || len(validation.IsConfigMapKey(key)) > 0
+	for _, field := range []string{"data", "stringData"} {
+		for key, value := range manifest.Get[manifest.Fields](o.Object, field) {
+			// All that a line of base64 leaves for a value is its padding.
+			if value == nil || value == "" || value == "PQ==" {
+				keys, broken = append(keys, key), broken || len(validation.IsConfigMapKey(key)) > 0
+			}
 		}
 	}
 	if !broken {

@@ -50,8 +50,8 @@ func Tool(t testing.TB, name string) string {
 // Shared returns a path in the folder of public data that may lie beside the checkout, or skips the test.
 func Shared(t testing.TB, path string) string {
 	t.Helper()
-	full := filepath.Join(Root(), "..", "shared", filepath.FromSlash(path))
-	if _, err := os.Stat(full); err != nil {
+	full, err := filepath.EvalSymlinks(filepath.Join(Root(), "..", "shared", filepath.FromSlash(path)))
+	if err != nil {
 		t.Skipf("../shared/%s is absent", path)
 	}
 	return full

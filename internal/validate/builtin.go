@@ -2,6 +2,7 @@ package validate
 
 import (
 	"reflect"
+	"slices"
 	"sync"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
@@ -23,7 +24,24 @@ func Builtin(o *manifest.Object) (faults []Fault, known bool) {
 	n := root(o)
 	builtins().conform(n, t, true)
 	checkMetadata(n, nameFormat(o.GroupVersionKind().GroupKind()))
-	return tidy(n.faults), true
+	return slices.DeleteFunc(tidy(n.faults), func(f Fault) bool { return isDiscarded(o, f) }), true
+}
+
+// isDiscarded reports whether a fault is in a field that the server drops before it validates.
+func isDiscarded(o *manifest.Object, f Fault) bool {
+	if f.Reason != InvalidValue && f.Reason != MissingField {
+		return false
+	}
+	if kind, _ := kinds.Lookup(o.GroupVersionKind().GroupKind()); kind.ClusterScoped {
+		return manifest.Keys("metadata", "namespace").Covers(f.Path)
+	}
+	// A StatefulSet's claim template takes the place of the volume of its name.
+	for _, claim := range manifest.Find[string](o.Object, nil, "spec/volumeClaimTemplates/metadata/name") {
+		if manifest.Keys("spec", "template", "spec", "volumes").Item(0, manifest.Fields{"name": claim}).Key("persistentVolumeClaim").Covers(f.Path) {
+			return true
+		}
+	}
+	return false
 }
 
 func root(o *manifest.Object) node {
