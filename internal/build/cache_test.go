@@ -17,7 +17,7 @@ func TestCacheTellsApartAllThatPrintsDifferently(t *testing.T) {
 		}
 		seen[key] = text
 	}
-	if moved := string(appendNode(nil, yaml.MustParse("\n\na:   1").YNode())); seen[moved] != "a: 1" {
+	if moved := appendNode(nil, yaml.MustParse("\n\na:   1").YNode()); seen[string(moved)] != "a: 1" {
 		t.Error("an object that stands on another line is not found")
 	}
 }

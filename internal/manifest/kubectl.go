@@ -18,7 +18,7 @@ func KubectlMisreads(data []byte) bool {
 	text, _ := Text("", data) // Parse has done the same
 	unusual := false
 	for line := range strings.Lines(text) {
-		unusual = unusual || strings.ContainsAny(line[:1], ".%-\xef") && unusualMarker.MatchString(line)
+		unusual = unusual || unusualMarker.MatchString(line)
 	}
 	if !unusual {
 		return false
