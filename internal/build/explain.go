@@ -104,9 +104,7 @@ func (f *failure) current() *kustfile.File {
 
 // resolve returns the name that positions give to the target of a reference.
 func resolve(k *kustfile.File, target string) string {
-	if !filepath.IsAbs(target) {
-		target, _ = filepath.Abs(filepath.Join(k.Dir(), target)) // the working folder is there: the build has used it
-	}
+	target = relativeTo(k, target)
 	if linked, err := filepath.EvalSymlinks(target); err == nil {
 		target = linked
 	}

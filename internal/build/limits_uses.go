@@ -64,7 +64,7 @@ func (u *uses) addPlugins(name string, data []byte, place func(manifest.Position
 			manifest.Walk(config, nil, func(_ manifest.Path, value any) bool {
 				text, ok := value.(string)
 				if generates {
-					text = text[strings.Index(text, "=")+1:]
+					text = kustfile.SourcePath(text)
 				} else if ok && err == nil {
 					err = checkInline(text, func() manifest.Position { return place(chunk.Pos) })
 				}

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"net/http"
 	"os"
-	"path/filepath"
 	"strings"
 	"sync"
 
@@ -112,11 +111,7 @@ func (g *Guard) Hook(opts Options, trusted bool) Hook {
 }
 
 func mustPull(file *kustfile.File, chart kustfile.Chart) bool {
-	dir := chart.Dir()
-	if !filepath.IsAbs(dir) {
-		dir = filepath.Join(file.Dir(), dir)
-	}
-	info, err := os.Stat(dir)
+	info, err := os.Stat(relativeTo(file, chart.Dir()))
 	return chart.Repo != "" && (err != nil || !info.IsDir())
 }
 

@@ -119,11 +119,7 @@ func wholeFile(name string, data []byte) manifest.Chunk {
 
 // rename returns the name by which the engine is to ask for a file. A folder or URL keeps its own.
 func (m *marker) rename(layer Layer, target string) string {
-	path := target
-	if !filepath.IsAbs(path) {
-		path = filepath.Join(layer.In.Dir(), target)
-	}
-	dir, name, err := m.FileSystem.CleanedAbs(path)
+	dir, name, err := m.FileSystem.CleanedAbs(relativeTo(layer.In.File, target))
 	if err != nil {
 		return target
 	}

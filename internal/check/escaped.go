@@ -11,6 +11,7 @@ import (
 
 	"kmt/internal/build"
 	"kmt/internal/kinds"
+	"kmt/internal/kustfile"
 	"kmt/internal/manifest"
 )
 
@@ -67,7 +68,7 @@ func (s *subject) embeddedAt(path manifest.Path) (text, entry manifest.Position,
 			text.Line++
 			return text, layer.Pos(at), value.Style&yaml.LiteralStyle != 0
 		}
-		file := filepath.Join(layer.In.Dir(), at.Value[strings.Index(at.Value, "=")+1:])
+		file := filepath.Join(layer.In.Dir(), kustfile.SourcePath(at.Value))
 		_, ok = s.part.files[file]
 		return manifest.Position{File: file, Line: 1}, layer.Pos(at), ok
 	}

@@ -53,7 +53,7 @@ func (f *File) Refs() []Ref {
 	}
 	addSources := func(role Role, sources types.KvPairSources, generator manifest.Path) {
 		for i, source := range sources.FileSources {
-			add(role, source[strings.Index(source, "=")+1:], generator.Key("files").Item(i, nil))
+			add(role, SourcePath(source), generator.Key("files").Item(i, nil))
 		}
 		addAll(role, sources.EnvSources, generator.Key("envs"))
 		add(role, sources.EnvSource, generator.Key("env"))
@@ -89,6 +89,9 @@ func (f *File) Refs() []Ref {
 	}
 	return refs
 }
+
+// SourcePath returns the path in an entry of a generator's files, which is [KEY=]PATH.
+func SourcePath(entry string) string { return entry[strings.Index(entry, "=")+1:] }
 
 // InlinePlugins returns the generators, transformers and validators that are written out in the file.
 func (f *File) InlinePlugins() []string {

@@ -73,8 +73,8 @@ func (p *predictor) chooseMethods() {
 	for _, it := range pending {
 		detected := it.Method
 		it.Method = p.opts.Method.override(cmp.Or(detected, usual))
-		if detected.Tool() != "" || it.Method.Tool() != "" {
-			it.Desired = withTracking(it.Desired, it.precedent(), cmp.Or(detected.Tool(), it.Method.Tool()))
+		if tool := cmp.Or(detected.Tool(), it.Method.Tool()); tool != "" {
+			it.Desired = withTracking(it.Desired, it.precedent(), tool)
 		}
 		if detected == (Method{}) && p.opts.Method.Manager == "" {
 			it.noteOtherAppliers()

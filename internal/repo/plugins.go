@@ -65,7 +65,7 @@ func (g *graph) followConfig(n *node, config any) {
 				return
 			}
 			if key == "files" {
-				value = value[strings.Index(value, "=")+1:]
+				value = kustfile.SourcePath(value)
 			}
 			if g.look(n, value); kustfile.IsHTTP(value) {
 				n.URLs = append(n.URLs, value)
