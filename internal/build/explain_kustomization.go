@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"sigs.k8s.io/kustomize/api/types"
@@ -69,9 +68,14 @@ func (f *failure) textForPath() error {
 	if k == nil || f.says(`(?i)no such file|cannot find the|not a directory|name too long|syntax is incorrect`) == nil {
 		return nil
 	}
-	document, _ := wholeFile(k.Path, f.contentOf(k)).Decode() // the engine has parsed it
+	var documents []any
+	for _, chunk := range f.documents(k.Path) {
+		document, _ := chunk.Decode() // the engine has parsed the one that counts
+		documents = append(documents, document)
+	}
 	for _, pattern := range []string{"resources", "bases", "components", "patchesStrategicMerge", "patches/path", "patchesJson6902/path"} {
-		for at, text := range manifest.Find[string](document, nil, pattern) {
+		for at, text := range manifest.Find[string](documents, nil, pattern) {
+			at = at[1:] // the first step chooses the document
 			first, _, _ := strings.Cut(strings.TrimSpace(text), "\n")
 			if (strings.Contains(text, ": ") || strings.Contains(text, `":`)) && strings.Contains(f.message, first) {
 				return k.Pos(at).Errorf("%s: this is taken for a file name; write a patch under patch: |, and an object in a file of its own", at)
@@ -79,10 +83,6 @@ func (f *failure) textForPath() error {
 		}
 	}
 	return nil
-}
-
-func (f *failure) contentOf(k *kustfile.File) []byte {
-	return f.inputs[slices.IndexFunc(f.inputs, func(input Input) bool { return input.Kustomization == k })].Data
 }
 
 // badPath explains an entry that leads nowhere, or where it may not.
