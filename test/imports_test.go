@@ -14,7 +14,7 @@ import (
 
 // layers is the flow of docs/architecture.md. A package may import only those of earlier lines.
 var layers = []string{
-	"escape memo suggest testenv",
+	"children escape memo parallel suggest testenv",
 	"manifest",
 	"atomicfile git kinds kustfile mask",
 	"cluster order realname repo schema validate",
@@ -30,6 +30,7 @@ var reserved = map[string]string{
 	"github.com/spf13/cobra":              "cli",
 	"github.com/spf13/pflag":              "cli",
 	"k8s.io/client-go/kubernetes/scheme":  "", // see kinds.Types
+	"k8s.io/client-go/util/workqueue":     "parallel",
 	"k8s.io/client-go/rest":               "cluster testenv",
 	"sigs.k8s.io/kustomize/api/krusty":    "build cli", // cli for the values of --reorder
 	"sigs.k8s.io/kustomize/kyaml/openapi": "build",

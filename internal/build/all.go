@@ -3,10 +3,7 @@ package build
 import (
 	"errors"
 	"path/filepath"
-	"runtime"
 	"slices"
-	"sync"
-	"sync/atomic"
 
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 
@@ -18,7 +15,7 @@ var errPullsChart = errors.New("a build that pulls a chart must run alone")
 // RunAmong is Run for one of many builds that overlap.
 func RunAmong(dir string, opts Options) (*Result, error) {
 	if opts.FS == nil {
-		opts.FS = disk{filesys.MakeFsOnDisk()}
+		opts.FS = disk{FileSystem: filesys.MakeFsOnDisk()}
 	}
 	opts.FS = keepingNames{opts.FS}
 	shared := opts
@@ -49,43 +46,4 @@ func (k keepingNames) CleanedAbs(path string) (filesys.ConfirmedDir, string, err
 		return own, filepath.Base(path), nil
 	}
 	return dir, file, err
-}
-
-// InOrder runs work on all cores and hands the results to use, one at a time and in the order of items.
-// Only a few results wait their turn, so memory does not grow with the number of items. An error from use ends it.
-func InOrder[I, R any](items []I, work func(I) R, use func(I, R) error) error {
-	const waitingPerCore = 8
-	cores := runtime.GOMAXPROCS(0)
-	window := cores * waitingPerCore
-	results, todo := make([]chan R, len(items)), make(chan int, window)
-	start := func(i int) {
-		if i < len(items) {
-			results[i] = make(chan R, 1)
-			todo <- i
-		}
-	}
-	var stopped atomic.Bool
-	var workers sync.WaitGroup
-	for range cores {
-		workers.Go(func() {
-			for i := range todo {
-				if !stopped.Load() {
-					results[i] <- work(items[i])
-				}
-			}
-		})
-	}
-	defer workers.Wait()
-	defer close(todo)
-	defer stopped.Store(true)
-	for i := range window {
-		start(i)
-	}
-	for i, item := range items {
-		if err := use(item, <-results[i]); err != nil {
-			return err
-		}
-		start(i + window)
-	}
-	return nil
 }

@@ -10,6 +10,7 @@ import (
 	"sigs.k8s.io/kustomize/api/resmap"
 
 	"kmt/internal/kustfile"
+	"kmt/internal/parallel"
 )
 
 // KustomizeVersion returns the release of kustomize that kmt embeds.
@@ -88,12 +89,11 @@ func (o *output) result(known listKnown) (*Result, error) {
 	return result, nil
 }
 
-// recovering turns a panic in the engine into an error.
-func recovering[T any](f func() (T, error)) (result T, err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("kustomize stopped: %v", cause)
-		}
-	}()
-	return f()
+// recovering turns a panic in the engine into an error. Its text may quote a Secret, so it is for explain alone.
+func recovering[T any](f func() (T, error)) (T, error) {
+	result, err := parallel.Try(f)
+	if panicked, ok := errors.AsType[*parallel.Panic](err); ok {
+		err = fmt.Errorf("kustomize stopped: %v", panicked.Value)
+	}
+	return result, err
 }

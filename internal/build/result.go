@@ -2,19 +2,18 @@ package build
 
 import (
 	"bytes"
-	"context"
 	"fmt"
 	"path/filepath"
-	"runtime"
 
 	utiljson "k8s.io/apimachinery/pkg/util/json"
-	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/kustomize/api/resmap"
+	"sigs.k8s.io/kustomize/api/resource"
 	kustomize "sigs.k8s.io/kustomize/kustomize/v5/commands/build"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 	"sigs.k8s.io/yaml"
 
 	"kmt/internal/manifest"
+	"kmt/internal/parallel"
 )
 
 // A Result is a finished build. It no longer depends on the engine.
@@ -31,11 +30,10 @@ type Result struct {
 }
 
 func newResult(dir string, resources resmap.ResMap, opts Options) (*Result, error) {
-	list := resources.Resources()
-	documents, err := inParallel(len(list), func(i int) ([]byte, error) {
-		document, err := opts.Cache.convert(func() []byte { return appendNode(nil, list[i].YNode()) }, list[i].MarshalJSON)
+	documents, err := parallel.Map(resources.Resources(), func(r *resource.Resource) ([]byte, error) {
+		document, err := opts.Cache.convert(func() []byte { return appendNode(nil, r.YNode()) }, r.MarshalJSON)
 		if err != nil {
-			return nil, fmt.Errorf("%s/%s: %w", list[i].GetKind(), list[i].GetName(), err)
+			return nil, fmt.Errorf("%s/%s: %w", r.GetKind(), r.GetName(), err)
 		}
 		return document, nil
 	})
@@ -52,8 +50,7 @@ func newResult(dir string, resources resmap.ResMap, opts Options) (*Result, erro
 
 // YAML returns what kustomize build prints.
 func (r *Result) YAML() ([]byte, error) {
-	documents, err := inParallel(len(r.documents), func(i int) ([]byte, error) {
-		document := r.documents[i]
+	documents, err := parallel.Map(r.documents, func(document []byte) ([]byte, error) {
 		return r.cache.convert(func() []byte { return document }, func() ([]byte, error) { return yaml.JSONToYAML(document) })
 	})
 	return bytes.Join(documents, []byte("---\n")), err
@@ -61,23 +58,10 @@ func (r *Result) YAML() ([]byte, error) {
 
 // Objects returns the built objects, each placed at the folder that was built.
 func (r *Result) Objects() ([]*manifest.Object, error) {
-	return inParallel(len(r.documents), func(i int) (*manifest.Object, error) {
+	return parallel.Map(r.documents, func(document []byte) (*manifest.Object, error) {
 		object := &manifest.Object{Pos: manifest.Position{File: r.Dir}}
-		return object, utiljson.Unmarshal(r.documents[i], &object.Object)
+		return object, utiljson.Unmarshal(document, &object.Object)
 	})
-}
-
-func inParallel[T any](n int, f func(i int) (T, error)) ([]T, error) {
-	results, errs := make([]T, n), make([]error, n)
-	workqueue.ParallelizeUntil(context.Background(), runtime.GOMAXPROCS(0), n, func(i int) {
-		results[i], errs[i] = recovering(func() (T, error) { return f(i) })
-	})
-	for _, err := range errs {
-		if err != nil {
-			return nil, err
-		}
-	}
-	return results, nil
 }
 
 // A collector takes the files that kustomize's writer would put on disk.

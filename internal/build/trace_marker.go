@@ -45,7 +45,7 @@ type entry struct {
 func newMarker(dir string, opts Options) *marker {
 	m := &marker{FileSystem: opts.FS, opts: opts, includers: map[string]*Kustomization{}, files: map[string][]byte{}}
 	if m.FileSystem == nil {
-		m.FileSystem = disk{filesys.MakeFsOnDisk()}
+		m.FileSystem = disk{FileSystem: filesys.MakeFsOnDisk()}
 	}
 	if root, _, err := m.FileSystem.CleanedAbs(dir); err == nil {
 		m.root = Shorten(root.String())

@@ -41,7 +41,7 @@ func newView(opts Options) *view {
 	v := &view{FileSystem: opts.FS, opts: opts, served: map[string][]byte{}}
 	v.here, _ = os.Getwd()
 	if v.FileSystem == nil {
-		v.FileSystem = disk{filesys.MakeFsOnDisk()}
+		v.FileSystem = disk{FileSystem: filesys.MakeFsOnDisk()}
 	}
 	return v
 }
@@ -64,7 +64,7 @@ func (v *view) ReadFile(path string) ([]byte, error) {
 	if len(data) > manifest.MaxFileSize { // Options.FS need not have a limit of its own
 		err = manifest.FileError(path, manifest.ErrTooLarge)
 	}
-	if failed, ok := errors.AsType[*manifest.Error](err); ok && (errors.Is(err, manifest.ErrTooLarge) || errors.Is(err, fs.ErrPermission)) {
+	if failed, ok := errors.AsType[*manifest.Error](err); ok && isRefusedRead(err) {
 		v.refusal = manifest.FileError(Shorten(failed.Pos.File), failed.Err)
 	}
 	if err != nil {
@@ -72,6 +72,10 @@ func (v *view) ReadFile(path string) ([]byte, error) {
 	}
 	data, v.refusal = v.admit(path, data)
 	return data, v.refusal
+}
+
+func isRefusedRead(err error) bool {
+	return errors.Is(err, manifest.ErrTooLarge) || errors.Is(err, manifest.ErrNotRegular) || errors.Is(err, fs.ErrPermission)
 }
 
 // admit checks a file, and returns what the engine is to see of it.

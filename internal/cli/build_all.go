@@ -24,7 +24,6 @@ type rendering struct {
 	yaml       []byte
 	warnings   []string
 	deprecated map[string][]string // field to files
-	err        error
 }
 
 func (o *buildOptions) runAll(ctx context.Context, streams Streams, dir string, opts build.Options) error {
@@ -42,14 +41,15 @@ func (o *buildOptions) runAll(ctx context.Context, streams Streams, dir string, 
 	opts = forManyBuilds(opts)
 	var failed []string
 	warn, deprecated := streams.warnOnce(), map[string][]string{}
-	err = eachRoot(streams, opts, roots, func(root repo.Root) rendering { return render(root.Path, opts) }, func(root repo.Root, r rendering) error {
+	work := func(root repo.Root) (rendering, error) { return render(root.Path, opts) }
+	err = eachRoot(ctx, streams, opts, roots, work, func(root repo.Root, r rendering, err error) error {
 		warn(r.warnings)
 		for field, files := range r.deprecated {
 			deprecated[field] = append(deprecated[field], files...)
 		}
-		if r.err != nil {
+		if err != nil {
 			failed = append(failed, root.Path)
-			fmt.Fprintln(streams.Err, "error:", escape.Message(root.Path+": "+strings.TrimPrefix(r.err.Error(), root.Path+": ")))
+			fmt.Fprintln(streams.Err, "error:", escape.Message(root.Path+": "+strings.TrimPrefix(err.Error(), root.Path+": ")))
 			return nil
 		}
 		return o.writeRoot(streams, root, r.yaml)
@@ -64,10 +64,10 @@ func (o *buildOptions) runAll(ctx context.Context, streams Streams, dir string, 
 	return err
 }
 
-func render(dir string, opts build.Options) rendering {
+func render(dir string, opts build.Options) (rendering, error) {
 	result, err := build.RunAmong(dir, opts)
 	if err != nil {
-		return rendering{err: err}
+		return rendering{}, err
 	}
 	r := rendering{warnings: result.Warnings, deprecated: map[string][]string{}}
 	for _, input := range result.Inputs {
@@ -77,8 +77,8 @@ func render(dir string, opts build.Options) rendering {
 			}
 		}
 	}
-	r.yaml, r.err = result.YAML()
-	return r
+	r.yaml, err = result.YAML()
+	return r, err
 }
 
 func (o *buildOptions) writeRoot(streams Streams, root repo.Root, yaml []byte) error {

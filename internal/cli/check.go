@@ -121,7 +121,7 @@ func (o *checkOptions) run(ctx context.Context, streams Streams, args []string) 
 	}
 	relaxGC()
 	streams.warnings = new([]string)
-	found, err := o.check(streams, settings, sources)
+	found, err := o.check(ctx, streams, settings, sources)
 	if err != nil {
 		return err
 	}

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"slices"
@@ -10,10 +11,11 @@ import (
 	"kmt/internal/input"
 	"kmt/internal/kustfile"
 	"kmt/internal/manifest"
+	"kmt/internal/parallel"
 )
 
 // check reads or builds each source. One that fails does not stop the others.
-func (o *checkOptions) check(streams Streams, settings check.Options, sources []input.Source) (*check.Report, error) {
+func (o *checkOptions) check(ctx context.Context, streams Streams, settings check.Options, sources []input.Source) (*check.Report, error) {
 	opts, err := o.build.options(streams)
 	if err != nil {
 		return nil, err
@@ -30,7 +32,11 @@ func (o *checkOptions) check(streams Streams, settings check.Options, sources []
 		if source.IsBuilt() {
 			overlays = append(overlays, source)
 		} else {
-			parts = append(parts, checkFiles(checker, loader, source)...)
+			more, err := parallel.Try(func() ([]*check.Part, error) { return checkFiles(checker, loader, source), nil })
+			if err != nil {
+				more = []*check.Part{check.Failed(source.Path, err)}
+			}
+			parts = append(parts, more...)
 		}
 	}
 
@@ -44,17 +50,20 @@ func (o *checkOptions) check(streams Streams, settings check.Options, sources []
 		warnings []string
 	}
 	warn := streams.warnOnce()
-	err = eachRoot(streams, opts, overlays, func(source input.Source) outcome {
+	err = eachRoot(ctx, streams, opts, overlays, func(source input.Source) (outcome, error) {
 		trace, err := tracer.Trace(source.Path)
 		// Among many overlays an empty one is a placeholder. Alone, it leaves nothing to look at.
 		if err == nil && len(trace.Objects) == 0 && len(sources) == 1 && o.roots.base == "" {
 			err = input.Empty(sources)
 		}
 		if err != nil {
-			return outcome{part: check.Failed(source.Path, err)}
+			return outcome{}, err
 		}
-		return outcome{checker.Build(trace), trace.Warnings}
-	}, func(_ input.Source, done outcome) error {
+		return outcome{checker.Build(trace), trace.Warnings}, nil
+	}, func(source input.Source, done outcome, err error) error {
+		if err != nil {
+			done.part = check.Failed(source.Path, err)
+		}
 		parts = append(parts, done.part)
 		warn(done.warnings)
 		return nil

@@ -49,7 +49,7 @@ func (o *diffOptions) withBase(ctx context.Context, streams Streams, dir string)
 	if err != nil {
 		return nil, err
 	}
-	r, err := review.Start(comparison, review.Options{
+	r, err := review.Start(ctx, comparison, review.Options{
 		Build: opts, Pairing: o.pairing, Compare: o.compare, AllowRemote: o.base.allowRemote, Offline: o.base.offline,
 	})
 	if err != nil {
@@ -57,15 +57,19 @@ func (o *diffOptions) withBase(ctx context.Context, streams Streams, dir string)
 	}
 	defer r.Close()
 	warn := streams.warnOnce()
-	add := func(_ repo.Affected, outcome review.Outcome) error {
+	examine := func(root repo.Affected) (review.Outcome, error) { return r.Examine(root), nil }
+	add := func(root repo.Affected, outcome review.Outcome, err error) error {
+		if err != nil {
+			outcome = review.Failed(root, err)
+		}
 		warn(outcome.Warnings)
 		r.Add(outcome)
-		return ctx.Err()
+		return nil
 	}
-	if err := eachRoot(streams, opts, comparison.Affected, r.Examine, add); err != nil {
+	if err := eachRoot(ctx, streams, opts, comparison.Affected, examine, add); err != nil {
 		return nil, err
 	}
-	if err := eachRoot(streams, opts, r.Again(), r.Examine, add); err != nil {
+	if err := eachRoot(ctx, streams, opts, r.Again(), examine, add); err != nil {
 		return nil, err
 	}
 	result, objects, err := r.Result()

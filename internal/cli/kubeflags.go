@@ -48,7 +48,10 @@ func (f *kubeFlags) rules() *clientcmd.ClientConfigLoadingRules {
 // connect reads the kubeconfig. It sends no request and, unlike kubectl, never falls back on localhost:8080.
 func (f *kubeFlags) connect(streams Streams) (*connection, error) {
 	rules := f.rules()
-	loader := clientcmd.NewInteractiveDeferredLoadingClientConfig(rules, &f.overrides, streams.In)
+	loader := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &f.overrides)
+	if isTerminal(streams.In) { // for a context with no user, it asks for a name and a password
+		loader = clientcmd.NewInteractiveDeferredLoadingClientConfig(rules, &f.overrides, streams.In)
+	}
 	config, err := loader.ClientConfig()
 	if clientcmd.IsEmptyConfig(err) {
 		return nil, fmt.Errorf("no kubeconfig names a cluster (looked in %s); set KUBECONFIG, --kubeconfig or --context",

@@ -13,31 +13,39 @@ import (
 	"k8s.io/klog/v2"
 
 	"kmt/internal/build"
+	"kmt/internal/children"
 )
 
-// grace is how long an interrupted command has to stop. kustomize's engine takes no context, so it never does.
+// grace is how long a child process has to end, and then an interrupted command. kustomize's engine takes no context.
 const grace = 500 * time.Millisecond
 
 // Main runs kmt as a process and returns its exit code.
 func Main() int {
 	klog.SetSlogLogger(slog.New(slog.DiscardHandler))
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	defer stop()
+	interrupted := make(chan os.Signal, 1)
+	signal.Notify(interrupted, os.Interrupt, syscall.SIGTERM)
+	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
+		signal.Notify(interrupted, syscall.SIGHUP)
+	}
 	// A write to a closed pipe now fails, where it would have killed kmt before it tidied up.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	defer privateTempDir()()
+	endChildren := children.Watch()
 
 	streams := Streams{In: os.Stdin, Out: os.Stdout, Err: os.Stderr}
 	build.CaptureLog(streams.warn)
 
+	ctx, cancel := context.WithCancel(context.Background())
 	done := make(chan int, 1)
 	go func() { done <- Run(ctx, streams, os.Args) }()
 	select {
 	case code := <-done:
-		if ctx.Err() == nil {
+		endChildren(grace, cancel)
+		if len(interrupted) == 0 {
 			return code
 		}
-	case <-ctx.Done():
+	case <-interrupted:
+		endChildren(grace, cancel)
 		select {
 		case <-done:
 		case <-time.After(grace):

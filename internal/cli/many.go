@@ -1,10 +1,12 @@
 package cli
 
 import (
+	"context"
 	"fmt"
 	"os"
 
 	"kmt/internal/build"
+	"kmt/internal/parallel"
 	"kmt/internal/repo"
 )
 
@@ -13,6 +15,8 @@ func forManyBuilds(opts build.Options) build.Options {
 	opts.Cache = build.NewCache()
 	if !opts.Helm.Enabled && !opts.Plugins { // with those, files appear while builds run
 		opts.FS = new(repo.Tree).FS()
+	} else {
+		opts.FS = build.RegularFiles()
 	}
 	return opts
 }
@@ -39,16 +43,21 @@ func andMore(n int) string {
 
 // eachRoot runs work for each item on all cores, and use for each result in order, with progress on a terminal.
 // work builds with build.RunAmong. use may write to the streams.
-func eachRoot[I, R any](streams Streams, opts build.Options, items []I, work func(I) R, use func(I, R) error) error {
+func eachRoot[I, R any](
+	ctx context.Context, streams Streams, opts build.Options, items []I, work func(I) (R, error), use func(I, R, error) error,
+) error {
 	defer muteEngine(opts)()
 	report, wipe := streams.progress("building")
 	defer wipe()
 	done := 0
-	return build.InOrder(items, work, func(item I, result R) error {
+	return parallel.InOrder(items, work, func(item I, result R, err error) error {
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
 		done++
 		wipe()
 		defer report(done, len(items))
-		return use(item, result)
+		return use(item, result, err)
 	})
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"kmt/internal/escape"
+	"kmt/internal/parallel"
 )
 
 // Exit codes.
@@ -36,7 +37,7 @@ func usagef(format string, args ...any) error { return usageError{fmt.Errorf(for
 func Run(ctx context.Context, streams Streams, line []string) int {
 	root, args := commandNamed(line[0], streams, line[1:])
 	root.SetArgs(args)
-	cmd, err := root.ExecuteContextC(ctx)
+	cmd, err := parallel.Try(func() (*cobra.Command, error) { return root.ExecuteContextC(ctx) })
 	if err == nil {
 		return exitFine
 	}

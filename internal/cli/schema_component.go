@@ -55,7 +55,7 @@ func kustomizationAbove(dir string) *kustfile.File {
 	if !found || dir == "." || filepath.Base(dir) == ".." {
 		return nil
 	}
-	data, err := manifest.ReadFile(path)
+	data, err := manifest.ReadRegular(path)
 	if err != nil {
 		return nil
 	}

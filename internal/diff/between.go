@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"kmt/internal/manifest"
+	"kmt/internal/parallel"
 	"kmt/internal/realname"
 )
 
@@ -37,8 +38,11 @@ func Between(before, after []*manifest.Object, pairing Pairing, opts Options) []
 			continue
 		}
 		c := newChange(cmp.Or(p.after, p.before), p.match)
-		c.compare(p.before, p.after, opts)
-		err := errors.Join(failures[c.ID], p.match.Err)
+		_, err := parallel.Try(func() (*Change, error) {
+			c.compare(p.before, p.after, opts)
+			return &c, nil
+		})
+		err = errors.Join(err, failures[c.ID], p.match.Err)
 		if c.OldID != c.ID {
 			err = errors.Join(err, failures[c.OldID])
 		}

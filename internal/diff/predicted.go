@@ -6,18 +6,24 @@ import (
 	"runtime"
 	"slices"
 
-	"k8s.io/client-go/util/workqueue"
-
 	"kmt/internal/mask"
+	"kmt/internal/parallel"
 	"kmt/internal/predict"
 )
 
 // Predicted returns the changes that an apply would make to a cluster.
 func Predicted(outcomes []*predict.Outcome, opts Options) []Change {
 	changes := make([]Change, len(outcomes))
-	workqueue.ParallelizeUntil(context.Background(), runtime.GOMAXPROCS(0), len(outcomes), func(i int) {
-		changes[i] = predicted(outcomes[i], opts)
+	errs := parallel.Each(context.Background(), runtime.GOMAXPROCS(0), outcomes, func(i int, o *predict.Outcome) error {
+		changes[i] = predicted(o, opts)
+		return nil
 	})
+	for i, o := range outcomes {
+		if errs[i] != nil {
+			changes[i] = newChange(cmp.Or(o.Desired, o.Live), o.Match)
+			changes[i].Action, changes[i].Error = Failed, errs[i].Error()
+		}
+	}
 	findRestarts(changes)
 	return changes
 }

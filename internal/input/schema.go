@@ -75,7 +75,7 @@ func (l *Loader) addSchemas(set *schema.Set, source Source) (found bool, err err
 // componentSchemas returns the files that a Component names under openapi and configurations.
 func componentSchemas(dir string) []string {
 	path, _ := kustfile.Find(dir)
-	data, _ := manifest.ReadFile(path) // if it cannot be read or parsed, the build will say so
+	data, _ := manifest.ReadRegular(path) // if it cannot be read or parsed, the build will say so
 	file, err := kustfile.Parse(path, data)
 	if err != nil || file.Kind != types.ComponentKind || file.OpenAPI["path"] == "" {
 		return nil

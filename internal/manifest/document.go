@@ -1,18 +1,17 @@
 package manifest
 
 import (
-	"context"
 	"encoding/json"
 	"errors"
 	"io"
-	"runtime"
 	"slices"
 	"strings"
+
+	"kmt/internal/parallel"
 
 	yaml "go.yaml.in/yaml/v3"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
-	"k8s.io/client-go/util/workqueue"
 )
 
 // A Document is an object together with the text that it was written as.
@@ -33,14 +32,9 @@ func Parse(file string, data []byte) ([]Document, error) {
 	if err := CheckLimits(chunks...); err != nil {
 		return nil, err
 	}
-	parsed, errs := make([][]Document, len(chunks)), make([]error, len(chunks))
-	workqueue.ParallelizeUntil(context.Background(), runtime.GOMAXPROCS(0), len(chunks), func(i int) {
-		parsed[i], errs[i] = chunks[i].Documents()
-	})
-	for _, err := range errs {
-		if err != nil {
-			return nil, err
-		}
+	parsed, err := parallel.Map(chunks, Chunk.Documents)
+	if err != nil {
+		return nil, err
 	}
 	return slices.Concat(parsed...), nil
 }

@@ -47,6 +47,17 @@ func ReadFile(path string) ([]byte, error) {
 	return ReadAll(path, file)
 }
 
+// ErrNotRegular is the refusal of a pipe, socket or device, on which a read could wait for ever.
+var ErrNotRegular = errors.New("not a regular file")
+
+// ReadRegular is ReadFile for a path that kmt has come across, and that no user has named.
+func ReadRegular(path string) ([]byte, error) {
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		return nil, FileError(path, ErrNotRegular)
+	}
+	return ReadFile(path)
+}
+
 // FileError words a failed file operation as "path: cause".
 func FileError(path string, err error) error {
 	if pathErr, ok := errors.AsType[*os.PathError](err); ok {

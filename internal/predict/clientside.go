@@ -1,7 +1,9 @@
 package predict
 
 import (
+	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"reflect"
@@ -16,6 +18,8 @@ import (
 
 	"kmt/internal/kinds"
 	"kmt/internal/manifest"
+	"kmt/internal/parallel"
+	"kmt/internal/validate"
 )
 
 // annotated returns desired as a client-side apply sends it, with a copy of itself in an annotation.
@@ -74,7 +78,14 @@ func newThreeWay(desired, live *manifest.Object) (threeWay, error) {
 		patch.body, err = jsonmergepatch.CreateThreeWayJSONMergePatch(original, modified, patch.current)
 	} else {
 		patch.kind, patch.rules = types.StrategicMergePatchType, lenientRules{strategicpatch.PatchMetaFromStruct{T: reflect.TypeOf(typed).Elem()}}
-		patch.body, err = strategicpatch.CreateThreeWayMergePatch(original, modified, patch.current, patch.rules, true)
+		patch.body, err = parallel.Try(func() ([]byte, error) {
+			return strategicpatch.CreateThreeWayMergePatch(original, modified, patch.current, patch.rules, true)
+		})
+	}
+	// The library panics, in kubectl too, if a merge key is a list or a mapping, as in name: {APP}.
+	if _, panicked := errors.AsType[*parallel.Panic](err); panicked {
+		faults, _ := validate.Builtin(desired)
+		err = cmp.Or(faultsError(faults), err)
 	}
 	if err != nil {
 		return patch, fmt.Errorf("a client-side apply cannot compute its patch: %w", err)

@@ -41,15 +41,23 @@ func (p *predictor) predictLocally(ctx context.Context, it *item, reason string)
 			it.NeedsReplace = len(custom.Validate(it.After, nil)) == 0
 		}
 	}
+	if len(faults) > 0 {
+		it.Err = faultsError(faults)
+	} else if field := changedImmutable(it.Live, it.After); field != "" {
+		it.Err, it.NeedsReplace = fmt.Errorf("%s: field is immutable", field), true
+	}
+}
+
+// faultsError joins faults into one error, or returns nil if there are none.
+func faultsError(faults []validate.Fault) error {
 	var messages []string
 	for _, fault := range faults {
 		messages = append(messages, fmt.Sprintf("%s: %s", fault.Path, fault.Message))
 	}
-	if messages != nil {
-		it.Err = errors.New(strings.Join(messages, "; "))
-	} else if field := changedImmutable(it.Live, it.After); field != "" {
-		it.Err, it.NeedsReplace = fmt.Errorf("%s: field is immutable", field), true
+	if messages == nil {
+		return nil
 	}
+	return errors.New(strings.Join(messages, "; "))
 }
 
 // checkNamespace makes the check that the server would have made first, if the user may read namespaces.

@@ -4,17 +4,18 @@ package predict
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"sync"
 	"sync/atomic"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/client-go/util/workqueue"
 
 	"kmt/internal/cluster"
 	"kmt/internal/kinds"
 	"kmt/internal/manifest"
 	"kmt/internal/memo"
+	"kmt/internal/parallel"
 	"kmt/internal/realname"
 )
 
@@ -126,8 +127,19 @@ func (p *predictor) pending() []*item {
 	return slices.DeleteFunc(slices.Clone(p.items), func(it *item) bool { return it.Err != nil })
 }
 
+// each calls do for all, a few at once. A panic is the error of its item, or else a failure of the whole prediction.
 func each[T any](ctx context.Context, p *predictor, all []T, do func(T)) {
-	workqueue.ParallelizeUntil(ctx, p.opts.Concurrency, len(all), func(i int) { do(all[i]) })
+	errs := parallel.Each(ctx, p.opts.Concurrency, all, func(_ int, one T) error {
+		do(one)
+		return nil
+	})
+	for i, err := range errs {
+		if it, isItem := any(all[i]).(*item); err != nil && isItem {
+			it.Err = errors.Join(it.Err, err)
+		} else if err != nil {
+			p.record(&p.result.Failures, err.Error())
+		}
+	}
 }
 
 func (p *predictor) record(list *[]string, message string) {

@@ -38,11 +38,9 @@ func (p *predictor) resolve(ctx context.Context, desired []*manifest.Object) {
 	for i, o := range desired {
 		items[i] = &item{Outcome: Outcome{Desired: o}}
 	}
-	each(ctx, p, items, func(it *item) {
-		it.Err = p.place(ctx, it)
-		it.ID = it.Desired.ID()
-	})
+	each(ctx, p, items, func(it *item) { it.Err = p.place(ctx, it) })
 	for _, it := range items {
+		it.ID = it.Desired.ID()
 		if first := p.byID[it.ID]; first != nil && it.Desired.GetName() != "" {
 			first.Err = errors.Join(first.Err, manifest.Duplicate(first.Desired, it.Desired))
 			continue

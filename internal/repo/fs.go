@@ -1,6 +1,7 @@
 package repo
 
 import (
+	"context"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -47,10 +48,10 @@ func (f treeFS) ReadFile(path string) ([]byte, error) {
 
 // Copy writes what exists of paths, and all below them, for programs that read the disk themselves.
 // Each keeps its whole path, as CopyOf gives it, so relative paths between them still hold.
-func (t *Tree) Copy(into string, paths []string) error {
+func (t *Tree) Copy(ctx context.Context, into string, paths []string) error {
 	done := map[string]bool{}
 	for _, path := range paths {
-		if err := t.copy(into, path, done); err != nil {
+		if err := t.copy(ctx, into, path, done); err != nil {
 			return err
 		}
 	}
@@ -62,7 +63,10 @@ func CopyOf(into, path string) string {
 	return filepath.Join(into, path[len(filepath.VolumeName(path)):])
 }
 
-func (t *Tree) copy(into, path string, done map[string]bool) error {
+func (t *Tree) copy(ctx context.Context, into, path string, done map[string]bool) error {
+	if ctx.Err() != nil { // the copy is about to be removed
+		return ctx.Err()
+	}
 	mode, err := t.lstat(path)
 	if done[path] || err != nil || mode&^(fs.ModeDir|fs.ModeSymlink)&fs.ModeType != 0 {
 		return nil // the build reports what it misses
@@ -71,7 +75,7 @@ func (t *Tree) copy(into, path string, done map[string]bool) error {
 	if mode.IsDir() {
 		children, err := t.list(path)
 		for _, c := range children {
-			if err := t.copy(into, filepath.Join(path, c.name), done); err != nil {
+			if err := t.copy(ctx, into, filepath.Join(path, c.name), done); err != nil {
 				return err
 			}
 		}

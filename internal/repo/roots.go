@@ -1,15 +1,12 @@
 package repo
 
 import (
-	"context"
 	"io/fs"
 	"path/filepath"
-	"runtime"
 	"slices"
 
-	"k8s.io/client-go/util/workqueue"
-
 	"kmt/internal/kustfile"
+	"kmt/internal/parallel"
 )
 
 // A candidate is a folder with a kustomization that is not a Component, or a link to one.
@@ -24,7 +21,9 @@ func (g *graph) candidates(top string) (candidates []candidate, all []string, er
 	if err := g.walk(top, &dirs, &links); err != nil {
 		return nil, nil, err
 	}
-	workqueue.ParallelizeUntil(context.Background(), runtime.GOMAXPROCS(0), len(dirs), func(i int) { g.node(dirs[i]) })
+	if _, err := parallel.Map(dirs, func(dir string) (*node, error) { return g.node(dir), nil }); err != nil {
+		return nil, nil, err
+	}
 
 	used, seen := map[string]bool{}, map[string]bool{}
 	for _, dir := range dirs {

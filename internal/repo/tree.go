@@ -133,7 +133,7 @@ func (t *Tree) read(path string, mode fs.FileMode) ([]byte, error) {
 		target, err := os.Readlink(path)
 		return []byte(target), err
 	case !mode.IsRegular(): // a link to a pipe or terminal would be waited on for ever
-		return nil, manifest.Position{File: path}.Errorf("not a regular file")
+		return nil, manifest.FileError(path, manifest.ErrNotRegular)
 	}
 	return manifest.ReadFile(path)
 }

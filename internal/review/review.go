@@ -2,6 +2,7 @@
 package review
 
 import (
+	"context"
 	"errors"
 	"slices"
 	"strings"
@@ -34,7 +35,7 @@ type Review struct {
 }
 
 // Start prepares to review the affected overlays: pass each to Examine, and its outcome to Add. Close must follow.
-func Start(c *repo.Comparison, opts Options) (*Review, error) {
+func Start(ctx context.Context, c *repo.Comparison, opts Options) (*Review, error) {
 	r := &Review{opts: opts, comparison: c, unwatch: func() {}, outcomes: map[string]Outcome{}, edits: edits{}}
 	if !opts.AllowRemote {
 		r.guard = build.NewGuard(c.OldURLs, opts.Offline)
@@ -47,7 +48,7 @@ func Start(c *repo.Comparison, opts Options) (*Review, error) {
 	for _, affected := range c.Affected {
 		olds, news = append(olds, affected.Old), append(news, affected.New)
 	}
-	if err := errors.Join(r.old.copy(c.Old, c.Top, olds), r.new.copy(c.New, c.Top, news)); err != nil {
+	if err := errors.Join(r.old.copy(ctx, c.Old, c.Top, olds), r.new.copy(ctx, c.New, c.Top, news)); err != nil {
 		r.Close()
 		return nil, err
 	}
@@ -69,6 +70,11 @@ type Outcome struct {
 	edits              []edit
 	objects, unchanged int
 	refused            bool
+}
+
+// Failed returns the outcome of an overlay that could not be examined.
+func Failed(root repo.Affected, err error) Outcome {
+	return Outcome{overlay: report.Overlay{Path: root.Slashed(), Status: report.OverlayBroken, Reason: err.Error()}}
 }
 
 // Examine builds and compares both sides of an overlay. It may be called from several goroutines.

@@ -1,6 +1,7 @@
 package review
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -45,7 +46,7 @@ func (s *side) missingFlag(needs *repo.Needs) string {
 }
 
 // copy writes into a new folder what those of the builds that run programs need of tree.
-func (s *side) copy(tree *repo.Tree, top string, builds []*repo.Needs) (err error) {
+func (s *side) copy(ctx context.Context, tree *repo.Tree, top string, builds []*repo.Needs) (err error) {
 	var paths []string
 	for _, needs := range builds {
 		if s.runsPrograms(needs) {
@@ -63,7 +64,7 @@ func (s *side) copy(tree *repo.Tree, top string, builds []*repo.Needs) (err erro
 	if s.copies, err = filepath.EvalSymlinks(s.copies); err != nil {
 		return err
 	}
-	return tree.Copy(s.copies, paths)
+	return tree.Copy(ctx, s.copies, paths)
 }
 
 func (s *side) close() { os.RemoveAll(s.copies) }

@@ -73,7 +73,7 @@ func (s *Set) WriteComponent(dir string) error {
 	names := append([]string{swaggerFile, configFile}, konfig.RecognizedKustomizationFileNames()...)
 	for _, name := range names {
 		path := filepath.Join(dir, name)
-		old, err := manifest.ReadFile(path)
+		old, err := manifest.ReadRegular(path)
 		switch {
 		case errors.Is(err, fs.ErrNotExist):
 		case err != nil:

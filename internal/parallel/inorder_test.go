@@ -1,4 +1,4 @@
-package build
+package parallel
 
 import (
 	"errors"
@@ -14,7 +14,7 @@ func TestInOrderKeepsOrderAndFewResults(t *testing.T) {
 	}
 	var started atomic.Int64
 	enough, next := errors.New("enough"), 0
-	err := InOrder(items, func(i int) int { started.Add(1); return -i }, func(item, result int) error {
+	err := InOrder(items, func(i int) (int, error) { started.Add(1); return -i, nil }, func(item, result int, _ error) error {
 		if item != next || result != -next {
 			t.Fatalf("got item %d with result %d, want item %d", item, result, next)
 		}
