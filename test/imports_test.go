@@ -16,7 +16,8 @@ import (
 var layers = []string{
 	"children escape memo parallel suggest testenv",
 	"manifest",
-	"atomicfile git kinds kustfile mask",
+	"mask",
+	"atomicfile git kinds kustfile",
 	"cluster order realname repo schema validate",
 	"build predict",
 	"check diff input",

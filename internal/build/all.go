@@ -14,10 +14,7 @@ var errPullsChart = errors.New("a build that pulls a chart must run alone")
 
 // RunAmong is Run for one of many builds that overlap.
 func RunAmong(dir string, opts Options) (*Result, error) {
-	if opts.FS == nil {
-		opts.FS = disk{FileSystem: filesys.MakeFsOnDisk()}
-	}
-	opts.FS = keepingNames{opts.FS}
+	opts.FS = keepingNames{opts.files()}
 	shared := opts
 	shared.Concurrent = true
 	if opts.Helm.Enabled || opts.Plugins {

@@ -4,6 +4,7 @@ package build
 import (
 	"errors"
 	"fmt"
+	"path/filepath"
 
 	"sigs.k8s.io/kustomize/api/krusty"
 	"sigs.k8s.io/kustomize/api/provenance"
@@ -19,7 +20,7 @@ func KustomizeVersion() string { return provenance.GetProvenance().Semver() }
 // Run builds the kustomization at dir, a folder or a git URL. It is safe to call from
 // several goroutines, and its result does not depend on any other build.
 func Run(dir string, opts Options) (*Result, error) {
-	if err := kustfile.CheckRemote(dir); err != nil {
+	if err := kustfile.CheckRemote(engineName(dir, opts)); err != nil {
 		return nil, err
 	}
 	if opts.Schema != nil {
@@ -32,6 +33,14 @@ func Run(dir string, opts Options) (*Result, error) {
 		}
 		return built.result(hasSchema)
 	})
+}
+
+// engineName keeps the engine from cloning where a local folder has a name such as github.com/acme/shop.
+func engineName(dir string, opts Options) string {
+	if !filepath.IsAbs(dir) && opts.files().IsDir(dir) {
+		return "./" + dir
+	}
+	return dir
 }
 
 // runLocked calls run with kyaml's global schema set to the builtin and extra.
@@ -64,7 +73,9 @@ type output struct {
 
 func runEngine(dir string, opts Options) (*output, error) {
 	files := newView(opts)
-	resources, err := recovering(func() (resmap.ResMap, error) { return krusty.MakeKustomizer(opts.krusty()).Run(files, dir) })
+	resources, err := recovering(func() (resmap.ResMap, error) {
+		return krusty.MakeKustomizer(opts.krusty()).Run(files, engineName(dir, opts))
+	})
 	// The engine takes a refused read for a missing file, and may even carry on.
 	if files.refusal != nil {
 		return nil, files.refusal

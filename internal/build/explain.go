@@ -7,9 +7,11 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"kmt/internal/kustfile"
 	"kmt/internal/manifest"
+	"kmt/internal/mask"
 )
 
 var (
@@ -29,13 +31,15 @@ type failure struct {
 	// chain leads from the root to the kustomization that was at work. That one is nil if it could not be read.
 	chain []*kustfile.File
 	dirs  []string // of chain
+
+	redactor func() *mask.Redactor
 }
 
 // explain turns the engine's error into a short one that has a file and a line, and quotes no Secret.
 func explain(dir string, err error, inputs []Input) error {
 	f := newFailure(dir, err.Error(), inputs)
 	for _, diagnose := range []func() error{
-		f.badKustomization, f.textForPath, f.duplicateID, f.badPath, f.badDocument, f.badPatch, f.badOperation, f.badGenerator,
+		f.badKustomization, f.duplicateID, f.badPath, f.badDocument, f.badPatch, f.badOperation, f.badGenerator,
 		f.badEntry, f.badShape, f.unrecognised,
 	} {
 		if err = diagnose(); err != nil {
@@ -50,9 +54,13 @@ func explain(dir string, err error, inputs []Input) error {
 	if route := f.routeTo(located.Pos.File); route != nil {
 		message += "\n" + includedBy(route)
 	}
+	// A document that was dropped may be just what the build then missed.
+	for _, loss := range losses(inputs) {
+		message += "\npossible cause: " + loss
+	}
 	// A clone's folder is gone by now, and has another name each time.
 	const remote = "<remote>/"
-	located.Pos.File = cloneFolder.ReplaceAllString(located.Pos.File, remote)
+	located.Pos.File = cloneFolder.ReplaceAllString(mask.URLs(located.Pos.File), remote)
 	return located.Pos.Errorf("%s", cloneFolder.ReplaceAllString(message, remote))
 }
 
@@ -69,6 +77,7 @@ func newFailure(dir, message string, inputs []Input) *failure {
 		message = strings.TrimSuffix(message, m[0]) + inner
 	}
 	f := &failure{dir: dir, message: message, inputs: inputs}
+	f.redactor = sync.OnceValue(f.newRedactor)
 	if len(inputs) > 0 {
 		f.dirs = []string{filepath.Dir(Shorten(inputs[0].Path))}
 	}

@@ -74,7 +74,7 @@ func (f *failure) badShape() error {
 			for _, fault := range faults {
 				if fault.Reason == validate.WrongType && collection.MatchString(fault.Message) {
 					at, _ := manifest.Follow(doc.Node(), fault.Path)
-					return doc.PosOf(at).Errorf("%s: %s: %s", doc.Object.ID(), fault.Path, fault.Message)
+					return f.errorf(doc.PosOf(at), "%s: %s: %s", doc.Object.ID(), fault.Path, ownWords(fault.Message))
 				}
 			}
 		}
@@ -93,21 +93,21 @@ func (f *failure) badNode(chunk manifest.Chunk, node *yaml.Node, path manifest.P
 		case node.Kind == yaml.MappingNode && i%2 == 1:
 			at = path.Key(node.Content[i-1].Value)
 			if node.Content[i-1].Value == "$patch" && strings.Contains(f.message, "unknown patch strategy '"+child.Value+"'") {
-				return chunk.PosOf(child).Errorf("%s: must be delete, replace or merge", at)
+				return f.errorf(chunk.PosOf(child), "%s: must be delete, replace or merge", at)
 			}
 		case node.Kind == yaml.MappingNode:
 			if child.Tag != "!!str" && child.Tag != "!!merge" && strings.Contains(f.message, "unsupported type") {
-				return chunk.PosOf(child).Errorf("%s: this key is not a string; put it in quotes", path.Key(child.Value))
+				return f.errorf(chunk.PosOf(child), "%s: this key is not a string; put it in quotes", path.Key(child.Value))
 			}
 			if first := seen[child.Value]; first != nil && strings.Contains(f.message, "already defined") {
-				return chunk.PosOf(child).Errorf("%s: also set on line %d; keep one", path.Key(child.Value), chunk.PosOf(first).Line)
+				return f.errorf(chunk.PosOf(child), "%s: also set on line %d; keep one", path.Key(child.Value), chunk.PosOf(first).Line)
 			}
 			seen[child.Value] = child
 		case child.Tag == "!!null" && strings.Contains(f.message, "empty item at"):
-			return chunk.PosOf(child).Errorf("%s: this item of the list is empty; remove it", at)
+			return f.errorf(chunk.PosOf(child), "%s: this item of the list is empty; remove it", at)
 		}
 		if problem := f.scalarProblem(child); problem != "" {
-			return chunk.PosOf(child).Errorf("%s: %s", at, problem)
+			return f.errorf(chunk.PosOf(child), "%s: %s", at, problem)
 		}
 		if err := f.badNode(chunk, child, at); err != nil {
 			return err
@@ -116,13 +116,13 @@ func (f *failure) badNode(chunk manifest.Chunk, node *yaml.Node, path manifest.P
 	return nil
 }
 
-func (f *failure) scalarProblem(node *yaml.Node) string {
+func (f *failure) scalarProblem(node *yaml.Node) ownWords {
 	if node.Kind != yaml.ScalarNode || node.Tag == "!!str" {
 		return ""
 	}
 	var value any
 	if node.Decode(&value) != nil && strings.Contains(f.message, "cannot decode") {
-		return "the value does not fit its tag " + node.Tag + "; remove the tag"
+		return "the value does not fit its tag; remove the tag"
 	}
 	if number, _ := value.(float64); (math.IsInf(number, 0) || math.IsNaN(number)) && strings.Contains(f.message, "unsupported value") {
 		return "JSON has no such number; put it in quotes"

@@ -65,14 +65,15 @@ func (f *failure) duplicateID() error {
 	if k == nil {
 		return nil
 	}
-	message := fmt.Sprintf("%s/%s is defined twice; include it once, or give each its own name or namespace", m[1], m[2])
+	message := "is defined twice; include it once, or give each its own name or namespace"
 	pos := k.Pos(manifest.Keys("resources"))
 	for i, route := range routes[:min(len(routes), 2)] {
 		message += fmt.Sprintf("\n%s at %s, %s", []string{"first", "again"}[i], route[0], includedBy(route[1:]))
 		pos = route[len(route)-1]
 	}
 	if clash != nil {
-		return k.Pos(manifest.Keys("namespace")).Errorf("namespace: %s", strings.Replace(message, ";", " once both are in this namespace;", 1))
+		return f.errorf(k.Pos(manifest.Keys("namespace")), "namespace: %s/%s %s", m[1], m[2],
+			ownWords(strings.Replace(message, ";", " once both are in this namespace;", 1)))
 	}
-	return pos.Errorf("%s", message)
+	return f.errorf(pos, "%s/%s %s", m[1], m[2], ownWords(message))
 }

@@ -18,23 +18,23 @@ func (f *failure) badEntry() error {
 	if k == nil {
 		return nil
 	}
-	at := func(list string, i int, problem string) error {
+	at := func(list string, i int, format string, args ...any) error {
 		field := manifest.Keys(list).Item(i, nil)
-		return k.Pos(field).Errorf("%s: %s", field, problem)
+		return f.errorf(k.Pos(field), field.String()+": "+format, args...)
 	}
 	for i, patch := range k.Patches {
 		if problem := f.patchProblem(patch); problem != "" {
-			return at("patches", i, problem)
+			return at("patches", i, "%s", problem)
 		}
 	}
 	for i, replicas := range k.Replicas {
 		if strings.Contains(f.message, "resource with name "+replicas.Name+" does not match") {
-			return at("replicas", i, "no Deployment, StatefulSet or other workload that kustomize knows is named "+replicas.Name+
-				"; correct the name or, for a custom kind, add a schema (see kmt schema merge)")
+			return at("replicas", i, "no Deployment, StatefulSet or other workload that kustomize knows is named %s; "+
+				"correct the name or, for a custom kind, add a schema (see kmt schema merge)", replicas.Name)
 		}
 	}
 	if i := slices.IndexFunc(k.Replacements, f.isAbout); i >= 0 {
-		return at("replacements", i, f.cleaned())
+		return at("replacements", i, "%s", f.cleaned())
 	}
 	for field, generator := range generators(k) {
 		if generator.Name == "" && f.says(`must have a name`) != nil {
@@ -44,7 +44,7 @@ func (f *failure) badEntry() error {
 	return f.badPlugin(k)
 }
 
-func (f *failure) patchProblem(patch types.Patch) string {
+func (f *failure) patchProblem(patch types.Patch) ownWords {
 	switch hasText := strings.TrimSpace(patch.Patch) != ""; {
 	case hasText && patch.Path != "" && f.says(`can't be set at the same time`) != nil:
 		return "has both patch and path; keep one"
@@ -54,14 +54,15 @@ func (f *failure) patchProblem(patch types.Patch) string {
 		return ""
 	}
 	target := patch.Target
-	for _, pattern := range []string{target.Group, target.Version, target.Kind, target.Name, target.Namespace} {
+	for i, pattern := range []string{target.Group, target.Version, target.Kind, target.Name, target.Namespace} {
 		if _, err := regexp.Compile(pattern); err != nil {
-			return "the target's " + pattern + " is not a regular expression; for any text, write .*"
+			field := []ownWords{"group", "version", "kind", "name", "namespace"}[i]
+			return "the target's " + field + " is not a regular expression; for any text, write .*"
 		}
 	}
-	for _, selector := range []string{target.LabelSelector, target.AnnotationSelector} {
+	for i, selector := range []string{target.LabelSelector, target.AnnotationSelector} {
 		if _, err := labels.Parse(selector); err != nil {
-			return "the target's " + selector + " is not a selector such as app=shop,tier!=db"
+			return "the target's " + []ownWords{"label", "annotation"}[i] + "Selector is not a selector such as app=shop,tier!=db"
 		}
 	}
 	return ""
@@ -94,10 +95,10 @@ func (f *failure) badPlugin(k *kustfile.File) error {
 			docs, _ := chunk.Documents() // what does not parse is not the plugin
 			for _, o := range manifest.Objects(docs) {
 				if o.GetKind() == m[3] {
-					return o.Pos.Errorf("%s is a plugin; pass --enable-alpha-plugins to run it", o.GetKind())
+					return f.errorf(o.Pos, "%s is a plugin; pass --enable-alpha-plugins to run it", o.GetKind())
 				}
 				if o.GetKind() == m[1] && strings.HasPrefix(o.GetName()+".", m[2]+".") {
-					return o.Pos.Errorf("%s", f.cleaned())
+					return f.errorf(o.Pos, "%s", f.cleaned())
 				}
 			}
 		}

@@ -14,7 +14,7 @@ import (
 	"kmt/internal/manifest"
 )
 
-// badGenerator explains the faults of a configMapGenerator or secretGenerator, whose errors quote its values.
+// badGenerator explains the faults of a configMapGenerator or secretGenerator.
 func (f *failure) badGenerator() error {
 	k := f.current()
 	if k == nil {
@@ -24,34 +24,34 @@ func (f *failure) badGenerator() error {
 		if f.says(`invalid literal source`) != nil {
 			for i, literal := range generator.LiteralSources {
 				if strings.Index(literal, "=") < 1 {
-					return k.Pos(field.Key("literals").Item(i, nil)).Errorf("%s: a literal must be KEY=VALUE", field)
+					return f.errorf(k.Pos(field.Key("literals").Item(i, nil)), "%s: a literal must be KEY=VALUE", field)
 				}
 			}
 		}
 		if f.says(`invalid utf8 bytes`) != nil {
 			for _, env := range append(generator.EnvSources, generator.EnvSource) {
 				if pos, found := f.firstNotUTF8(resolve(k, env)); found {
-					return pos.Errorf("not UTF-8 text; save the file as UTF-8")
+					return f.errorf(pos, "not UTF-8 text; save the file as UTF-8")
 				}
 			}
 		}
 		if m := f.says(`configmap (\S+) illegally repeats the key`); m != nil && m[1] == generator.Name {
-			return k.Pos(field).Errorf("%s: two of its literals, files or envs have the same key; remove one", field)
+			return f.errorf(k.Pos(field), "%s: two of its literals, files or envs have the same key; remove one", field)
 		}
 		m := f.says(`Kind:"(ConfigMap|Secret)".*?Name:"(.*?)".* (does not exist|exists);`)
 		if m == nil || m[2] != generator.Name || !strings.EqualFold(m[1]+"Generator", field[0].Key) {
 			continue
 		}
 		if m[3] == "exists" {
-			return k.Pos(field).Errorf("%s/%s is already defined; set behavior to merge or replace", m[1], m[2])
+			return f.errorf(k.Pos(field), "%s/%s is already defined; set behavior to merge or replace", m[1], m[2])
 		}
-		return k.Pos(field).Errorf("there is no %s/%s to %s; check its name and namespace, or remove behavior", m[1], m[2], generator.Behavior)
+		return f.errorf(k.Pos(field), "there is no %s/%s to %s; check its name and namespace, or remove behavior", m[1], m[2], generator.Behavior)
 	}
 	if m := f.says(`(?s)(literal sources|file sources:|env source files:) (.*)`); m != nil {
 		for field, generator := range generators(k) {
 			for list, sources := range map[string][]string{"literals": generator.LiteralSources, "files": generator.FileSources, "envs": generator.EnvSources} {
 				if list[0] == m[1][0] && len(sources) > 0 && strings.HasPrefix(m[2], fmt.Sprint(sources)) {
-					return k.Pos(field.Key(list)).Errorf("%s: one of these cannot be read; literals are KEY=VALUE, files are [KEY=]FILE, and envs are files of KEY=VALUE lines", field.Key(list))
+					return f.errorf(k.Pos(field.Key(list)), "%s: one of these cannot be read; literals are KEY=VALUE, files are [KEY=]FILE, and envs are files of KEY=VALUE lines", field.Key(list))
 				}
 			}
 		}

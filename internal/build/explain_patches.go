@@ -68,18 +68,18 @@ func (f *failure) badPatch() error {
 			pos := chunk.PosOf(chunk.Node())
 			switch {
 			case unreadable && isMapping && (kind == "" || name == ""):
-				return pos.Errorf("a patch must be a list of operations, or an object with kind and metadata.name, even beside a target")
+				return f.errorf(pos, "a patch must be a list of operations, or an object with kind and metadata.name, even beside a target")
 			case target == nil || kind != target[2] || name != target[3]:
 			case target[1] == "no":
-				return pos.Errorf("there is no %s/%s to patch; check its apiVersion, name and namespace", kind, name)
+				return f.errorf(pos, "there is no %s/%s to patch; check its apiVersion, name and namespace", kind, name)
 			default:
-				return pos.Errorf("several objects are named %s/%s; give the patch a target", kind, name)
+				return f.errorf(pos, "several objects are named %s/%s; give the patch a target", kind, name)
 			}
 		}
 	}
 	for i, patch := range patchesOf(k, "patchesJson6902") {
 		if patch.Target == nil && f.says(`nil pointer`) != nil {
-			return k.Pos(manifest.Keys("patchesJson6902").Item(i, nil)).Errorf("patchesJson6902[%d]: must specify a target", i)
+			return f.errorf(k.Pos(manifest.Keys("patchesJson6902").Item(i, nil)), "patchesJson6902[%d]: must specify a target", i)
 		}
 	}
 	for i, patch := range k.Patches {
@@ -89,7 +89,7 @@ func (f *failure) badPatch() error {
 		}
 		if before, _, found := strings.Cut(f.message, source); found {
 			before = before[strings.LastIndex(before, "`: ")+1:]
-			return k.Pos(manifest.Keys("patches").Item(i, nil)).Errorf("patches[%d]: %s", i, strings.Trim(strings.TrimSuffix(before, " from "), ": "))
+			return f.errorf(k.Pos(manifest.Keys("patches").Item(i, nil)), "patches[%d]: %s", i, strings.Trim(strings.TrimSuffix(before, " from "), ": "))
 		}
 	}
 	return nil
@@ -124,7 +124,7 @@ func (f *failure) badOperation() error {
 		return nil
 	}
 	if pointer == "" {
-		return places[0].Errorf("op must be add, remove, replace, move, copy or test")
+		return f.errorf(places[0], "op must be add, remove, replace, move, copy or test")
 	}
 	problem := map[string]string{
 		"add":  "the object does not have the list or mapping to add to; add that first",
@@ -136,7 +136,7 @@ func (f *failure) badOperation() error {
 	for _, other := range places[1:] {
 		problem += fmt.Sprintf("\nor it is the same operation at %s", other)
 	}
-	return places[0].Errorf("%s %s: %s", verb, pointer, problem)
+	return f.errorf(places[0], "%s %s: %s", verb, pointer, ownWords(problem))
 }
 
 func (f *failure) pathlessOperation(verb string) error {
@@ -144,7 +144,7 @@ func (f *failure) pathlessOperation(verb string) error {
 		for _, operation := range chunk.Node().Content {
 			_, op := manifest.Entry(operation, "op")
 			if key, _ := manifest.Entry(operation, "path"); key == nil && op != nil && op.Value == verb {
-				return chunk.PosOf(operation).Errorf("this operation needs a path")
+				return f.errorf(chunk.PosOf(operation), "this operation needs a path")
 			}
 		}
 	}

@@ -6,27 +6,26 @@ import (
 
 	"kmt/internal/kustfile"
 	"kmt/internal/manifest"
-	"kmt/internal/mask"
 )
 
 var (
 	// dump matches the parts of an error that only repeat the engine's configuration, or say how it got there.
 	dump = regexp.MustCompile("(?s)trouble configuring builtin \\w+ with config: `.*`: |merging (?:config|CRDs) &\\{.*\\}: |" +
 		"accumulating (?:resources|components): |accumulation err='|': must build at directory.*|loading KV pairs: |Failed to read kustomization file under [^\\n]*\\n|\\.\\[no(?:Ver|Grp|Ns)\\]")
-	// quotation matches the start of each part in which the engine prints a user's values.
-	quotation = regexp.MustCompile("(?s)(?: with config: `|node contents:|map\\[|\\[patch: |literal sources? |file sources: |env source files: |line \\[\\d|JsonOp=|" +
-		"decoding \\[|target for patch \\[|!!\\w+ `|unknown anchor| for value |\\{\"| in\\n|\\n).*")
+	// data matches the start of an object, list or value that the engine prints. It may be a Secret from Helm, a plugin
+	// or a URL, which the redactor has never seen.
+	data = regexp.MustCompile("(?s)(?: with config: `|node contents:|map\\[| \\[|\\{|!!\\w+ `|unknown anchor| for value | in\\n|\\n).*")
 )
 
 // unrecognised gives the engine's own words, at the field that they seem to be about.
 func (f *failure) unrecognised() error {
 	k := f.current()
 	if k == nil {
-		return manifest.Position{File: f.dir}.Errorf("%s", f.cleaned())
+		return f.errorf(manifest.Position{File: f.dir}, "%s", f.cleaned())
 	}
 	for _, ref := range k.Refs() {
 		if strings.Contains(f.message, "from '"+ref.Target+"'") || ref.Role != kustfile.Patch && strings.Contains(f.message, "["+ref.Target+"]") {
-			return k.Pos(ref.Field).Errorf("%s: %s", ref.Field[0].Key, f.cleaned())
+			return f.errorf(k.Pos(ref.Field), "%s: %s", ref.Field[0].Key, f.cleaned())
 		}
 	}
 	for _, topic := range [][2]string{
@@ -42,13 +41,13 @@ func (f *failure) unrecognised() error {
 		{`builtin PatchTransformer|Unexpected kind|wrong node kind|patch target`, "patches"},
 	} {
 		if pos := k.Pos(manifest.Keys(topic[1])); f.says(topic[0]) != nil && f.hasField(k, topic[1]) {
-			return pos.Errorf("%s: %s", topic[1], f.cleaned())
+			return f.errorf(pos, "%s: %s", topic[1], f.cleaned())
 		}
 	}
 	if last := len(f.chain) - 1; f.chain[last] == nil {
-		return entryFor(k, f.dirs[last]).Errorf("%s", f.cleaned())
+		return f.errorf(entryFor(k, f.dirs[last]), "%s", f.cleaned())
 	}
-	return manifest.Position{File: k.Path}.Errorf("%s", f.cleaned())
+	return f.errorf(manifest.Position{File: k.Path}, "%s", f.cleaned())
 }
 
 func (f *failure) hasField(k *kustfile.File, name string) bool {
@@ -60,66 +59,12 @@ func (f *failure) hasField(k *kustfile.File, name string) bool {
 	return false
 }
 
-// cleaned returns the message cut short of all known quotations and, in case of others, without the Secrets' values.
+// cleaned returns the engine's own words, short of any data that it prints after them. They are for errorf.
 func (f *failure) cleaned() string {
 	const longest = 400
-	message := dump.ReplaceAllString(strings.TrimSpace(f.message), "")
-	message = f.secrets().Text(quotation.ReplaceAllString(message, "…"))
-	if runes := []rune(message); len(runes) > longest {
-		return string(runes[:longest]) + "…"
+	message := data.ReplaceAllString(dump.ReplaceAllString(strings.TrimSpace(f.message), ""), "…")
+	if len(message) > longest {
+		return message[:strings.LastIndex(message[:longest], " ")+1] + "…"
 	}
 	return message
-}
-
-// lastWords returns the end of the message, which is where git and HTTP say what went wrong.
-func (f *failure) lastWords() string {
-	if m := f.says(`(?:fatal: |status code |dial )[^\n']*(?:'[^\n']*'[^\n']*)?|hit \S+ timeout`); m != nil {
-		return strings.TrimPrefix(m[0], "fatal: ")
-	}
-	return f.cleaned()
-}
-
-// secrets learns every value that the build may have put in a Secret.
-func (f *failure) secrets() *mask.Redactor {
-	var secrets mask.Redactor
-	pairs := func(text string) {
-		secrets.Add(text)
-		for line := range strings.Lines(text) {
-			_, value, _ := strings.Cut(line, "=")
-			secrets.Add(strings.Trim(value, "\"'\r\n"))
-		}
-	}
-	for _, input := range f.inputs {
-		k := input.Kustomization
-		if k == nil {
-			continue
-		}
-		for _, generator := range k.SecretGenerator {
-			for _, literal := range generator.LiteralSources {
-				pairs(literal)
-			}
-		}
-		chunks := f.patches(k)
-		for _, ref := range k.Refs() {
-			for _, chunk := range f.documents(resolve(k, ref.Target)) {
-				if ref.Role == kustfile.SecretData {
-					pairs(chunk.Text)
-				} else if strings.Contains(chunk.Text, "Secret") {
-					chunks = append(chunks, chunk)
-				}
-			}
-		}
-		for _, chunk := range chunks {
-			value, _ := chunk.Decode() // the engine cannot quote the values of what does not parse
-			for _, pattern := range []string{"", "items"} {
-				for _, fields := range manifest.Find[manifest.Fields](value, nil, pattern) {
-					secrets.AddSecrets(manifest.New(fields))
-					if path := manifest.Get[string](fields, "path"); strings.HasPrefix(path, "/data") || strings.HasPrefix(path, "/stringData") {
-						secrets.AddTree(fields["value"])
-					}
-				}
-			}
-		}
-	}
-	return &secrets
 }

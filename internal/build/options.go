@@ -39,6 +39,13 @@ type Options struct {
 // with serve. A build may start over, so a hook can see one kustomization again.
 type Hook func(file *kustfile.File, serve func(name string, content []byte)) (edited bool, err error)
 
+func (o Options) files() filesys.FileSystem {
+	if o.FS == nil {
+		return disk{FileSystem: filesys.MakeFsOnDisk()}
+	}
+	return o.FS
+}
+
 func (o Options) krusty() *krusty.Options {
 	options := krusty.MakeDefaultOptions()
 	options.Reorder = cmp.Or(o.Reorder, krusty.ReorderOptionUnspecified)

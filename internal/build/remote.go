@@ -7,6 +7,8 @@ import (
 	"strings"
 	"sync"
 
+	"sigs.k8s.io/kustomize/kyaml/filesys"
+
 	"kmt/internal/kustfile"
 	"kmt/internal/manifest"
 )
@@ -92,6 +94,7 @@ func (g *Guard) Hook(opts Options, trusted bool) Hook {
 			}
 			return nil
 		}
+		edited := keepLocal(file, opts.files())
 		for _, ref := range file.Refs() {
 			if ref.IsRemote() {
 				if err := admit(ref.Target, ref.Field); err != nil {
@@ -106,8 +109,22 @@ func (g *Guard) Hook(opts Options, trusted bool) Hook {
 				}
 			}
 		}
-		return false, nil
+		return edited, nil
 	}
+}
+
+// keepLocal puts ./ before each local file whose name reads as a git URL. The engine reads the file first,
+// but clones that URL if the file does not parse.
+func keepLocal(file *kustfile.File, files filesys.FileSystem) (edited bool) {
+	//nolint:staticcheck // kustomize still reads bases
+	for _, targets := range [][]string{file.Resources, file.Bases, file.Generators, file.Transformers, file.Validators} {
+		for i, target := range targets {
+			if path := relativeTo(file, target); kustfile.IsRemote(target) && !kustfile.IsHTTP(target) && files.Exists(path) && !files.IsDir(path) {
+				targets[i], edited = "./"+target, true
+			}
+		}
+	}
+	return edited
 }
 
 func mustPull(file *kustfile.File, chart kustfile.Chart) bool {

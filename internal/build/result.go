@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"kmt/internal/manifest"
+	"kmt/internal/mask"
 	"kmt/internal/parallel"
 )
 
@@ -40,7 +41,7 @@ func newResult(dir string, resources resmap.ResMap, opts Options) (*Result, erro
 	if err != nil {
 		return nil, err
 	}
-	result := &Result{Dir: dir, documents: documents, cache: opts.Cache}
+	result := &Result{Dir: mask.URLs(dir), documents: documents, cache: opts.Cache}
 	if opts.Split {
 		result.Files = map[string][]byte{}
 		err = kustomize.MakeWriter(collector{files: result.Files}).WriteIndividualFiles("", resources)

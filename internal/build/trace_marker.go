@@ -43,10 +43,7 @@ type entry struct {
 }
 
 func newMarker(dir string, opts Options) *marker {
-	m := &marker{FileSystem: opts.FS, opts: opts, includers: map[string]*Kustomization{}, files: map[string][]byte{}}
-	if m.FileSystem == nil {
-		m.FileSystem = disk{FileSystem: filesys.MakeFsOnDisk()}
-	}
+	m := &marker{FileSystem: opts.files(), opts: opts, includers: map[string]*Kustomization{}, files: map[string][]byte{}}
 	if root, _, err := m.FileSystem.CleanedAbs(dir); err == nil {
 		m.root = Shorten(root.String())
 	}

@@ -2,7 +2,6 @@ package build
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"io/fs"
 	"os"
@@ -38,11 +37,8 @@ type view struct {
 }
 
 func newView(opts Options) *view {
-	v := &view{FileSystem: opts.FS, opts: opts, served: map[string][]byte{}}
+	v := &view{FileSystem: opts.files(), opts: opts, served: map[string][]byte{}}
 	v.here, _ = os.Getwd()
-	if v.FileSystem == nil {
-		v.FileSystem = disk{FileSystem: filesys.MakeFsOnDisk()}
-	}
 	return v
 }
 
@@ -144,7 +140,7 @@ func (v *view) runHooks(path string, data []byte) (*kustfile.File, []byte, error
 	for _, hook := range v.opts.Hooks {
 		edited, err := hook(file, serve)
 		if err == nil && edited {
-			data, err = json.Marshal(file.Kustomization)
+			data, err = file.JSON()
 		}
 		if err != nil {
 			return nil, nil, err

@@ -8,6 +8,7 @@ import (
 
 	"kmt/internal/build"
 	"kmt/internal/manifest"
+	"kmt/internal/mask"
 	"kmt/internal/memo"
 )
 
@@ -48,7 +49,9 @@ type Part struct {
 }
 
 // Failed returns the Part of an input that could not be read or built.
-func Failed(input string, err error) *Part { return &Part{failure: &Failure{Input: input, Err: err}} }
+func Failed(input string, err error) *Part {
+	return &Part{failure: &Failure{Input: mask.URLs(input), Err: err}}
+}
 
 // Files checks plain manifests. files holds their text, by name.
 func (c *Checker) Files(docs []manifest.Document, files map[string][]byte) *Part {
@@ -59,7 +62,7 @@ func (c *Checker) Files(docs []manifest.Document, files map[string][]byte) *Part
 			layer := &build.Layer{Kind: build.Definition, Chunk: doc.Chunk}
 			s := &subject{Traced: build.Traced{Object: doc.Object, Layers: []*build.Layer{layer}}, part: part}
 			subjects = append(subjects, s)
-			part.duplicateFields(layer.Pos, layer.Node(), doc.Object.ID(), nil)
+			duplicateFields(s.add, layer.Pos, layer.Node(), nil)
 			c.checkObject(s)
 		}
 	}
@@ -71,7 +74,7 @@ func (c *Checker) Files(docs []manifest.Document, files map[string][]byte) *Part
 func (c *Checker) Build(trace *build.Trace) *Part {
 	objects := make([]*manifest.Object, len(trace.Objects))
 	subjects := make([]*subject, len(trace.Objects))
-	part := &Part{overlay: trace.Dir, files: trace.Files}
+	part := &Part{overlay: mask.URLs(trace.Dir), files: trace.Files}
 	for i, o := range trace.Objects {
 		objects[i], subjects[i] = o.Object, &subject{Traced: o, part: part, kustomizations: trace.Kustomizations}
 	}
@@ -83,10 +86,10 @@ func (c *Checker) Build(trace *build.Trace) *Part {
 		s.escapedStrings()
 	}
 	missedHashes(subjects)
-	part.duplicatesInPatches(subjects)
+	duplicatesInPatches(subjects)
 	part.missedAims(trace)
 	for _, k := range trace.Kustomizations {
-		part.duplicateFields(k.Chunk.PosOf, k.Chunk.Node(), manifest.ID{}, nil)
+		duplicateFields(part.add, k.Chunk.PosOf, k.Chunk.Node(), nil)
 		c.unlistedFiles(part, k)
 	}
 	return part

@@ -10,9 +10,9 @@ import (
 )
 
 // duplicateFields finds keys written twice, of which kubectl and kustomize keep one in silence.
-func (p *Part) duplicateFields(posOf func(*yaml.Node) manifest.Position, node *yaml.Node, object manifest.ID, path manifest.Path) {
+func duplicateFields(add func(Finding), posOf func(*yaml.Node) manifest.Position, node *yaml.Node, path manifest.Path) {
 	for i, item := range itemsOf(node) {
-		p.duplicateFields(posOf, item, object, path.Item(i, manifest.Fields{"name": scalar(item, "name")}))
+		duplicateFields(add, posOf, item, path.Item(i, manifest.Fields{"name": scalar(item, "name")}))
 	}
 	if node.Kind != yaml.MappingNode {
 		return
@@ -21,24 +21,24 @@ func (p *Part) duplicateFields(posOf func(*yaml.Node) manifest.Position, node *y
 	for i := 0; i < len(node.Content); i += 2 {
 		key, value := node.Content[i], node.Content[i+1]
 		if first := seen[key.Value]; first != nil && key.Value != "<<" {
-			p.add(Finding{Rule: DuplicateField, Pos: posOf(key), Object: object, Path: path.Key(key.Value),
+			add(Finding{Rule: DuplicateField, Pos: posOf(key), Path: path.Key(key.Value),
 				Message: fmt.Sprintf("also set on line %d, and only one value counts; keep one", posOf(first).Line)})
 		}
 		seen[key.Value] = key
 		if len(value.Content) > 0 {
-			p.duplicateFields(posOf, value, object, path.Key(key.Value))
+			duplicateFields(add, posOf, value, path.Key(key.Value))
 		}
 	}
 }
 
 // duplicatesInPatches does the same for a build's patches. The engine itself refuses such a key in a resource.
-func (p *Part) duplicatesInPatches(subjects []*subject) {
+func duplicatesInPatches(subjects []*subject) {
 	done := map[*build.Layer]bool{}
 	for _, s := range subjects {
 		for _, layer := range s.Layers {
 			if layer.Kind >= build.MergePatch && !done[layer] {
 				done[layer] = true
-				p.duplicateFields(layer.Pos, layer.Node(), s.ID(), nil)
+				duplicateFields(s.add, layer.Pos, layer.Node(), nil)
 			}
 		}
 	}

@@ -108,6 +108,8 @@ type Report struct {
 	Findings []Finding
 	// Failures are the inputs that could not be read or built.
 	Failures []Failure
+	// Skipped are the changed files, or the parts of a folder, that were not read.
+	Skipped []manifest.Skipped
 	// Checked counts the objects that had a schema, and Unchecked those that had none, by kind.
 	Checked   int
 	Unchecked map[schema.GroupKind]int

@@ -2,7 +2,6 @@ package check
 
 import (
 	"fmt"
-	"slices"
 
 	"kmt/internal/build"
 	"kmt/internal/manifest"
@@ -13,8 +12,9 @@ import (
 type subject struct {
 	build.Traced
 	part           *Part
-	kustomizations []*build.Kustomization // none for a plain file
-	merged         []merge                // kept by merges
+	kustomizations []*build.Kustomization            // none for a plain file
+	merged         []merge                           // kept by merges
+	maskPath       func(manifest.Path) manifest.Path // kept by add
 }
 
 // report adds a finding at the line that set the field at path.
@@ -28,10 +28,20 @@ func (s *subject) reportAt(pos manifest.Position, rule Rule, path manifest.Path,
 }
 
 func (s *subject) reportFrom(from source, rule Rule, path manifest.Path, message string) {
-	if len(path) == 2 && slices.Contains(mask.StrayKeys(s.Object), path[1].Key) {
-		path, message = path[:1], "a key is not valid, and may be a line of a value or a part of one; quote a value, and give a generator one of several lines under files"
+	s.add(Finding{Rule: rule, Pos: from.pos, Approximate: from.approximate, shared: from.shared, Path: path, Message: message})
+}
+
+// add adds a finding about the object, with only as much of a Secret's name and keys as a diff would show.
+func (s *subject) add(f Finding) {
+	if s.maskPath == nil {
+		s.maskPath = mask.Paths(s.Object)
 	}
-	s.part.add(Finding{Rule: rule, Pos: from.pos, Approximate: from.approximate, shared: from.shared, Object: s.ID(), Path: path, Message: message})
+	if shown := s.maskPath(f.Path); len(shown) < len(f.Path) {
+		f.Path, f.Message = shown, f.Message+" (the key is hidden, as it may be a line of a value or a part of one; "+
+			"quote a value, and give a generator one of several lines under files)"
+	}
+	f.Object, _ = mask.Identity(s.Object)
+	s.part.add(f)
 }
 
 // origin returns the layer that defines the object, or nil.

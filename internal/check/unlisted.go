@@ -8,11 +8,15 @@ import (
 	"kmt/internal/build"
 	"kmt/internal/kustfile"
 	"kmt/internal/manifest"
+	"kmt/internal/mask"
 )
 
 // unlistedFiles finds manifests beside a kustomization that it does not mention, even in a comment.
 func (c *Checker) unlistedFiles(part *Part, k *build.Kustomization) {
-	files, _ := c.manifests.Get(k.Dir(), func() ([]string, error) { return manifest.Files(k.Dir(), false) }) // the build has read the folder
+	files, _ := c.manifests.Get(k.Dir(), func() ([]string, error) { // the build has read the folder
+		files, _, err := manifest.Files(k.Dir(), false)
+		return files, err
+	})
 	for _, file := range files {
 		if _, read := part.files[file]; read || kustfile.IsKustomization(file) || mentions(k.Chunk.Text, filepath.Base(file)) {
 			continue
@@ -23,7 +27,8 @@ func (c *Checker) unlistedFiles(part *Part, k *build.Kustomization) {
 		}
 		docs, _ := manifest.Parse(file, data) // what does not parse is some other tool's file
 		if objects := manifest.Objects(docs); len(objects) > 0 {
-			part.add(Finding{Rule: UnlistedFile, Pos: objects[0].Pos, Object: objects[0].ID(),
+			id, _ := mask.Identity(objects[0])
+			part.add(Finding{Rule: UnlistedFile, Pos: objects[0].Pos, Object: id,
 				silenced: silences(linesIfSilencing(file, data), objects[0].Pos, UnlistedFile),
 				Message:  fmt.Sprintf("%s does not list this file; add it, or delete it", filepath.Base(k.Path))})
 		}

@@ -27,14 +27,12 @@ type rendering struct {
 }
 
 func (o *buildOptions) runAll(ctx context.Context, streams Streams, dir string, opts build.Options) error {
-	roots, deleted, err := o.roots.roots(ctx, dir)
+	chosen, err := o.roots.choose(ctx, streams, dir)
 	if err != nil {
 		return err
 	}
-	if len(roots) == 0 {
-		o.roots.sayNoneAffected(streams)
-	}
-	roots = slices.DeleteFunc(roots, func(root repo.Root) bool { return deleted[root.Path] })
+	o.roots.summarise(streams, chosen)
+	roots := chosen.existing()
 	if o.output != "" && len(roots) > 0 && roots[0].Name == "." && slices.ContainsFunc(roots, func(root repo.Root) bool { return root.Name == topFile }) {
 		return fmt.Errorf("%s and its folder %s would both be written to %[2]s.yaml; --exclude one", dir, topFile)
 	}

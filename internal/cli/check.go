@@ -14,6 +14,7 @@ import (
 	"kmt/internal/check"
 	"kmt/internal/escape"
 	"kmt/internal/input"
+	"kmt/internal/manifest"
 	"kmt/internal/report"
 	"kmt/internal/suggest"
 	"kmt/internal/validate"
@@ -89,22 +90,26 @@ func (o *checkOptions) settings() (opts check.Options, err error) {
 	return opts, err
 }
 
-// sources returns what to check. With --base that may be nothing.
-func (o *checkOptions) sources(ctx context.Context, args []string) ([]input.Source, error) {
+// sources returns what to check. With --base that may be nothing, and it also returns the changes that it leaves out.
+func (o *checkOptions) sources(ctx context.Context, streams Streams, args []string) ([]input.Source, []manifest.Skipped, error) {
 	named := slices.Concat(input.Sources(input.Positional, args...), input.Sources(input.Files, o.files...), input.Sources(input.Kustomize, o.overlays...))
 	switch {
 	case o.all || o.roots.base != "":
 		if len(args) > 1 || len(named) > len(args) {
-			return nil, usagef("--all and --base take one folder to look in, and neither -f nor -k")
+			return nil, nil, usagef("--all and --base take one folder to look in, and neither -f nor -k")
 		}
-		dirs, err := o.roots.dirs(ctx, pathOrDot(args))
-		return input.Sources(input.Kustomize, dirs...), err
+		chosen, err := o.roots.choose(ctx, streams, pathOrDot(args))
+		var sources []input.Source
+		for _, root := range chosen.existing() {
+			sources = append(sources, input.Source{Path: root.Path, Mode: input.Kustomize})
+		}
+		return sources, chosen.unread, err
 	case o.roots.given():
-		return nil, usagef("--include and --exclude need --all or --base")
+		return nil, nil, usagef("--include and --exclude need --all or --base")
 	case len(named) == 0:
-		return input.Sources(input.Positional, "."), nil
+		return input.Sources(input.Positional, "."), nil, nil
 	}
-	return named, nil
+	return named, nil, nil
 }
 
 func (o *checkOptions) run(ctx context.Context, streams Streams, args []string) error {
@@ -112,11 +117,11 @@ func (o *checkOptions) run(ctx context.Context, streams Streams, args []string) 
 	if err != nil {
 		return err
 	}
-	sources, err := o.sources(ctx, args)
+	sources, unread, err := o.sources(ctx, streams, args)
 	if err != nil {
 		return err
 	}
-	if len(sources) == 0 {
+	if len(sources) == 0 && len(unread) == 0 {
 		o.roots.sayNoneAffected(streams)
 	}
 	relaxGC()
@@ -125,6 +130,7 @@ func (o *checkOptions) run(ctx context.Context, streams Streams, args []string) 
 	if err != nil {
 		return err
 	}
+	found.Skipped = append(found.Skipped, unread...)
 	for _, failure := range found.Failures {
 		fmt.Fprintln(streams.Err, "error:", escape.Message(failure.Err.Error()))
 	}
@@ -132,7 +138,7 @@ func (o *checkOptions) run(ctx context.Context, streams Streams, args []string) 
 	if err := write[o.format](streams.Out, found); err != nil {
 		return err
 	}
-	if found.Checked+len(found.Unchecked)+len(found.Findings) > 0 {
+	if found.Checked+len(found.Unchecked)+len(found.Findings)+len(found.Skipped) > 0 {
 		if err := report.FindingsSummary(streams.Err, found); err != nil {
 			return err
 		}

@@ -54,7 +54,7 @@ func (o *checkOptions) check(ctx context.Context, streams Streams, settings chec
 		trace, err := tracer.Trace(source.Path)
 		// Among many overlays an empty one is a placeholder. Alone, it leaves nothing to look at.
 		if err == nil && len(trace.Objects) == 0 && len(sources) == 1 && o.roots.base == "" {
-			err = input.Empty(sources)
+			err = loader.Empty(sources)
 		}
 		if err != nil {
 			return outcome{}, err
@@ -68,7 +68,9 @@ func (o *checkOptions) check(ctx context.Context, streams Streams, settings chec
 		warn(done.warnings)
 		return nil
 	})
-	return checker.Report(parts), err
+	found := checker.Report(parts)
+	found.Skipped = loader.Skipped
+	return found, err
 }
 
 // readCRDs reads the sources of --crds as if --schema had named them, and keeps the CRDs alone.
@@ -105,7 +107,7 @@ func checkFiles(checker *check.Checker, loader *input.Loader, source input.Sourc
 		return nil
 	})
 	if err == nil && parts == nil && len(manifest.Objects(docs)) == 0 {
-		err = input.Empty([]input.Source{source})
+		err = fmt.Errorf("%s holds no objects", source)
 		if info, _ := os.Stat(source.Path); info != nil && info.IsDir() && !loader.Recursive {
 			err = fmt.Errorf("%w; pass --all for the overlays below it, or -R for the files", err)
 		}

@@ -21,6 +21,7 @@ type diffOptions struct {
 	build     buildFlags
 
 	selector string
+	strict   bool
 	ignore   []string
 	pairing  diff.Pairing
 	compare  diff.Options
@@ -61,6 +62,7 @@ The exit code is 0 for no changes, 1 for changes, and 2 if the apply would fail 
 	flags.StringArrayVar(&o.ignore, "ignore", nil, "hide a field, given as [KIND[/NAME]:]PATH (repeatable)")
 	flags.BoolVar(&o.compare.ShowSecrets, "show-secrets", false, "show the values of Secrets")
 	flags.BoolVar(&o.compare.ShowManagedFields, "show-managed-fields", false, "show metadata.managedFields")
+	flags.BoolVar(&o.strict, "strict", false, "exit 2 if a file or directory is listed as not compared")
 	flags.BoolVar(&o.pairing.NoPair, "no-pair", false, "compare objects by name alone")
 	choiceFlag(cmd, &o.pairing.Strategy, "target-selection-strategy", "",
 		"choose among several generations as realname-diff does, and not by which is in use", realname.Only, realname.Latest)
@@ -92,7 +94,7 @@ func (o *diffOptions) run(ctx context.Context, streams Streams, flags *pflag.Fla
 	if err != nil {
 		return err
 	}
-	result.Warnings = *streams.warnings
+	result.Warnings, result.Strict = *streams.warnings, o.strict
 	return o.output.write(ctx, streams, result)
 }
 

@@ -45,6 +45,7 @@ func (o *diffOptions) withFiles(streams Streams, sources []input.Source) (*repor
 	if changes == nil {
 		return nil, o.matchesNothing()
 	}
+	result.Skipped = loader.Skipped
 	result.Sections = []report.Section{{Changes: changes}}
 	return result, nil
 }

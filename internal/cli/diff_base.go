@@ -45,7 +45,7 @@ func (o *diffOptions) withBase(ctx context.Context, streams Streams, dir string)
 	if err != nil {
 		return nil, err
 	}
-	comparison, err := o.base.roots.scope(dir).Compare(ctx, repo.Base{Revision: o.base.roots.base, Offline: o.base.offline, Plugins: opts.Plugins})
+	comparison, err := o.base.roots.compare(ctx, streams, dir, repo.Base{Offline: o.base.offline, Plugins: opts.Plugins})
 	if err != nil {
 		return nil, err
 	}
@@ -76,11 +76,11 @@ func (o *diffOptions) withBase(ctx context.Context, streams Streams, dir string)
 	if err != nil {
 		return nil, err
 	}
-	if o.selector != "" && objects == 0 && len(comparison.Affected) > 0 && !result.Fails() {
+	if o.selector != "" && objects == 0 && len(comparison.Affected) > 0 && !result.Fails() && len(comparison.Unread) == 0 {
 		return nil, fmt.Errorf("%w in the overlays that the change affects", o.matchesNothing())
 	}
 	const short = 12
 	result.New, result.Old = "the work tree", fmt.Sprintf("its merge-base with %s (%s)", o.base.roots.base, comparison.Commit[:short])
-	result.Notes = unseenChanges(comparison)
+	result.Skipped = comparison.Unread
 	return result, nil
 }

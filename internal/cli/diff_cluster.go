@@ -73,7 +73,12 @@ func (o *diffOptions) withCluster(ctx context.Context, streams Streams, sources 
 	if err != nil {
 		return nil, err
 	}
-	desired, err := o.desired(streams, sources)
+	buildOpts, err := o.build.options(streams)
+	if err != nil {
+		return nil, err
+	}
+	loader := streams.loader(buildOpts, o.recursive)
+	desired, err := o.desired(loader, sources)
 	if err != nil {
 		return nil, err
 	}
@@ -91,22 +96,18 @@ func (o *diffOptions) withCluster(ctx context.Context, streams Streams, sources 
 		return nil, err
 	}
 	return &report.Diff{
-		Cluster:      &report.Cluster{Context: conn.context, Server: conn.server, Namespace: conn.namespace},
+		Cluster:      &report.Cluster{Context: conn.context, Server: conn.client.Host(), Namespace: conn.namespace},
 		Sections:     []report.Section{{Changes: diff.Predicted(prediction.Outcomes, o.compare)}},
 		SawDeletions: opts.Prune != nil,
 		Orphans:      prediction.Orphans,
+		Skipped:      loader.Skipped,
 		Notes:        prediction.Gaps,
 		Errors:       prediction.Failures,
 	}, nil
 }
 
 // desired returns the objects that kubectl apply -l would send.
-func (o *diffOptions) desired(streams Streams, sources []input.Source) ([]*manifest.Object, error) {
-	opts, err := o.build.options(streams)
-	if err != nil {
-		return nil, err
-	}
-	loader := streams.loader(opts, o.recursive)
+func (o *diffOptions) desired(loader *input.Loader, sources []input.Source) ([]*manifest.Object, error) {
 	loader.ForKubectl = true
 	objects, err := loader.Objects(sources...)
 	if err != nil || o.pairing.Selector == nil {

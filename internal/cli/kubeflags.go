@@ -22,9 +22,9 @@ type kubeFlags struct {
 
 // A connection is a client, and where it points.
 type connection struct {
-	client                     *cluster.Client
-	context, server, namespace string
-	namespaceGiven             bool
+	client             *cluster.Client
+	context, namespace string
+	namespaceGiven     bool
 }
 
 func (f *kubeFlags) add(cmd *cobra.Command) {
@@ -64,7 +64,7 @@ func (f *kubeFlags) connect(streams Streams) (*connection, error) {
 	if err != nil {
 		return nil, fmt.Errorf("kubeconfig: %w", err)
 	}
-	c := &connection{context: cmp.Or(f.overrides.CurrentContext, raw.CurrentContext), server: config.Host}
+	c := &connection{context: cmp.Or(f.overrides.CurrentContext, raw.CurrentContext)}
 	if c.namespace, c.namespaceGiven, err = loader.Namespace(); err != nil {
 		return nil, fmt.Errorf("kubeconfig: %w", err)
 	}

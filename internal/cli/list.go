@@ -3,7 +3,6 @@ package cli
 import (
 	"bytes"
 	"context"
-	"encoding/json"
 	"fmt"
 
 	"github.com/spf13/cobra"
@@ -24,7 +23,7 @@ func newListCommand(streams Streams) *cobra.Command {
 		Long: `List the root overlays under ROOT: each kustomization that no other includes and that is not a Component.
 
 With --base, list only those that read a file changed since the merge-base with a git revision, committed or not.
-Overlays that the change adds or deletes are among them.`,
+Overlays that the change adds or deletes are among them. Changed manifests that no overlay reads are named on stderr.`,
 		Example: `  kmt list
   kmt list --base origin/main -o json
   kmt list --include platform/base --exclude '**/examples'`,
@@ -37,30 +36,24 @@ Overlays that the change adds or deletes are among them.`,
 }
 
 func (o *listOptions) run(ctx context.Context, streams Streams, dir string) error {
-	roots, deleted, err := o.roots.roots(ctx, dir)
+	chosen, err := o.roots.choose(ctx, streams, dir)
 	if err != nil {
 		return err
 	}
 	paths := []string{}
 	var text bytes.Buffer
-	for _, root := range roots {
+	for _, root := range chosen.roots {
 		path := root.Slashed()
 		paths = append(paths, path)
 		fmt.Fprintln(&text, escape.Line(path))
-		if deleted[root.Path] {
+		if chosen.deleted[root.Path] {
 			fmt.Fprintf(streams.Err, "%s is listed because the change deletes it\n", escape.Line(path))
 		}
 	}
-	if len(roots) == 0 {
-		o.roots.sayNoneAffected(streams)
-	}
+	o.roots.summarise(streams, chosen)
 	if o.output == "json" {
-		return json.NewEncoder(streams.Out).Encode(paths)
+		return escape.JSON(streams.Out, paths, "")
 	}
 	_, err = text.WriteTo(streams.Out)
 	return err
-}
-
-func (f *rootFlags) sayNoneAffected(streams Streams) {
-	fmt.Fprintf(streams.Err, "No overlay is affected by the changes since %s.\n", escape.Line(f.base))
 }

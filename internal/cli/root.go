@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"kmt/internal/escape"
+	"kmt/internal/mask"
 	"kmt/internal/parallel"
 )
 
@@ -50,7 +51,7 @@ func Run(ctx context.Context, streams Streams, line []string) int {
 	case isClosedPipe(err):
 		return exitClosedPipe
 	}
-	fmt.Fprintln(streams.Err, "error:", escape.Message(err.Error()))
+	fmt.Fprintln(streams.Err, "error:", escape.Message(mask.URLs(err.Error())))
 	if errors.As(err, &usageError{}) {
 		fmt.Fprintf(streams.Err, "Run '%s --help' for usage.\n", cmd.CommandPath())
 	}

@@ -4,19 +4,21 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/bmatcuk/doublestar/v4"
 	"github.com/spf13/cobra"
 
-	"kmt/internal/build"
+	"kmt/internal/escape"
+	"kmt/internal/manifest"
 	"kmt/internal/repo"
+	"kmt/internal/report"
 )
 
 // rootFlags choose among the root overlays of a repository.
 type rootFlags struct {
 	rules []repo.Rule
 	base  string
-	warn  func(message string)
 }
 
 func (f *rootFlags) add(cmd *cobra.Command) {
@@ -24,58 +26,69 @@ func (f *rootFlags) add(cmd *cobra.Command) {
 	flags.Var(ruleFlag{&f.rules, true}, "include", "also take the kustomizations that match as roots (repeatable)")
 	flags.Var(ruleFlag{&f.rules, false}, "exclude", "leave out the roots at or below a match (repeatable; the last match decides)")
 	flags.Var(revisionFlag{&f.base}, "base", "only the roots affected by changes since the merge-base with this git revision")
-	f.warn = func(message string) { Streams{Err: cmd.ErrOrStderr()}.warn(message) }
 }
 
 // given reports whether any of the flags was used.
 func (f *rootFlags) given() bool { return len(f.rules) > 0 || f.base != "" }
 
-// roots returns the chosen roots under dir and, with --base, which of them the change deletes.
-// No roots at all is an error; none affected is not.
-func (f *rootFlags) roots(ctx context.Context, dir string) (roots []repo.Root, deleted map[string]bool, err error) {
-	if f.base == "" {
-		roots, err = f.scope(dir).Roots()
-		return roots, nil, err
-	}
-	comparison, err := f.scope(dir).Compare(ctx, repo.Base{Revision: f.base, Plugins: true})
-	if err != nil {
-		return nil, nil, err
-	}
-	for _, warning := range unseenChanges(comparison) {
-		f.warn(warning)
-	}
-	deleted = map[string]bool{}
-	for _, affected := range comparison.Affected {
-		roots, deleted[affected.Path] = append(roots, affected.Root), affected.New == nil
-	}
-	return roots, deleted, nil
+// A selection is the root overlays that the flags choose.
+type selection struct {
+	roots []repo.Root
+	// With --base, these are the roots that the change deletes, by path, and the changed files that no root reads.
+	deleted map[string]bool
+	unread  []manifest.Skipped
 }
 
-// dirs returns the folders of the chosen roots that are there to be built, as paths from the working folder.
-func (f *rootFlags) dirs(ctx context.Context, dir string) ([]string, error) {
-	roots, deleted, err := f.roots(ctx, dir)
-	var dirs []string
-	for _, root := range roots {
-		if !deleted[root.Path] {
-			dirs = append(dirs, root.Path)
-		}
+// choose returns the roots under dir. No roots at all is an error; none affected is not.
+func (f *rootFlags) choose(ctx context.Context, streams Streams, dir string) (chosen selection, err error) {
+	if f.base == "" {
+		chosen.roots, err = f.scope(dir).Roots()
+		return chosen, err
 	}
-	return dirs, err
+	comparison, err := f.compare(ctx, streams, dir, repo.Base{Plugins: true})
+	if err != nil {
+		return chosen, err
+	}
+	chosen = selection{deleted: map[string]bool{}, unread: comparison.Unread}
+	for _, affected := range comparison.Affected {
+		chosen.roots, chosen.deleted[affected.Path] = append(chosen.roots, affected.Root), affected.New == nil
+	}
+	return chosen, nil
+}
+
+// existing returns the roots that are there to be built.
+func (s selection) existing() []repo.Root {
+	return slices.DeleteFunc(slices.Clone(s.roots), func(root repo.Root) bool { return s.deleted[root.Path] })
+}
+
+func (f *rootFlags) compare(ctx context.Context, streams Streams, dir string, base repo.Base) (*repo.Comparison, error) {
+	base.Revision = f.base
+	comparison, err := f.scope(dir).Compare(ctx, base)
+	if err != nil {
+		return nil, err
+	}
+	for _, path := range comparison.Conflicted {
+		streams.warn(path + " has an unresolved merge conflict, and is read as it is in the work tree")
+	}
+	return comparison, nil
 }
 
 func (f *rootFlags) scope(dir string) repo.Scope { return repo.Scope{Dir: dir, Rules: f.rules} }
 
-// unseenChanges returns a warning for each way in which part of the change could not be followed.
-func unseenChanges(c *repo.Comparison) (warnings []string) {
-	add := func(what string, paths []string) {
-		if len(paths) > 0 {
-			warnings = append(warnings, fmt.Sprintf("%s: %s%s", what, build.Shorten(paths[0]), andMore(len(paths)-1)))
-		}
+// summarise says on stderr what a selection lacks, for a command whose stdout is the roots or their builds.
+func (f *rootFlags) summarise(streams Streams, chosen selection) {
+	for _, skipped := range chosen.unread {
+		fmt.Fprintln(streams.Err, escape.Line(skipped.Line("not covered")))
 	}
-	add("changed but not checked out, so overlays there are not seen", c.NotCheckedOut)
-	add("no longer tracked, so built here but missing from a fresh clone", c.Ignored)
-	add("changed, but included only by an unused Component, so not built unless --include names it", c.Unused)
-	return warnings
+	if len(chosen.unread) > 0 {
+		fmt.Fprintln(streams.Err, report.Incomplete(chosen.unread, "covered"))
+	} else if len(chosen.roots) == 0 {
+		f.sayNoneAffected(streams)
+	}
+}
+
+func (f *rootFlags) sayNoneAffected(streams Streams) {
+	fmt.Fprintln(streams.Err, escape.Line("No overlay is affected by the changes since "+f.base+"."))
 }
 
 // A ruleFlag adds to the one list that --include and --exclude share, so that their order counts.

@@ -45,7 +45,7 @@ func printComponentLine(streams Streams, dir string) error {
 		line += ", " + quotePath(other)
 	}
 	fmt.Fprintln(streams.Err, escape.Line(fmt.Sprintf("Wrote %s. %s", dir, advice)))
-	_, err := fmt.Fprintf(streams.Out, "components: [%s]\n", line)
+	_, err := fmt.Fprintf(streams.Out, "components: [%s]\n", escape.Line(line))
 	return err
 }
 

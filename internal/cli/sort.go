@@ -96,7 +96,10 @@ func (o *sortOptions) read(streams Streams, paths []string) ([]manifest.Document
 		docs = append(docs, more...)
 	}
 	if len(manifest.Objects(docs)) == 0 {
-		return nil, input.Empty(sources)
+		return nil, loader.Empty(sources)
+	}
+	for _, skipped := range loader.Skipped {
+		streams.warn(skipped.Line("not read"))
 	}
 	return docs, nil
 }

@@ -13,6 +13,7 @@ import (
 	"kmt/internal/build"
 	"kmt/internal/escape"
 	"kmt/internal/input"
+	"kmt/internal/mask"
 )
 
 // Streams are a command's standard input, output and error.
@@ -25,6 +26,7 @@ type Streams struct {
 }
 
 func (s Streams) warn(message string) {
+	message = mask.URLs(message)
 	fmt.Fprintln(s.Err, "warning:", escape.Message(message))
 	if s.warnings != nil && !slices.Contains(*s.warnings, message) {
 		*s.warnings = append(*s.warnings, message)

@@ -8,6 +8,7 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"strings"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -21,6 +22,7 @@ import (
 	"k8s.io/client-go/util/retry"
 	"k8s.io/kube-openapi/pkg/validation/spec"
 
+	"kmt/internal/mask"
 	"kmt/internal/memo"
 )
 
@@ -44,9 +46,20 @@ func New(config *rest.Config) (*Client, error) {
 	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return dryRunOnly{next} })
 	client, err := rest.UnversionedRESTClientFor(config)
 	if err != nil {
-		return nil, err
+		return nil, errors.New(strings.ReplaceAll(err.Error(), config.Host, withoutPassword(config.Host)))
 	}
-	return &Client{rest: client, host: config.Host}, nil
+	return &Client{rest: client, host: withoutPassword(config.Host)}, nil
+}
+
+// Host returns the server's address, fit to show.
+func (c *Client) Host() string { return c.host }
+
+// withoutPassword takes a server's address, which need have no scheme.
+func withoutPassword(address string) string {
+	if strings.Contains(address, "://") {
+		return mask.URLs(address)
+	}
+	return address[strings.LastIndex(address, "@")+1:]
 }
 
 // Ping turns a server that cannot be used at all into one error.

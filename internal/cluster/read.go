@@ -51,6 +51,7 @@ var ErrTooMany = errors.New("too many objects to list")
 // List returns the objects of one kind, page by page.
 func (c *Client) List(ctx context.Context, r Resource, query Query) ([]*manifest.Object, error) {
 	type page struct {
+		Kind     string            `json:"kind"`
 		Metadata *metav1.ListMeta  `json:"metadata"`
 		Items    []manifest.Fields `json:"items"`
 	}
@@ -74,7 +75,7 @@ func (c *Client) List(ctx context.Context, r Resource, query Query) ([]*manifest
 		if err != nil {
 			return nil, err
 		}
-		if answer.Metadata == nil {
+		if answer.Metadata == nil || answer.Kind == "Status" {
 			return nil, errors.New("the server's answer is not a list")
 		}
 		for _, fields := range answer.Items {

@@ -1,6 +1,7 @@
 package diff
 
 import (
+	"math"
 	"slices"
 	"sort"
 
@@ -20,7 +21,7 @@ type run struct{ a, b, size int }
 // align returns, in order, the runs that two texts have in common.
 func align(a, b []string) []run {
 	var x aligner
-	x.align(a, b, 0, 0)
+	x.align(a, b, 0, 0, math.MaxInt)
 	return x.runs
 }
 
@@ -32,8 +33,9 @@ func (x *aligner) add(a, b, size int) {
 	}
 }
 
-// align takes parts of the texts, and where those start.
-func (x *aligner) align(a, b []string, atA, atB int) {
+// align takes parts of the texts, and where those start. Parts with more lines than anchorLimit are not searched
+// for unique lines: that reads them whole, and has just failed on parts that were less than twice as long.
+func (x *aligner) align(a, b []string, atA, atB, anchorLimit int) {
 	head := commonHead(a, b)
 	x.add(atA, atB, head)
 	a, b, atA, atB = a[head:], b[head:], atA+head, atB+head
@@ -55,11 +57,17 @@ func (x *aligner) align(a, b []string, atA, atB int) {
 		return
 	}
 	runs, endA, endB := shortestEdit(a, b)
-	if endA < len(a) || endB < len(b) {
-		if anchors := uniqueLines(a, b); anchors != nil {
+	if (endA < len(a) || endB < len(b)) && len(a)+len(b) <= anchorLimit {
+		anchors, inCommon := uniqueLines(a, b)
+		if !inCommon {
+			return
+		}
+		anchorLimit = (len(a) + len(b)) / 2
+		if anchors != nil {
+			anchorLimit = math.MaxInt
 			runs, endA, endB = nil, 0, 0
 			for _, anchor := range anchors {
-				x.align(a[endA:anchor.a], b[endB:anchor.b], atA+endA, atB+endB)
+				x.align(a[endA:anchor.a], b[endB:anchor.b], atA+endA, atB+endB, anchorLimit)
 				x.add(atA+anchor.a, atB+anchor.b, 1)
 				endA, endB = anchor.a+1, anchor.b+1
 			}
@@ -68,7 +76,7 @@ func (x *aligner) align(a, b []string, atA, atB int) {
 	for _, r := range runs {
 		x.add(atA+r.a, atB+r.b, r.size)
 	}
-	x.align(a[endA:], b[endB:], atA+endA, atB+endB)
+	x.align(a[endA:], b[endB:], atA+endA, atB+endB, anchorLimit)
 }
 
 func commonHead(a, b []string) int {
@@ -127,7 +135,8 @@ func shortestEdit(a, b []string) (runs []run, endA, endB int) {
 }
 
 // uniqueLines returns the longest chain, in the order of both texts, of lines that stand once in each.
-func uniqueLines(a, b []string) []run {
+// It also reports whether they have any line in common.
+func uniqueLines(a, b []string) (chain []run, inCommon bool) {
 	places := func(lines []string) map[string]int {
 		place := map[string]int{}
 		for i, line := range lines {
@@ -145,7 +154,9 @@ func uniqueLines(a, b []string) []run {
 	inA, inB := places(a), places(b)
 	ends := []*link{nil} // ends[n] ends the chain of n lines that ends soonest in b
 	for i, line := range a {
-		if j, ok := inB[line]; ok && j >= 0 && inA[line] >= 0 {
+		j, ok := inB[line]
+		inCommon = inCommon || ok
+		if ok && j >= 0 && inA[line] >= 0 {
 			n := sort.Search(len(ends)-1, func(n int) bool { return ends[n+1].b > j })
 			if n+1 == len(ends) {
 				ends = append(ends, nil)
@@ -153,10 +164,9 @@ func uniqueLines(a, b []string) []run {
 			ends[n+1] = &link{run{i, j, 1}, ends[n]}
 		}
 	}
-	var chain []run
 	for l := ends[len(ends)-1]; l != nil; l = l.previous {
 		chain = append(chain, l.run)
 	}
 	slices.Reverse(chain)
-	return chain
+	return chain, inCommon
 }

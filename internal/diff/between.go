@@ -37,17 +37,18 @@ func Between(before, after []*manifest.Object, pairing Pairing, opts Options) []
 		if !pairing.selects(p.before) && !pairing.selects(p.after) {
 			continue
 		}
-		c := newChange(cmp.Or(p.after, p.before), p.match)
+		o := cmp.Or(p.after, p.before)
+		c := newChange(o, p.match)
 		_, err := parallel.Try(func() (*Change, error) {
 			c.compare(p.before, p.after, opts)
 			return &c, nil
 		})
-		err = errors.Join(err, failures[c.ID], p.match.Err)
-		if c.OldID != c.ID {
-			err = errors.Join(err, failures[c.OldID])
+		err = errors.Join(err, failures[o.ID()], p.match.Err)
+		if p.before != nil && p.before.ID() != o.ID() {
+			err = errors.Join(err, failures[p.before.ID()])
 		}
 		if err != nil {
-			c.Action, c.Error = Failed, err.Error()
+			c.Action, c.Error = Failed, opts.redactor(p.before, p.after)(err.Error())
 		}
 		changes = append(changes, c)
 	}
@@ -62,18 +63,24 @@ func (p Pairing) selects(o *manifest.Object) bool {
 // distinct keeps the first of each object, and records a failure for any that comes again.
 func distinct(objects []*manifest.Object, failures map[manifest.ID]error) []*manifest.Object {
 	var kept []*manifest.Object
-	first := map[manifest.ID]*manifest.Object{}
+	copies := map[manifest.ID][]*manifest.Object{}
 	for _, o := range objects {
-		if earlier := first[o.ID()]; earlier != nil {
-			err := manifest.Duplicate(earlier, o)
-			if o.GetName() == "" {
-				err = fmt.Errorf("%w, with one generateName", err)
-			}
-			failures[o.ID()] = errors.Join(failures[o.ID()], err)
+		if copies[o.ID()] == nil {
+			kept = append(kept, o)
+		}
+		copies[o.ID()] = append(copies[o.ID()], o)
+	}
+	for id, all := range copies {
+		if len(all) == 1 {
 			continue
 		}
-		first[o.ID()] = o
-		kept = append(kept, o)
+		err := manifest.Duplicate(all...)
+		if all[0].GetName() == "" {
+			err = fmt.Errorf("%w, with one generateName", err)
+		}
+		if other := failures[id]; other == nil || other.Error() != err.Error() { // both sides of a review have the same places
+			failures[id] = errors.Join(other, err)
+		}
 	}
 	return kept
 }

@@ -91,28 +91,27 @@ func (c *Change) APIVersion() string {
 func (c *Change) Renamed() bool { return c.OldID.Name != "" && c.OldID.Name != c.ID.Name }
 
 func newChange(o *manifest.Object, match realname.Match) Change {
-	return Change{ID: o.ID(), Version: o.GroupVersionKind().Version, Pos: o.Pos, UsedBy: match.User, Guess: match.Guess}
+	id, version := mask.Identity(o)
+	return Change{ID: id, Version: version, Pos: o.Pos, UsedBy: match.User, Guess: match.Guess}
 }
 
 // compare fills in what follows from the two sides, of which one may be nil.
 // It is the only way for an object to get into a Change.
 func (c *Change) compare(before, after *manifest.Object, opts Options) {
 	if before != nil {
-		c.OldID = before.ID()
+		c.OldID, _ = mask.Identity(before)
 	}
 	c.Action = Unchanged
 	if !opts.KeepUnchanged && same(before, after) {
 		return
 	}
-	if opts.ShowSecrets {
-		before, after = mask.Fold(before), mask.Fold(after)
-	} else {
-		before, after = mask.Pair(before, after)
-	}
-	before, after = denoise(before, after, opts.ShowManagedFields)
+	before, after = denoise(mask.Fold(before), mask.Fold(after), opts.ShowManagedFields)
 	differs := !same(before, after)
 	for _, ignore := range opts.Ignore {
 		ignore.remove(c.ID, before, after)
+	}
+	if !opts.ShowSecrets {
+		before, after = mask.Pair(before, after)
 	}
 	if !same(before, after) {
 		c.Hunks = hunks(render(before), render(after))

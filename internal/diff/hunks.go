@@ -2,7 +2,7 @@ package diff
 
 import (
 	"fmt"
-	"slices"
+	"sort"
 )
 
 // contextLines is how many unchanged lines stand around a change, as in diff -u.
@@ -87,7 +87,8 @@ func hunks(before, after page) []Hunk {
 
 // within returns the key of the block that holds the lines from first to last.
 func (p page) within(first, last int) string {
-	if i := slices.IndexFunc(p.blocks, func(b block) bool { return b.first <= first && last < b.end }); i >= 0 {
+	i := sort.Search(len(p.blocks), func(i int) bool { return last < p.blocks[i].end })
+	if i < len(p.blocks) && p.blocks[i].first <= first {
 		return p.blocks[i].key
 	}
 	return ""

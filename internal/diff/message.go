@@ -5,6 +5,9 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+
+	"kmt/internal/manifest"
+	"kmt/internal/mask"
 )
 
 var (
@@ -13,6 +16,20 @@ var (
 	goValue = regexp.MustCompile(`(?m)&?(?:value\.valueUnstructured)?\{(?:Value:)?(.*)\}$`)
 	gotWord = regexp.MustCompile(`(?m)expected [^,\n]+, got .*$`)
 )
+
+// redactor returns the function that makes a message about an object, of which these are the versions, fit to show.
+func (o Options) redactor(versions ...*manifest.Object) func(message string) string {
+	var secrets mask.Redactor
+	if o.ShowSecrets || !secrets.AddSecrets(versions...) {
+		return func(message string) string { return mask.URLs(shorten(message, false)) }
+	}
+	for _, version := range versions {
+		if version != nil {
+			secrets.AddSafe(version.Pos.File)
+		}
+	}
+	return func(message string) string { return secrets.Text(shorten(message, true)) }
+}
 
 // shorten cuts from a server's message the values that are too long to read, such as
 // a whole patch or pod template. From one about a Secret it cuts every value.

@@ -41,8 +41,11 @@ func withoutBookkeeping(o *manifest.Object, keepManagedFields bool) *manifest.Ob
 	if !keepManagedFields {
 		delete(metadata, "managedFields")
 	}
-	for _, key := range []string{manifest.LastApplied, "deployment.kubernetes.io/revision", "deprecated.daemonset.template.generation"} {
-		delete(manifest.Get[manifest.Fields](metadata, "annotations"), key)
+	annotations := manifest.Get[manifest.Fields](metadata, "annotations")
+	delete(annotations, manifest.LastApplied)
+	if o.GroupVersionKind().Group == "apps" {
+		delete(annotations, "deployment.kubernetes.io/revision")
+		delete(annotations, "deprecated.daemonset.template.generation")
 	}
 	dropIfEmpty(metadata, "annotations")
 	dropIfEmpty(metadata, "labels")

@@ -45,22 +45,19 @@ func predicted(o *predict.Outcome, opts Options) Change {
 		return c
 	}
 
-	var secrets mask.Redactor
-	if !opts.ShowSecrets {
-		secrets.AddSecrets(o.Desired, o.Live, o.After, o.Match.Old)
-	}
-	secret := !opts.ShowSecrets && mask.IsSecret(cmp.Or(o.Desired, o.Live))
+	redact, maskPath := opts.redactor(o.Desired, o.Live, o.After, o.Match.Old), mask.Paths(cmp.Or(o.After, o.Live, o.Desired))
 	for _, note := range o.Notes {
 		if slices.ContainsFunc(opts.Ignore, func(i Ignore) bool { return i.hides(c.ID, note.Field) }) {
 			continue
 		}
-		if note.Kind == predict.ServerWarning { // kmt's own notes name keys, never values
-			note.Text = secrets.Text(shorten(note.Text, secret))
+		// kmt's own notes quote only the key that they are about.
+		if field := maskPath(note.Field); note.Kind == predict.ServerWarning || len(field) < len(note.Field) && !opts.ShowSecrets {
+			note.Text, note.Field = redact(note.Text), field
 		}
 		c.Notes = append(c.Notes, Note{Kind: string(note.Kind), Text: note.Text, Field: note.Field})
 	}
 	if o.Err != nil {
-		c.Action, c.Error = Failed, secrets.Text(shorten(o.Err.Error(), secret))
+		c.Action, c.Error = Failed, redact(o.Err.Error())
 		if o.NeedsReplace {
 			c.Action = NeedsReplace
 		}

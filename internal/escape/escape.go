@@ -9,9 +9,11 @@ import (
 	"unicode/utf8"
 )
 
-// Line makes s safe as one line on a terminal. Control characters become their
+// Line makes s safe as one line on a terminal, or in the log of a CI job. Control characters become their
 // Unicode pictures, such as ␛ and ␍, and other invisible ones \uXXXX. Tabs stay.
-func Line(s string) string {
+func Line(s string) string { return withoutCommands(visible(s)) }
+
+func visible(s string) string {
 	if !strings.ContainsFunc(s, isUnsafe) {
 		return s
 	}

@@ -3,16 +3,13 @@ package git
 import (
 	"cmp"
 	"context"
-	"fmt"
-	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 
-	"kmt/internal/manifest"
+	"kmt/internal/parallel"
 )
 
 // The modes that git records, other than that of a plain file.
@@ -27,25 +24,32 @@ const (
 type Change struct {
 	Path string // absolute
 	// Old is what the commit has there; nil if the path is new.
-	Old *Blob
-	// NotCheckedOut is set for a submodule that is not initialised, and outside a sparse checkout.
-	NotCheckedOut bool
-	// Ignored is set for a file that the change stops tracking, but that is still in the work tree and ignored.
-	Ignored bool
+	Old   *Blob
+	State State
 }
 
-// A Blob is a file or symbolic link in a commit.
-type Blob struct {
-	Mode fs.FileMode
-	// Read returns the content as a checkout would write it, or the target of a link.
-	Read func() ([]byte, error)
-}
+// A State is what is unusual about a changed path in the work tree.
+type State int
 
-// An entry is what a commit or the index has at a path.
+// The states.
+const (
+	Ordinary State = iota
+	// NotCheckedOut is a submodule whose files git does not have, or a path outside a sparse checkout.
+	NotCheckedOut
+	// Ignored is a file that the change stops tracking, but that is still in the work tree and ignored.
+	Ignored
+	// LeftBehind is a submodule that the change removes. Switching branches leaves its directory in place.
+	LeftBehind
+	// Conflicted is a file whose merge conflict has not been resolved.
+	Conflicted
+)
+
+// An entry is what git says of a changed path.
 type entry struct {
-	mode, id string
-	// inIndex says that the work tree should have the path, as far as git can tell.
-	inIndex bool
+	oldMode, oldID string
+	// mode is what the work tree should have there, as far as git can tell.
+	mode                  string
+	untracked, conflicted bool
 	// unknown says that git neither tracks the path now, nor lists it as untracked.
 	unknown bool
 }
@@ -53,15 +57,37 @@ type entry struct {
 // Changes returns, in path order, what was committed, staged, edited or added since commit,
 // inside submodules too. Files that git ignores are not changes.
 func (r Repo) Changes(ctx context.Context, commit string) ([]Change, error) {
-	// git diff would do in one call, but it rewrites the index, whatever GIT_OPTIONAL_LOCKS says.
-	var status string
-	var statusErr error
-	var wg sync.WaitGroup
-	wg.Go(func() {
-		status, statusErr = r.output(ctx, "status", "--porcelain=v2", "-z", "--untracked-files=all", "--no-renames", "--ignore-submodules=none")
+	entries, err := r.entries(ctx, commit)
+	if err != nil {
+		return nil, err
+	}
+	blobs := r.newBlobs(ctx, slices.Collect(maps.Keys(entries)))
+	changes := map[string]Change{}
+	for _, path := range slices.Sorted(maps.Keys(entries)) {
+		more := []Change{r.change(path, entries[path], blobs)}
+		if e := entries[path]; e.oldMode == modeSubmodule || e.mode == modeSubmodule {
+			if more, err = r.submoduleChanges(ctx, commit, path, entries, more[0]); err != nil {
+				return nil, err
+			}
+		}
+		for _, change := range more {
+			// A file comes twice if its directory has become a submodule, or has stopped being one.
+			if other, again := changes[change.Path]; again {
+				change = Change{Path: change.Path, Old: cmp.Or(change.Old, other.Old)}
+			}
+			changes[change.Path] = change
+		}
+	}
+	return slices.SortedFunc(maps.Values(changes), func(a, b Change) int { return strings.Compare(a.Path, b.Path) }), nil
+}
+
+// entries asks for the changes in two steps. git diff would do in one, but it rewrites the index, whatever GIT_OPTIONAL_LOCKS says.
+func (r Repo) entries(ctx context.Context, commit string) (map[string]entry, error) {
+	waitForStatus := parallel.Start(func() (string, error) {
+		return r.output(ctx, "status", "--porcelain=v2", "-z", "--untracked-files=all", "--no-renames", "--ignore-submodules=none")
 	})
 	staged, err := r.output(ctx, "diff-index", "--cached", "--raw", "-z", "--no-renames", "--ignore-submodules=none", commit, "--")
-	wg.Wait()
+	status, statusErr := waitForStatus()
 	if err := cmp.Or(err, statusErr); err != nil {
 		return nil, err
 	}
@@ -69,75 +95,52 @@ func (r Repo) Changes(ctx context.Context, commit string) ([]Change, error) {
 	for fields := strings.Split(staged, "\x00"); len(fields) >= 2; fields = fields[2:] {
 		// :OLDMODE NEWMODE OLDID NEWID STATUS, then the path
 		words, path := strings.Fields(strings.TrimPrefix(fields[0], ":")), fields[1]
-		later, edited := entries[path]
-		entries[path] = entry{mode: words[0], id: words[2], inIndex: words[1] != modeAbsent && (!edited || later.inIndex), unknown: words[1] == modeAbsent && !edited}
-	}
-	var changes []Change
-	for _, path := range slices.Sorted(maps.Keys(entries)) {
-		more, err := r.changesAt(ctx, path, entries[path])
-		if err != nil {
-			return nil, err
+		e, edited := entries[path]
+		e.oldMode, e.oldID = words[0], words[2]
+		if !edited {
+			e.mode, e.unknown = words[1], words[1] == modeAbsent
 		}
-		changes = append(changes, more...)
+		entries[path] = e
 	}
-	return changes, nil
+	return entries, nil
 }
 
-// unstagedEntries returns what the index has for each path at which the work tree differs from it.
+// unstagedEntries compares the work tree with the index.
 func unstagedEntries(status string) map[string]entry {
 	entries := map[string]entry{}
 	for record := range strings.SplitSeq(status, "\x00") {
-		if path, untracked := strings.CutPrefix(record, "? "); untracked {
-			entries[strings.TrimSuffix(path, "/")] = entry{mode: modeAbsent}
-		} else if strings.HasPrefix(record, "1 ") && record[3] != '.' {
-			// 1 XY SUBMODULE HEADMODE INDEXMODE TREEMODE HEADID INDEXID PATH
-			words := strings.SplitN(record, " ", 9)
-			entries[words[8]] = entry{mode: words[4], id: words[7], inIndex: words[5] != modeAbsent}
+		switch kind, rest, _ := strings.Cut(record, " "); {
+		case kind == "?" && strings.HasSuffix(rest, "/"): // a repository of its own
+			entries[strings.TrimSuffix(rest, "/")] = entry{oldMode: modeAbsent, mode: modeSubmodule, untracked: true}
+		case kind == "?":
+			entries[rest] = entry{oldMode: modeAbsent, mode: modeAbsent, untracked: true}
+		case kind == "1" && rest[1] != '.':
+			// XY SUBMODULE HEADMODE INDEXMODE TREEMODE HEADID INDEXID PATH
+			words := strings.SplitN(rest, " ", 8)
+			entries[words[7]] = entry{oldMode: words[3], oldID: words[6], mode: words[4]}
+		case kind == "u":
+			// XY SUBMODULE MODE1 MODE2 MODE3 TREEMODE ID1 ID2 ID3 PATH. diff-index supplies the old side.
+			words := strings.SplitN(rest, " ", 10)
+			entries[words[9]] = entry{oldMode: modeAbsent, mode: words[5], conflicted: true}
 		}
 	}
 	return entries
 }
 
-func (r Repo) changesAt(ctx context.Context, path string, old entry) ([]Change, error) {
-	change := Change{Path: filepath.Join(r.Top, filepath.FromSlash(path))}
-	switch {
-	case old.mode == modeSubmodule && exists(filepath.Join(change.Path, ".git")):
-		changes, err := Repo{Top: change.Path, Offline: r.Offline}.Changes(ctx, old.id)
-		if err != nil {
-			return nil, fmt.Errorf("submodule %s needs commit %s; fetch it there: %w", path, old.id, err)
-		}
-		return changes, nil
-	case old.mode == modeSubmodule, old.inIndex && !exists(change.Path):
-		change.NotCheckedOut = true
-	case old.mode != modeAbsent:
-		info, err := os.Lstat(change.Path)
-		change.Old, change.Ignored = r.blob(ctx, path, old), old.unknown && err == nil && !info.IsDir()
+func (r Repo) change(path string, e entry, blobs *blobs) Change {
+	change := Change{Path: r.abs(path)}
+	if e.oldMode != modeAbsent && e.oldMode != modeSubmodule {
+		change.Old = blobs.blob(path, e.oldMode, e.oldID)
 	}
-	return []Change{change}, nil
+	switch info, err := os.Lstat(change.Path); {
+	case e.conflicted:
+		change.State = Conflicted
+	case e.mode != modeAbsent && err != nil:
+		change.State = NotCheckedOut
+	case e.unknown && change.Old != nil && err == nil && !info.IsDir():
+		change.State = Ignored
+	}
+	return change
 }
 
-func (r Repo) blob(ctx context.Context, path string, e entry) *Blob {
-	mode, args := fs.FileMode(0o644), []string{"cat-file", "--filters", "--path=" + path, e.id}
-	switch e.mode {
-	case modeExecutable:
-		mode = 0o755
-	case modeSymlink:
-		mode, args = fs.ModeSymlink, []string{"cat-file", "blob", e.id}
-	}
-	return &Blob{Mode: mode, Read: sync.OnceValues(func() ([]byte, error) {
-		cmd := r.command(ctx, args...)
-		out, err := cmd.StdoutPipe()
-		if err == nil {
-			err = cmd.Start()
-		}
-		if err != nil {
-			return nil, failure{cmd, err}
-		}
-		data, readErr := manifest.ReadAll(path, out)
-		out.Close() // ends a git that has more to write than the limit
-		if err := cmd.Wait(); err != nil && readErr == nil {
-			return nil, failure{cmd, err}
-		}
-		return data, readErr
-	})}
-}
+func (r Repo) abs(path string) string { return filepath.Join(r.Top, filepath.FromSlash(path)) }

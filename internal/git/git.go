@@ -18,6 +18,8 @@ type Repo struct {
 	Top string // absolute, with no symbolic links
 	// Offline stops a partial clone from fetching the files that it lacks.
 	Offline bool
+	// alternate is another repository's folder of objects, to read as well.
+	alternate string
 }
 
 // Open finds the work tree that dir is in.
@@ -28,44 +30,6 @@ func Open(ctx context.Context, dir string) (Repo, error) {
 	}
 	top, err := filepath.EvalSymlinks(strings.TrimSuffix(out, "\n"))
 	return Repo{Top: top}, err
-}
-
-// MergeBase returns the commit at which HEAD parted from rev.
-func (r Repo) MergeBase(ctx context.Context, rev string) (string, error) {
-	if rev == "" || strings.HasPrefix(rev, "-") || strings.HasPrefix(rev, "^") {
-		return "", fmt.Errorf("%q is not a revision; name a branch, tag or commit", rev)
-	}
-	commit, err := r.output(ctx, "rev-parse", "--verify", "--quiet", "--end-of-options", rev+"^{commit}")
-	if saidNo(err) {
-		return "", r.unknownRevision(ctx, rev)
-	} else if err != nil {
-		return "", err
-	}
-	base, err := r.output(ctx, "merge-base", strings.TrimSpace(commit), "HEAD")
-	switch {
-	case saidNo(err) && r.isShallow(ctx):
-		return "", fmt.Errorf("this clone is too shallow to tell where HEAD parted from %s\n"+
-			"run: git fetch --unshallow\nwith actions/checkout, set fetch-depth: 0", rev)
-	case saidNo(err):
-		return "", fmt.Errorf("HEAD and %s have no history in common", rev)
-	}
-	return strings.TrimSpace(base), err
-}
-
-func (r Repo) unknownRevision(ctx context.Context, rev string) error {
-	if _, err := r.output(ctx, "rev-parse", "--verify", "--quiet", "refs/remotes/origin/"+rev); err == nil {
-		return fmt.Errorf("git knows no revision %q (did you mean origin/%s?)", rev, rev)
-	}
-	if r.isShallow(ctx) {
-		return fmt.Errorf("git knows no revision %q, and this clone is shallow\n"+
-			"run: git fetch --unshallow origin '+refs/heads/*:refs/remotes/origin/*'\nwith actions/checkout, set fetch-depth: 0", rev)
-	}
-	return fmt.Errorf("git knows no revision %q; check the name, or fetch it", rev)
-}
-
-func (r Repo) isShallow(ctx context.Context) bool {
-	out, _ := r.output(ctx, "rev-parse", "--is-shallow-repository") // only chooses the wording of an error
-	return strings.TrimSpace(out) == "true"
 }
 
 // saidNo reports whether git ran and answered a question with no, as opposed to failing.
@@ -85,6 +49,9 @@ func (r Repo) command(ctx context.Context, args ...string) *exec.Cmd {
 	cmd.Env = append(cmd.Env, "GIT_OPTIONAL_LOCKS=0")
 	if r.Offline {
 		cmd.Env = append(cmd.Env, "GIT_ALLOW_PROTOCOL=none")
+	}
+	if r.alternate != "" { // quoted, since a colon would part two folders
+		cmd.Env = append(cmd.Env, `GIT_ALTERNATE_OBJECT_DIRECTORIES="`+strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(r.alternate)+`"`)
 	}
 	cmd.Stderr = &bytes.Buffer{}
 	return cmd

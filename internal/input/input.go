@@ -5,10 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 
 	"kmt/internal/build"
 	"kmt/internal/kustfile"
 	"kmt/internal/manifest"
+	"kmt/internal/mask"
 )
 
 // Stdin is the file name that positions in standard input carry.
@@ -41,13 +43,10 @@ func Sources(mode Mode, paths ...string) []Source {
 
 // String names the source in a message.
 func (s Source) String() string {
-	switch {
-	case s.Path == "-":
+	if s.Path == "-" {
 		return "standard input"
-	case s.Mode == Files && kustfile.IsHTTP(s.Path):
-		return withoutCredentials(s.Path)
 	}
-	return s.Path
+	return mask.URLs(s.Path)
 }
 
 // IsBuilt reports whether the source is a kustomization.
@@ -55,8 +54,11 @@ func (s Source) IsBuilt() bool {
 	if s.Mode != Positional || s.Path == "-" {
 		return s.Mode == Kustomize
 	}
+	if _, err := os.Lstat(s.Path); err != nil {
+		return kustfile.IsRemote(s.Path)
+	}
 	_, found := kustfile.Find(s.Path)
-	return found || kustfile.IsRemote(s.Path)
+	return found
 }
 
 // A Loader reads sources.
@@ -67,6 +69,8 @@ type Loader struct {
 	Warn      func(message string)
 	// ForKubectl says that kubectl is to read the same files, and warns where it would read them otherwise.
 	ForKubectl bool
+	// Skipped gathers what was passed over in folders of manifests.
+	Skipped []manifest.Skipped
 
 	stdinRead bool
 }
@@ -82,7 +86,7 @@ func (l *Loader) Objects(sources ...Source) ([]*manifest.Object, error) {
 		objects = append(objects, more...)
 	}
 	if len(objects) == 0 {
-		return nil, Empty(sources)
+		return nil, l.Empty(sources)
 	}
 	return objects, nil
 }
@@ -100,11 +104,15 @@ func (l *Loader) objects(source Source) ([]*manifest.Object, error) {
 }
 
 // Empty returns the error for sources that hold no objects.
-func Empty(sources []Source) error {
-	if len(sources) != 1 {
-		return errors.New("the input holds no objects")
+func (l *Loader) Empty(sources []Source) error {
+	message := "the input holds no objects"
+	if len(sources) == 1 {
+		message = fmt.Sprintf("%s holds no objects", sources[0])
 	}
-	return fmt.Errorf("%s holds no objects", sources[0])
+	for _, skipped := range l.Skipped {
+		message += "\n" + skipped.Line("not read")
+	}
+	return errors.New(message)
 }
 
 // Run builds a kustomization and passes its warnings on.
@@ -164,10 +172,11 @@ func (l *Loader) Each(source Source, use func(name string, data []byte) error) e
 		data, err := manifest.ReadAll(Stdin, l.Stdin)
 		return read(Stdin, data, err)
 	}
-	files, err := manifest.Files(source.Path, l.Recursive)
+	files, others, err := manifest.Files(source.Path, l.Recursive)
 	if err != nil {
 		return err
 	}
+	l.noteSkipped(others)
 	for _, file := range files {
 		if kustfile.IsKustomization(file) && file != source.Path {
 			l.Warn(file + " is not built: its folder is read as plain manifests")

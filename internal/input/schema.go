@@ -52,7 +52,7 @@ func (l *Loader) addSchemas(set *schema.Set, source Source) (found bool, err err
 		}
 		return l.addBuilt(set, source.Path)
 	}
-	files, err := manifest.Files(source.Path, true)
+	files, _, err := manifest.Files(source.Path, true)
 	if err != nil {
 		return false, err
 	}

@@ -4,20 +4,15 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"regexp"
 	"time"
 
 	"kmt/internal/manifest"
+	"kmt/internal/mask"
 )
-
-var credentials = regexp.MustCompile(`(://)[^/]*@|\?.*`)
-
-// withoutCredentials drops a URL's password, and its query, where tokens go.
-func withoutCredentials(url string) string { return credentials.ReplaceAllString(url, "$1") }
 
 // fetch reads a URL given with -f.
 func fetch(url string) (name string, data []byte, err error) {
-	name = withoutCredentials(url)
+	name = mask.URLs(url)
 	response, err := (&http.Client{Timeout: time.Minute}).Get(url)
 	if err != nil {
 		return name, nil, manifest.FileError(name, errors.Unwrap(err))

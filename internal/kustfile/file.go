@@ -2,6 +2,7 @@
 package kustfile
 
 import (
+	"encoding/json"
 	"os"
 	"path/filepath"
 	"slices"
@@ -80,4 +81,18 @@ func (f *File) DeprecatedFields() []string {
 		}
 	}
 	return fields
+}
+
+// JSON returns the kustomization, with any edits, as the engine can read it.
+func (f *File) JSON() ([]byte, error) {
+	// The engine takes "resources: []" but not a file with no fields, so an empty list must not be left out.
+	type withResources struct {
+		types.Kustomization
+		Resources []string `json:"resources,omitzero"`
+	}
+	k := withResources{f.Kustomization, f.Resources}
+	if k.Resources == nil && f.CheckEmpty() == nil {
+		k.Resources = []string{}
+	}
+	return json.Marshal(k)
 }

@@ -38,11 +38,16 @@ func (r Ref) IsRemote() bool {
 	return IsHTTP(r.Target) || r.Role.MayBeKustomization() && IsRemote(r.Target)
 }
 
+// TriesFileFirst reports whether the engine reads a local file of that name, if there is one, although the name reads as a git URL.
+// A local folder of such a name does not stop it from cloning.
+func (r Ref) TriesFileFirst() bool { return r.Role != Component && !IsHTTP(r.Target) }
+
 // Refs returns the paths and URLs that the file names, apart from those of Helm charts.
 func (f *File) Refs() []Ref {
 	var refs []Ref
 	add := func(role Role, target string, field manifest.Path) {
-		if inline := (role == Plugin || role == Patch) && IsInline(target); target != "" && !inline {
+		mayBeInline := role == Plugin || field[0].Key == "patchesStrategicMerge"
+		if target != "" && (!mayBeInline || !IsInline(target)) {
 			refs = append(refs, Ref{Target: target, Role: role, Field: field})
 		}
 	}

@@ -5,13 +5,23 @@ import (
 	"net/url"
 	"regexp"
 	"strings"
+
+	"sigs.k8s.io/kustomize/api/resource"
+
+	"kmt/internal/mask"
 )
 
-// remoteTarget matches all that kustomize takes for a URL: a scheme, git's user@host: form, or github.com alone.
-var remoteTarget = regexp.MustCompile(`(?i)^(?:git::)?(?:(?:ssh|https?|file)://|[\w-]+@[^/:]*[:/]|github\.com[:/])`)
+// kustomize takes three forms for a URL: a scheme, git's user@host: form, or github.com alone.
+var (
+	withScheme    = regexp.MustCompile(`(?i)^(?:git::|(?:ssh|https?|file)://)`)
+	withoutScheme = regexp.MustCompile(`(?i)^(?:[\w-]+@[^/:]*[:/]|github\.com[:/])`)
+)
 
-// IsRemote reports whether kustomize would fetch target, by git or HTTP.
-func IsRemote(target string) bool { return remoteTarget.MatchString(target) }
+// IsRemote reports whether kustomize would fetch target, by git or HTTP, if no local file had that name.
+func IsRemote(target string) bool {
+	// An Origin is the one public way to kustomize's own parser. A path such as icons@2x/base is no URL to it.
+	return withScheme.MatchString(target) || withoutScheme.MatchString(target) && new(resource.Origin).Append(target).Repo != ""
+}
 
 // IsHTTP reports whether kustomize would fetch target where only a file may stand.
 func IsHTTP(target string) bool {
@@ -53,12 +63,12 @@ var dashedHost = regexp.MustCompile(`(?i)^(?:git::)?(?:-.*[:@]|(?:\w+://|\w+://[
 func CheckRemote(target string) error {
 	location, query, _ := strings.Cut(target, "?")
 	if dashedHost.MatchString(location) {
-		return fmt.Errorf("refusing %q: a URL may not start with a dash", target)
+		return fmt.Errorf("refusing %q: a URL may not start with a dash", mask.URLs(target))
 	}
 	values, _ := url.ParseQuery(query) // what did parse is still checked
 	for _, ref := range append(values["ref"], values["version"]...) {
 		if strings.HasPrefix(ref, "-") {
-			return fmt.Errorf("refusing %q: a git ref may not start with a dash", target)
+			return fmt.Errorf("refusing %q: a git ref may not start with a dash", mask.URLs(target))
 		}
 	}
 	return nil

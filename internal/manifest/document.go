@@ -6,6 +6,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"unicode"
 
 	"kmt/internal/parallel"
 
@@ -184,13 +185,13 @@ func (o *Object) checkIdentity() error {
 		}
 	}
 	if _, err := schema.ParseGroupVersion(o.GetAPIVersion()); err != nil {
-		return o.Pos.Errorf("apiVersion %q is not of the form group/version", o.GetAPIVersion())
+		return o.Pos.Errorf("apiVersion %q is not of the form group/version", FirstWord(o.GetAPIVersion()))
 	}
 	for _, key := range []string{"name", "namespace"} {
 		switch Get[any](o.Object, "metadata", key).(type) {
 		case nil, string:
 		default:
-			return o.Pos.Errorf("%s: metadata.%s is not a string; quote it", o.GetKind(), key)
+			return o.Pos.Errorf("%s: metadata.%s is not a string; quote it", FirstWord(o.GetKind()), key)
 		}
 	}
 	switch {
@@ -199,5 +200,13 @@ func (o *Object) checkIdentity() error {
 	case strings.HasPrefix(o.GetAPIVersion(), "kustomize.config.k8s.io/"):
 		return o.Pos.Errorf("this is a kustomization, not a manifest; name its folder, without -f, to build it")
 	}
-	return o.Pos.Errorf("%s has no metadata.name", o.GetKind())
+	return o.Pos.Errorf("%s has no metadata.name", FirstWord(o.GetKind()))
+}
+
+// FirstWord returns as much of a kind or name as is safe to quote. YAML joins a stray indented line, which may be a Secret's, to the value above.
+func FirstWord(text string) string {
+	if end := strings.IndexFunc(text, unicode.IsSpace); end >= 0 {
+		return text[:end]
+	}
+	return text
 }

@@ -1,42 +1,79 @@
 package manifest
 
 import (
+	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
+	"strings"
 )
+
+// A Skipped is a path that may hold deployment configuration, and that a command did not look into.
+type Skipped struct {
+	Path   string `json:"path"` // with forward slashes
+	Reason string `json:"reason"`
+}
+
+// Line returns the path and the reason, after words such as "not compared".
+func (s Skipped) Line(label string) string { return label + ": " + s.Path + " (" + s.Reason + ")" }
 
 // HasExtension reports whether kubectl, reading a folder, would take this file.
 func HasExtension(name string) bool {
 	return slices.Contains([]string{".yaml", ".yml", ".json"}, filepath.Ext(name))
 }
 
-// Files returns path itself or, for a folder, its manifest files in path order.
-func Files(path string, recursive bool) ([]string, error) {
+// MayBeManifest is HasExtension without regard to case.
+func MayBeManifest(name string) bool { return HasExtension(strings.ToLower(name)) }
+
+var (
+	apiVersionKey = regexp.MustCompile(`(?m)(?:^|[\r{,])[\s-]*["']?apiVersion["']? *:`)
+	kindKey       = regexp.MustCompile(`(?m)(?:^|[\r{,])[\s-]*["']?kind["']? *:`)
+)
+
+// LooksLikeManifest reports whether a file has the keys of a Kubernetes object. It need not parse.
+func LooksLikeManifest(data []byte) bool {
+	text, _ := Text("", data) // what is not text is no manifest
+	return strings.Contains(text, "apiVersion") && apiVersionKey.MatchString(text) && kindKey.MatchString(text)
+}
+
+// Files returns path itself or, for a folder, its manifest files in path order. It also returns the entries that it
+// passes over, as kubectl does, and any pipe or device: nobody has named that, and reading it could wait for ever.
+func Files(path string, recursive bool) (files, others []string, err error) {
 	info, err := os.Stat(path)
 	if err != nil {
-		return nil, FileError(path, err)
+		return nil, nil, FileError(path, err)
 	}
 	if !info.IsDir() {
-		return []string{path}, nil
+		return []string{path}, nil, nil
 	}
 	entries, err := os.ReadDir(path)
 	if err != nil {
-		return nil, FileError(path, err)
+		return nil, nil, FileError(path, err)
 	}
-	var files []string
 	for _, entry := range entries {
 		child := filepath.Join(path, entry.Name())
 		switch {
-		case !entry.IsDir() && HasExtension(child):
-			files = append(files, child)
 		case entry.IsDir() && recursive:
-			below, err := Files(child, true)
+			moreFiles, moreOthers, err := Files(child, true)
 			if err != nil {
-				return nil, err
+				return nil, nil, err
 			}
-			files = append(files, below...)
+			files, others = append(files, moreFiles...), append(others, moreOthers...)
+		case HasExtension(child) && isFile(child, entry):
+			files = append(files, child)
+		default:
+			others = append(others, child)
 		}
 	}
-	return files, nil
+	return files, others, nil
+}
+
+// isFile follows a link. One that dangles counts, so that reading it gives the error.
+func isFile(path string, entry fs.DirEntry) bool {
+	if entry.Type()&fs.ModeSymlink == 0 {
+		return entry.Type().IsRegular()
+	}
+	info, err := os.Stat(path)
+	return err != nil || info.Mode().IsRegular()
 }

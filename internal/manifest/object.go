@@ -52,9 +52,17 @@ func (o *Object) InNamespace(namespace string) *Object {
 	return o
 }
 
-// Duplicate returns the error for an input that defines one object twice.
-func Duplicate(first, second *Object) error {
-	return fmt.Errorf("defined twice, at %s and at %s", first.Pos, second.Pos)
+// Duplicate returns the error for an input that defines one object several times.
+func Duplicate(copies ...*Object) error {
+	first, second := copies[0], copies[1]
+	times, where := "twice", fmt.Sprintf("at %s and at %s", first.Pos, second.Pos)
+	if len(copies) > 2 {
+		times, where = fmt.Sprintf("%d times", len(copies)), "first "+where
+	}
+	if first.GetAPIVersion() != second.GetAPIVersion() {
+		where += fmt.Sprintf(", as %s and as %s", first.GetAPIVersion(), second.GetAPIVersion())
+	}
+	return fmt.Errorf("defined %s, %s", times, where)
 }
 
 // ID returns o's identity. An object that has only a generateName goes by that.

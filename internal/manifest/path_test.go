@@ -127,7 +127,7 @@ func TestFilesAreThoseThatKubectlReads(t *testing.T) {
 		{"d", true, "d/a/c.yaml d/a.json d/b.yml d/z.yaml"},
 		{"d/README.md", false, "d/README.md"},
 	} {
-		if got, err := Files(test.path, test.recursive); err != nil || !slices.Equal(got, strings.Fields(test.want)) {
+		if got, _, err := Files(test.path, test.recursive); err != nil || !slices.Equal(got, strings.Fields(test.want)) {
 			t.Errorf("%v: got %s, %v", test, got, err)
 		}
 	}

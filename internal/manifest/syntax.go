@@ -10,8 +10,9 @@ var (
 	errorLine = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
 	// The library counts lines from 0 in these, the parser's errors, and from 1 in the scanner's.
 	parserError = regexp.MustCompile(`^(did not find expected (key|node content|'-'|',' or|<)|found undefined tag handle)`)
-	// These errors quote the document, which may be a Secret.
-	quotingError = regexp.MustCompile(`^(unknown anchor|anchor|invalid map key|cannot decode|unmarshal errors)`)
+	// These are the library's errors that quote nothing. Any other may quote the document, which may be a Secret.
+	fixedError = regexp.MustCompile(`^((did|could) not find|found|mapping (keys|values) are|block sequence entries|` +
+		`map merge requires|document contains excessive|exceeded max|!!binary value contains) [\w <>%',:!\]}-]*$`)
 	unknownAlias = regexp.MustCompile(`^unknown anchor '(.*)' referenced`)
 )
 
@@ -43,7 +44,7 @@ func (c Chunk) syntaxError(err error) error {
 	if at, cause := c.usualCause(pos.Line); cause != "" {
 		return at.Errorf("invalid YAML: %s", cause)
 	}
-	if quotingError.MatchString(message) {
+	if !fixedError.MatchString(message) {
 		message = "a key, tag or anchor cannot be decoded"
 	}
 	return pos.Errorf("invalid YAML: %s", message)

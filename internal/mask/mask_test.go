@@ -1,7 +1,6 @@
 package mask
 
 import (
-	"encoding/base64"
 	"encoding/json"
 	"fmt"
 	"strings"
@@ -46,22 +45,6 @@ func TestPairHidesValuesWhereverASecretHasThem(t *testing.T) {
 	} {
 		if _, got := Pair(nil, object(t, text)); strings.Contains(fmt.Sprint(got.Object), "hunter22") {
 			t.Errorf("%s is shown as %v", text, got.Object)
-		}
-	}
-}
-
-func TestRedactorKnowsEachSpelling(t *testing.T) {
-	var r Redactor
-	r.Add("first \"line\"\nsecond line")
-	r.Add("a")
-	for message, want := range map[string]string{
-		`got "first \"line\"\nsecond line"`: `got "***"`,
-		"near second line":                  "near ***",
-		"got " + base64.StdEncoding.EncodeToString([]byte("first \"line\"\nsecond line")): "got ***",
-		"data has a fault": "data has *** fault",
-	} {
-		if got := r.Text(message); got != want {
-			t.Errorf("%q becomes %q, want %q", message, got, want)
 		}
 	}
 }

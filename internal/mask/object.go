@@ -1,112 +1,148 @@
-// Package mask hides the values of Secrets, in objects and in messages.
 package mask
 
 import (
-	"encoding/base64"
 	"maps"
 	"reflect"
 	"slices"
-	"strings"
 
 	"kmt/internal/manifest"
 )
 
-const hidden = "***"
+// Hidden stands for what is not shown.
+const Hidden = "***"
 
-// IsSecret reports whether o holds secret values. A Secret with a mistyped
-// apiVersion or kind is refused by the server, but its values are no less secret.
-func IsSecret(o *manifest.Object) bool {
-	return o != nil && strings.EqualFold(strings.TrimSuffix(o.GetKind(), "s"), "Secret")
-}
-
-// isPublic reports whether a top-level field of a Secret may be shown.
-// Naming these, and not data and stringData, also hides the values under a misspelt key.
-func isPublic(key string) bool {
-	return slices.Contains([]string{"apiVersion", "kind", "metadata", "type", "immutable"}, key)
-}
-
-// Fold returns a Secret as the server stores it, with stringData moved into data. Other objects pass through.
-func Fold(o *manifest.Object) *manifest.Object {
-	if !IsSecret(o) {
-		return o
-	}
-	o = o.Clone()
-	plain, ok := o.Object["stringData"].(manifest.Fields)
-	data, isMap := o.Object["data"].(manifest.Fields)
-	if !ok || !isMap && o.Object["data"] != nil {
-		return o
-	}
-	if data == nil {
-		data = manifest.Fields{}
-	}
-	for key, value := range plain {
-		if text, ok := value.(string); ok {
-			value = base64.StdEncoding.EncodeToString([]byte(text))
-		}
-		data[key] = value
-	}
-	delete(o.Object, "stringData")
-	if len(data) > 0 {
-		o.Object["data"] = data
-	}
-	return o
-}
-
-// Pair returns two versions of an object with their secret values hidden, such that
-// a diff still shows which keys changed. Either may be nil.
+// Pair returns two versions of an object. If either is a Secret, they have only what is known to be safe,
+// and they still differ wherever the originals do. Either may be nil.
 func Pair(before, after *manifest.Object) (_, _ *manifest.Object) {
-	var secrets Redactor
-	secrets.AddSecrets(before, after)
-	before, after = Fold(before), Fold(after)
-	return hideObject(before, after, "before", &secrets), hideObject(after, before, "after", &secrets)
+	if !IsSecret(before) && !IsSecret(after) {
+		return before, after
+	}
+	return hideObject(before, after, "before"), hideObject(after, before, "after")
 }
 
-func hideObject(o, other *manifest.Object, side string, secrets *Redactor) *manifest.Object {
-	if !IsSecret(o) {
-		return o
+func hideObject(o, other *manifest.Object, side string) *manifest.Object {
+	if o == nil {
+		return nil
 	}
+	h := hider{side: side, custom: isCustom(o)}
 	var counterpart manifest.Fields
 	if other != nil {
-		counterpart = other.Object
+		counterpart, h.custom = other.Object, h.custom && isCustom(other)
 	}
-	placeholder := func(value, otherValue any) string {
-		if otherValue == nil || reflect.DeepEqual(value, otherValue) {
-			return hidden
-		}
-		return hidden + " (" + side + ")"
-	}
-	strays := StrayKeys(o)
-	o = o.Clone()
-	for key, value := range o.Object {
-		if isPublic(key) {
-			continue
-		}
-		entries, ok := value.(manifest.Fields)
-		if !ok {
-			o.Object[key] = placeholder(value, counterpart[key])
-		}
-		for name, entry := range entries {
-			entries[name] = placeholder(entry, manifest.Get[any](counterpart, key, name))
-		}
-	}
-	if data := manifest.Get[manifest.Fields](o.Object, "data"); strays != nil {
-		maps.DeleteFunc(data, func(key string, _ any) bool { return slices.Contains(strays, key) })
-		data[hidden] = placeholder(strays, StrayKeys(other))
-	}
-	for _, path := range misplaced(o) {
-		holder, key := manifest.Get[manifest.Fields](o.Object, path[:len(path)-1]...), path[len(path)-1]
-		holder[key] = placeholder(holder[key], manifest.Get[any](counterpart, path...))
-	}
-	annotations := manifest.Get[manifest.Fields](o.Object, "metadata", "annotations")
-	for name, value := range annotations {
-		if text, _ := value.(string); copiesSecret(text, secrets) {
-			annotations[name] = placeholder(value, manifest.Get[any](counterpart, "metadata", "annotations", name))
-		}
-	}
-	return o
+	shown := manifest.New(h.mapping(nil, o.Clone().Object, counterpart))
+	shown.Pos = o.Pos
+	h.keepManagers(shown, o)
+	return shown
 }
 
-// copiesSecret recognises annotations in which a tool keeps a value, or a whole earlier Secret, as kapp does.
-func copiesSecret(annotation string, secrets *Redactor) bool {
-	return strings.Contains(annotation, `"data":`) || strings.Contains(annotation, `"stringData":`) || secrets.holdsLongValue(annotation)
+// A hider hides one side of a pair.
+type hider struct {
+	side    string
+	custom  bool
+	hidKeys bool
+}
+
+func (h *hider) placeholder(value, other any) string {
+	if other == nil || reflect.DeepEqual(value, other) {
+		return Hidden
+	}
+	return Hidden + " (" + h.side + ")"
+}
+
+func (h *hider) value(at []string, value, other any) any {
+	fields, isMapping := value.(manifest.Fields)
+	hasKeys := len(at) == 1 || len(at) == 2 && at[0] == "metadata" && (at[1] == "labels" || at[1] == "annotations")
+	switch {
+	case isSafeValue(at, value), h.custom && (at[0] == "spec" || at[0] == "status"):
+		return value
+	case isMapping && hasKeys:
+		return h.mapping(at, fields, manifest.Get[manifest.Fields](other))
+	}
+	return h.placeholder(value, other)
+}
+
+// mapping gathers under one hidden key the entries whose own keys are not safe on either side.
+func (h *hider) mapping(at []string, fields, other manifest.Fields) manifest.Fields {
+	ours, theirs := safeKeys(at, fields), safeKeys(at, other)
+	unsafe := func(fields manifest.Fields) any {
+		fields = maps.Clone(fields)
+		maps.DeleteFunc(fields, func(key string, _ any) bool { return ours[key] || theirs[key] })
+		if len(fields) == 0 {
+			return nil
+		}
+		return fields
+	}
+	shown := manifest.Fields{}
+	for key, value := range fields {
+		if ours[key] || theirs[key] {
+			shown[key] = h.value(append(slices.Clip(at), key), value, other[key])
+		}
+	}
+	if entries := unsafe(fields); entries != nil {
+		shown[Hidden], h.hidKeys = h.placeholder(entries, unsafe(other)), true
+	}
+	return shown
+}
+
+// keepManagers puts back managedFields, if they are as the server writes them. They name every key.
+func (h *hider) keepManagers(shown, o *manifest.Object) {
+	if manifest.Get[[]any](o.Object, "metadata", "managedFields") == nil {
+		return
+	}
+	entries := manifest.Get[[]any](o.WithOwnMetadata().Object, "metadata", "managedFields")
+	for _, entry := range entries {
+		fields := manifest.Get[manifest.Fields](entry)
+		for key, value := range fields {
+			if key != "fieldsV1" && (!slices.Contains(managerFields, key) || !isWord(value)) {
+				return
+			}
+		}
+		if fields["manager"] == nil {
+			return
+		}
+		if h.hidKeys {
+			fields["fieldsV1"] = Hidden
+		}
+	}
+	manifest.Get[manifest.Fields](shown.Object, "metadata")["managedFields"] = entries
+}
+
+// Identity returns the ID and version by which reports name o.
+func Identity(o *manifest.Object) (id manifest.ID, version string) {
+	id, version = o.ID(), o.GroupVersionKind().Version
+	if IsSecret(o) {
+		for _, part := range []*string{&id.Group, &id.Kind, &id.Namespace, &id.Name, &version} {
+			if word := manifest.FirstWord(*part); word != *part {
+				*part = word + " " + Hidden
+			}
+		}
+	}
+	return id, version
+}
+
+// Paths returns a function that cuts a field path of o short of any key that Pair would hide.
+func Paths(o *manifest.Object) func(manifest.Path) manifest.Path {
+	if !IsSecret(o) {
+		return func(path manifest.Path) manifest.Path { return path }
+	}
+	masked, _ := Pair(o, nil)
+	return func(path manifest.Path) manifest.Path {
+		var value, shown any = o.Object, masked.Object
+		for i, step := range path {
+			if step.InList {
+				if _, isShown := shown.([]any); isShown {
+					return path
+				}
+				return path[:i]
+			}
+			_, exists := manifest.Get[manifest.Fields](value)[step.Key]
+			_, isShown := manifest.Get[manifest.Fields](shown)[step.Key]
+			// A path can name a field that is missing.
+			if exists && !isShown || !exists && !isKey(step.Key) && !slices.Contains(safeAnnotations, step.Key) {
+				return path[:i]
+			}
+			value, shown = manifest.Get[any](value, step.Key), manifest.Get[any](shown, step.Key)
+		}
+		return path
+	}
 }

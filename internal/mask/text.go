@@ -1,136 +1,161 @@
 package mask
 
 import (
-	"cmp"
 	"encoding/base64"
-	"encoding/json"
 	"fmt"
-	"maps"
-	"slices"
-	"strconv"
+	"index/suffixarray"
+	"regexp"
 	"strings"
+	"sync"
 
 	"kmt/internal/manifest"
 )
 
-// A value shorter than this is hidden only where it stands as a word, so that
-// a password of "a" does not blank every a in a message.
-const longValue = 6
-
-// A Redactor removes known secret values from text. The zero value knows none.
+// A Redactor applies one rule to the messages of kustomize and of the API server, in whatever form they quote:
+// a word that stands in private text, or that looks random, is shown only if it is also known to be safe.
+// The zero value is ready to use. Add to it first, and then call Text.
 type Redactor struct {
-	spellings map[string]bool
+	private, safe map[string]bool
+	// longWords finds a private word of which a message has only a part.
+	longWords strings.Builder
+	index     *suffixarray.Index
 }
 
-// AddSecrets learns the values of those objects that are Secrets, and of their last-applied copies.
-func (r *Redactor) AddSecrets(objects ...*manifest.Object) {
-	for _, o := range objects {
-		if !IsSecret(o) {
-			continue
-		}
-		for _, key := range StrayKeys(o) {
-			r.Add(key)
-		}
-		for _, path := range misplaced(o) {
-			r.AddTree(manifest.Get[any](o.Object, path...))
-		}
-		var applied manifest.Fields
-		_ = json.Unmarshal([]byte(o.Annotation(manifest.LastApplied)), &applied) // most often absent
-		for _, fields := range []manifest.Fields{o.Object, applied} {
-			for key, value := range fields {
-				if !isPublic(key) {
-					r.AddTree(value)
-				}
-			}
+// shortestPart is long enough not to turn up in a certificate by chance.
+const shortestPart = 6
+
+var (
+	token  = regexp.MustCompile("[^\\s\"'`()\\[\\]{},]+")
+	word   = regexp.MustCompile(`[A-Za-z0-9]+|[^\x00-\x7f…]+|[!@#$%^&+~?<>|]{2,}`)
+	escape = regexp.MustCompile(`\\+(?:u[0-9a-f]{4}|x[0-9a-f]{2}|[nrt])`)
+	// A letter or a small number says nothing by itself, and messages are full of indexes.
+	trivial   = regexp.MustCompile(`^(?:[a-z]|\d\d?)$`)
+	hiddenRun = regexp.MustCompile(`\*\*\*(?:[\s,:;.]*\*\*\*)+`)
+)
+
+// vocabulary has the words that those messages are made of. Without it, a Secret that holds prose would blank them.
+var vocabulary = sync.OnceValue(func() map[string]bool {
+	words := map[string]bool{}
+	for word := range strings.FieldsSeq(strings.ToLower(strings.Join(append(secretFields, metadataScalars...), " ")) + `
+		add admission allowed alphanumeric already an and annotation any apply are as at base64 be by byte bytes can cannot character
+		characters check config conflict conflicts consist copy could create data decode denied did directory do does drop empty error
+		exist exists expected failed false field fields file files find for forbidden found from get got has have illegal in index input
+		into invalid is it its json key keys label line list manifest map mapping may merge missing more move must no not null number
+		object of on one only op operation or out patch path read remove replace request required resource resources secret secrets
+		server set should source spec string such target test than that the this to too true unable unexpected unknown use used
+		valid validation value values version was webhook when with yaml`) {
+		words[word] = true
+	}
+	return words
+})
+
+// words returns the words of a text, as the same words whether or not the text is quoted.
+func words(text string) []string { return word.FindAllString(escape.ReplaceAllString(text, " "), -1) }
+
+func learn(set *map[string]bool, text string, added func(word string)) {
+	if *set == nil {
+		*set = map[string]bool{}
+	}
+	for _, word := range append(words(text), token.FindAllString(text, -1)...) {
+		if word = strings.ToLower(word); !(*set)[word] {
+			(*set)[word] = true
+			added(word)
 		}
 	}
 }
 
-// AddTree learns every scalar in a decoded document.
-func (r *Redactor) AddTree(tree any) {
-	manifest.Walk(tree, nil, func(_ manifest.Path, value any) bool {
-		switch value.(type) {
-		case string, int64, float64:
-			text := fmt.Sprint(value)
-			r.Add(text)
-			if plain, err := base64.StdEncoding.DecodeString(text); err == nil {
-				r.Add(string(plain))
-			}
-		}
-		return true
-	})
-}
+// AddSafe records text that anyone may see.
+func (r *Redactor) AddSafe(text string) { learn(&r.safe, text, func(string) {}) }
 
-// Add learns a value in the spellings that messages use: plain, base64, quoted, and line by line.
-func (r *Redactor) Add(value string) {
-	if r.spellings == nil {
-		r.spellings = map[string]bool{}
-	}
-	asJSON, _ := json.Marshal(value) // a string always marshals
-	spellings := []string{value, base64.StdEncoding.EncodeToString([]byte(value))}
-	for _, quoted := range []string{strconv.Quote(value), string(asJSON)} {
-		once := quoted[1 : len(quoted)-1]
-		twice := strconv.Quote(once)
-		spellings = append(spellings, once, twice[1:len(twice)-1])
-	}
-	for line := range strings.Lines(value) {
-		if line = strings.TrimSpace(line); len(line) >= longValue {
-			spellings = append(spellings, line)
-		}
+// AddPrivate records text that may be, or hold, a secret value. It covers the value in base64 and out of it.
+func (r *Redactor) AddPrivate(text string) {
+	spellings := []string{text, base64.StdEncoding.EncodeToString([]byte(text))}
+	if plain, err := base64.StdEncoding.DecodeString(text); err == nil {
+		spellings = append(spellings, string(plain))
 	}
 	for _, spelling := range spellings {
-		if spelling = strings.TrimSpace(spelling); spelling != "" {
-			r.spellings[spelling] = true
-		}
+		learn(&r.private, spelling, func(word string) {
+			if len(word) > shortestPart {
+				r.longWords.WriteString(word + " ")
+			}
+		})
 	}
 }
 
-// Text returns s without the known values.
-func (r *Redactor) Text(s string) string {
-	var found []string
-	for spelling := range maps.Keys(r.spellings) {
-		if strings.Contains(s, spelling) {
-			found = append(found, spelling)
+// AddSecrets records all of each Secret among objects as private, and what a diff would show of it as safe.
+// It reports whether there was one.
+func (r *Redactor) AddSecrets(objects ...*manifest.Object) (found bool) {
+	for _, o := range objects {
+		if IsSecret(o) {
+			found = true
+			shown, _ := Pair(o, nil)
+			id, version := Identity(o)
+			EachText(o.Object, r.AddPrivate)
+			EachText([]any{shown.Object, id.Qualified(), version}, r.AddSafe)
 		}
 	}
-	slices.SortFunc(found, func(a, b string) int { return cmp.Or(len(b)-len(a), cmp.Compare(a, b)) })
-	for _, spelling := range found {
-		if len(spelling) >= longValue {
-			s = strings.ReplaceAll(s, spelling, hidden)
-		} else {
-			s = replaceWord(s, spelling)
-		}
-	}
-	return s
+	return found
 }
 
-func replaceWord(s, word string) string {
-	var b strings.Builder
-	for done := 0; ; {
-		i := strings.Index(s[done:], word)
-		if i < 0 {
-			return b.String() + s[done:]
+// EachText calls use with every key and scalar of a decoded document.
+func EachText(document any, use func(text string)) {
+	switch value := document.(type) {
+	case manifest.Fields:
+		for key, child := range value {
+			use(key)
+			EachText(child, use)
 		}
-		start, end := done+i, done+i+len(word)
-		b.WriteString(s[done:start])
-		if start > 0 && isWordByte(s[start-1]) || end < len(s) && isWordByte(s[end]) {
-			b.WriteString(word)
-		} else {
-			b.WriteString(hidden)
+	case []any:
+		for _, item := range value {
+			EachText(item, use)
 		}
-		done = end
+	case nil:
+	default:
+		use(fmt.Sprint(value))
 	}
 }
 
-func isWordByte(c byte) bool {
-	return '0' <= c && c <= '9' || 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z'
+// Text returns a message with only what may be shown.
+func (r *Redactor) Text(message string) string {
+	return hiddenRun.ReplaceAllString(token.ReplaceAllStringFunc(URLs(message), r.token), Hidden)
 }
 
-func (r *Redactor) holdsLongValue(s string) bool {
-	for spelling := range r.spellings {
-		if s == spelling || len(spelling) >= longValue && strings.Contains(s, spelling) {
-			return true
-		}
+// token hides all of a token from the part that has its first unsafe word. Its punctuation may belong to the value.
+func (r *Redactor) token(token string) string {
+	body := strings.TrimRight(token, ":;.…")
+	ending, lower := token[len(body):], strings.ToLower(body)
+	if r.safe[lower] {
+		return token
 	}
-	return false
+	start, onlyTrivial := 0, true
+	for start < len(body) {
+		end := start + strings.IndexAny(body[start:]+".", "./=") + 1
+		for _, word := range words(body[start:min(end, len(body))]) {
+			if !r.isSafe(word) {
+				return body[:start] + Hidden + ending
+			}
+			onlyTrivial = onlyTrivial && trivial.MatchString(strings.ToLower(word))
+		}
+		start = end
+	}
+	if onlyTrivial && len(body) > 3 && r.private[lower] { // such as an address
+		return Hidden + ending
+	}
+	return token
+}
+
+func (r *Redactor) isSafe(word string) bool {
+	lower := strings.ToLower(word)
+	switch {
+	case r.safe[lower] || vocabulary()[lower] || trivial.MatchString(lower):
+		return true
+	case r.private[lower] || looksRandom(word):
+		return false
+	case len(word) < shortestPart:
+		return true
+	}
+	if r.index == nil {
+		r.index = suffixarray.New([]byte(r.longWords.String()))
+	}
+	return r.index.Lookup([]byte(lower), 1) == nil
 }

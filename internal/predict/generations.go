@@ -60,22 +60,26 @@ func (p *predictor) pair(ctx context.Context) {
 	if len(open) == 0 {
 		return
 	}
-	searched := map[string]bool{}
-	gather(func(it *item) ([]*manifest.Object, error) {
+	// Many items make the same search, whose result is gathered once.
+	var gathered sync.Map
+	once := func(s search, objects []*manifest.Object) []*manifest.Object {
+		if _, again := gathered.LoadOrStore(s, true); again {
+			return nil
+		}
+		return objects
+	}
+	gather(func(it *item) (found []*manifest.Object, err error) {
 		// An object that exists can be compared with itself, so a long search is not worth its while.
-		bounded := it.Live != nil && p.opts.Strategy == realname.InUse
-		found, err := p.otherGenerations(ctx, it, bounded)
-		if err != nil || len(found) == 0 || p.opts.Strategy != realname.InUse {
+		bounded, hasOthers := it.Live != nil && p.opts.Strategy == realname.InUse, false
+		for _, s := range it.searches(bounded) {
+			others, searchErr := p.otherGenerations(ctx, s)
+			found, hasOthers, err = append(found, once(s, others)...), hasOthers || len(others) > 0, cmp.Or(err, searchErr)
+		}
+		if err != nil || !hasOthers || p.opts.Strategy != realname.InUse {
 			return found, err
 		}
 		users, err := p.users(ctx, it.ID.Namespace, bounded)
-		mu.Lock()
-		defer mu.Unlock()
-		if key := fmt.Sprint(it.ID.Namespace, bounded); !searched[key] {
-			searched[key] = true
-			found = append(found, users...)
-		}
-		return found, err
+		return append(found, once(search{shelf: shelf{namespace: it.ID.Namespace}, bounded: bounded}, users)...), err
 	})
 	for _, it := range open {
 		it.Err = errors.Join(it.Err, it.Match.Err)
@@ -136,22 +140,44 @@ func (p *predictor) searchLimit(bounded bool) int {
 	return 200 + listedPerWanted*len(p.items)
 }
 
-// otherGenerations fetches the objects outside the input that look to be of an item's family.
-func (p *predictor) otherGenerations(ctx context.Context, it *item, bounded bool) ([]*manifest.Object, error) {
-	query := cluster.Query{Namespace: it.ID.Namespace, MetadataOnly: true, AtMost: p.searchLimit(bounded)}
-	if it.family.Stem == "" {
-		query.Selector = realname.Label
+// A search is for the objects that share a stem, or a label.
+type search struct {
+	shelf
+	family  realname.Family // one of its fields is set
+	bounded bool
+	// labelled lists only the objects with the label. plain also tries the label's value as a name.
+	labelled, plain bool
+}
+
+// searches returns those that find the item's other generations. That of its stem comes first.
+func (it *item) searches(bounded bool) (searches []search) {
+	if stem := it.family.Stem; stem != "" {
+		searches = append(searches, search{shelf: it.shelf(), family: realname.Family{Stem: stem}, bounded: bounded})
 	}
-	index, listErr := p.indexes.Get(listing{it.resource, query}, func() (realname.Index, error) {
-		listed, err := p.client.List(ctx, it.resource, query)
-		return realname.NewIndex(listed), err
+	if label := it.family.Label; label != "" {
+		searches = append(searches, search{it.shelf(), realname.Family{Label: label}, bounded, it.family.Stem == "", it.Live == nil})
+	}
+	return searches
+}
+
+// otherGenerations fetches the objects outside the input that look to be of a family. Do not change the result.
+func (p *predictor) otherGenerations(ctx context.Context, s search) ([]*manifest.Object, error) {
+	return p.generations.Get(s, func() ([]*manifest.Object, error) {
+		query := cluster.Query{Namespace: s.namespace, MetadataOnly: true, AtMost: p.searchLimit(s.bounded)}
+		if s.labelled {
+			query.Selector = realname.Label
+		}
+		index, listErr := p.indexes.Get(listing{s.resource, query}, func() (realname.Index, error) {
+			listed, err := p.client.List(ctx, s.resource, query)
+			return realname.NewIndex(listed), err
+		})
+		names := slices.Sorted(slices.Values(index[s.family]))
+		if s.plain {
+			names = append(names, s.family.Label)
+		}
+		found, err := p.getAll(ctx, s.shelf, slices.DeleteFunc(names, func(name string) bool { return p.byID[s.id(name)] != nil }))
+		return found, errors.Join(listErr, err)
 	})
-	names := index.Names(it.family)
-	if it.family.Label != "" && it.Live == nil {
-		names = append(names, it.family.Label)
-	}
-	found, err := p.getAll(ctx, it.shelf(), slices.DeleteFunc(names, func(name string) bool { return p.byID[it.shelf().id(name)] != nil }))
-	return found, errors.Join(listErr, err)
 }
 
 // users lists all in a namespace that may name a generation: the known kinds that refer to others, and the input's.

@@ -16,8 +16,8 @@ func (p *predictor) findOrphans(ctx context.Context) {
 	var usersIn memo.Map[string, map[manifest.ID][]*manifest.Object]
 	hashed := slices.DeleteFunc(p.generated(), func(it *item) bool { return it.family.Stem == "" })
 	each(ctx, p, hashed, func(it *item) {
-		old, err := p.otherGenerations(ctx, it, bounded)
-		old = slices.DeleteFunc(old, func(o *manifest.Object) bool { return realname.FamilyOf(o).Stem != it.family.Stem })
+		old, err := p.otherGenerations(ctx, it.searches(bounded)[0])
+		old = slices.DeleteFunc(slices.Clone(old), func(o *manifest.Object) bool { return realname.FamilyOf(o).Stem != it.family.Stem })
 		if it.Match.Basis == realname.OwnWorkload {
 			old = slices.DeleteFunc(old, func(o *manifest.Object) bool { return o.ID() == it.Match.Old.ID() })
 		}

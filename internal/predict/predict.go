@@ -76,10 +76,11 @@ type predictor struct {
 	definitions   map[schema.GroupVersionKind]*definition
 	schemaChanged memo.Map[schema.GroupVersionKind, bool]
 
-	live    memo.Map[slot, *manifest.Object]
-	indexes memo.Map[listing, realname.Index]
-	usersIn memo.Map[cluster.Query, []*manifest.Object]
-	models  models
+	live        memo.Map[slot, *manifest.Object]
+	generations memo.Map[search, []*manifest.Object]
+	indexes     memo.Map[listing, realname.Index]
+	usersIn     memo.Map[cluster.Query, []*manifest.Object]
+	models      models
 
 	mu     sync.Mutex
 	result Prediction

@@ -39,14 +39,18 @@ func (p *predictor) resolve(ctx context.Context, desired []*manifest.Object) {
 		items[i] = &item{Outcome: Outcome{Desired: o}}
 	}
 	each(ctx, p, items, func(it *item) { it.Err = p.place(ctx, it) })
+	repeats := map[*item][]*manifest.Object{}
 	for _, it := range items {
 		it.ID = it.Desired.ID()
 		if first := p.byID[it.ID]; first != nil && it.Desired.GetName() != "" {
-			first.Err = errors.Join(first.Err, manifest.Duplicate(first.Desired, it.Desired))
+			repeats[first] = append(repeats[first], it.Desired)
 			continue
 		}
 		p.byID[it.ID], it.place = it, len(p.items)
 		p.items = append(p.items, it)
+	}
+	for first, others := range repeats {
+		first.Err = errors.Join(first.Err, manifest.Duplicate(slices.Insert(others, 0, first.Desired)...))
 	}
 }
 

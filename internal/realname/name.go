@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"regexp"
-	"slices"
 
 	"sigs.k8s.io/kustomize/api/hasher"
 	"sigs.k8s.io/kustomize/kyaml/yaml"
@@ -93,7 +92,7 @@ func FamilyOf(o *manifest.Object) Family {
 	return Family{Stem: stem, Label: o.Label(Label)}
 }
 
-// An Index finds the objects that could be of a family, going by their metadata alone.
+// An Index names the objects that could be of a family, going by their metadata alone. A key has a stem or a label.
 type Index map[Family][]string
 
 // NewIndex indexes objects of one kind and namespace.
@@ -108,11 +107,4 @@ func NewIndex(objects []*manifest.Object) Index {
 		}
 	}
 	return index
-}
-
-// Names returns the names of the family's possible members, sorted.
-func (x Index) Names(f Family) []string {
-	names := slices.Concat(x[Family{Stem: f.Stem}], x[Family{Label: f.Label}])
-	slices.Sort(names)
-	return slices.Compact(names)
 }

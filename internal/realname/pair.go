@@ -1,8 +1,8 @@
 package realname
 
 import (
-	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -46,8 +46,8 @@ type Match struct {
 // old also holds the workloads whose references are the evidence.
 func Pair(desired, old []*manifest.Object, strategy Strategy) map[manifest.ID]Match {
 	p := pairing{
-		desired: map[manifest.ID]bool{}, old: map[manifest.ID]*manifest.Object{}, members: map[familyKey][]member{},
-		newUsers: Users(desired), oldUsers: Users(old),
+		desired: map[manifest.ID]bool{}, old: map[manifest.ID]*member{}, newUsers: Users(desired), uses: map[use]bool{},
+		newest: shortlists[group]{}, newestInUse: shortlists[group]{}, newestOfUser: shortlists[userGroup]{},
 	}
 	families := map[manifest.ID]Family{}
 	for _, o := range desired {
@@ -56,8 +56,9 @@ func Pair(desired, old []*manifest.Object, strategy Strategy) map[manifest.ID]Ma
 			families[o.ID()] = family
 		}
 	}
+	oldUsers := Users(old)
 	for _, o := range old {
-		p.add(o)
+		p.add(o, oldUsers[o.ID()])
 	}
 	matches := map[manifest.ID]Match{}
 	for id, family := range families {
@@ -78,81 +79,100 @@ func Users(objects []*manifest.Object) map[manifest.ID][]*manifest.Object {
 }
 
 type pairing struct {
-	desired            map[manifest.ID]bool
-	old                map[manifest.ID]*manifest.Object
-	members            map[familyKey][]member
-	newUsers, oldUsers map[manifest.ID][]*manifest.Object
+	desired  map[manifest.ID]bool
+	old      map[manifest.ID]*member
+	newUsers map[manifest.ID][]*manifest.Object
+	uses     map[use]bool
+
+	// These leave out the members that the input names in their own right.
+	newest, newestInUse shortlists[group]
+	newestOfUser        shortlists[userGroup]
 }
 
-// A familyKey has a stem or a label where an ID has its name.
-type familyKey struct {
-	manifest.ID
-	byLabel bool
+// A use is an old workload's reference to an old generation.
+type use struct{ user, used manifest.ID }
+
+// A userGroup is the part of a group that one old workload refers to.
+type userGroup struct {
+	user manifest.ID
+	group
 }
 
-type member struct {
-	*manifest.Object
-	stem string
-}
-
-func keysOf(id manifest.ID, family Family) (byStem, byLabel familyKey) {
-	byStem, byLabel = familyKey{ID: id}, familyKey{ID: id, byLabel: true}
-	byStem.Name, byLabel.Name = family.Stem, family.Label
-	return byStem, byLabel
-}
-
-func (p *pairing) add(o *manifest.Object) {
+func (p *pairing) add(o *manifest.Object, users []*manifest.Object) {
 	if p.old[o.ID()] != nil {
 		return
 	}
-	p.old[o.ID()] = o
-	family := FamilyOf(o)
-	byStem, byLabel := keysOf(o.ID(), family)
-	for _, key := range []familyKey{byStem, byLabel} {
-		if key.Name != "" {
-			p.members[key] = append(p.members[key], member{o, family.Stem})
+	m := &member{Object: o, id: o.ID(), family: FamilyOf(o), created: o.GetCreationTimestamp().Unix()}
+	p.old[m.id] = m
+	groups := m.groups()
+	if len(groups) == 0 {
+		return
+	}
+	if p.desired[m.id] {
+		groups = nil
+	}
+	for _, user := range users {
+		id := user.ID()
+		p.uses[use{id, m.id}] = true
+		if isCurrent(user) && (m.user == manifest.ID{} || id.Compare(m.user) < 0) {
+			m.user = id
+		}
+		for _, g := range groups {
+			p.newestOfUser.add(userGroup{id, g}, m)
+		}
+	}
+	for _, g := range groups {
+		p.newest.add(g, m)
+		if m.user != (manifest.ID{}) {
+			p.newestInUse.add(g, m)
 		}
 	}
 }
 
-// candidates returns the old members of a family, newest first, but for those that the input names in their own right.
-func (p *pairing) candidates(id manifest.ID, keys ...familyKey) []member {
-	var found []member
-	for _, key := range keys {
-		found = append(found, p.members[key]...)
+// itself returns the old object of that very name, if it is in one of the groups.
+func (p *pairing) itself(id manifest.ID, groups []group) []*member {
+	if same := p.old[id]; same != nil && slices.ContainsFunc(same.groups(), func(g group) bool { return slices.Contains(groups, g) }) {
+		return []*member{same}
 	}
-	found = keep(found, func(m member) bool { return m.ID() == id || !p.desired[m.ID()] })
-	slices.SortFunc(found, func(a, b member) int {
-		return cmp.Or(b.GetCreationTimestamp().Compare(a.GetCreationTimestamp().Time), cmp.Compare(a.GetName(), b.GetName()))
-	})
+	return nil
+}
+
+// candidates returns the members of the groups that id could be compared with, newest first.
+func (p *pairing) candidates(id manifest.ID, groups ...group) []*member {
+	found := p.itself(id, groups)
+	for _, g := range groups {
+		found = slices.Concat(found, p.newest[g], p.newestInUse[g])
+	}
+	slices.SortFunc(found, newestFirst)
 	return slices.Compact(found)
 }
 
 func (p *pairing) match(id manifest.ID, family Family, strategy Strategy) Match {
-	byStem, byLabel := keysOf(id, family)
+	groups := groupsOf(id, family)
 	var match Match
 	switch {
 	case strategy == InUse:
-		match = p.inUse(id, family, p.candidates(id, byStem, byLabel))
+		match = p.inUse(id, family, groups)
 	case family.Label != "":
-		match = byStrategy(p.candidates(id, byLabel), strategy)
+		match = byStrategy(p.candidates(id, groups[1]), strategy)
 	default:
-		match = byStrategy(p.candidates(id, byStem), strategy)
+		match = byStrategy(p.candidates(id, groups[0]), strategy)
 	}
 	if match.Old != nil || match.Err != nil {
 		return match
 	}
 	if same := p.old[id]; same != nil {
-		return Match{Old: same, Basis: SameName}
+		return Match{Old: same.Object, Basis: SameName}
 	}
 	// The plugin's way in for an object that was applied before it had a generator.
-	if plain := p.old[byLabel.ID]; plain != nil && !p.desired[byLabel.ID] {
-		return Match{Old: plain, Basis: Sole}
+	id.Name = family.Label
+	if plain := p.old[id]; plain != nil && !p.desired[id] {
+		return Match{Old: plain.Object, Basis: Sole}
 	}
 	return Match{}
 }
 
-func byStrategy(candidates []member, strategy Strategy) Match {
+func byStrategy(candidates []*member, strategy Strategy) Match {
 	switch {
 	case len(candidates) == 0:
 		return Match{}
@@ -162,44 +182,60 @@ func byStrategy(candidates []member, strategy Strategy) Match {
 		return Match{Old: candidates[0].Object, Basis: Newest}
 	}
 	var names []string
-	for _, candidate := range candidates {
-		names = append(names, candidate.GetName())
+	for _, candidate := range candidates[:min(len(candidates), shortlistLength-1)] {
+		names = append(names, candidate.id.Name)
 	}
 	slices.Sort(names)
+	if len(names) < len(candidates) {
+		names = append(names, "and more")
+	}
 	return Match{Err: fmt.Errorf("multiple generations exist (%s) and --target-selection-strategy is error", strings.Join(names, ", "))}
 }
 
-func (p *pairing) inUse(id manifest.ID, family Family, candidates []member) Match {
+func (p *pairing) inUse(id manifest.ID, family Family, groups []group) Match {
 	// A label knows nothing of namePrefix, so it also gathers the generations of another copy of the same base.
-	ours := keep(candidates, func(m member) bool { return family.Stem == "" || m.stem == "" || m.stem == family.Stem })
-	ours = prefer(ours, func(m member) bool { return prefixOf(m.GetName(), family) == prefixOf(id.Name, family) })
-	isSame := func(m member) bool { return m.ID() == id }
+	sameStem := func(m *member) bool { return family.Stem == "" || m.family.Stem == "" || m.family.Stem == family.Stem }
+	samePrefix := func(m *member) bool { return prefixOf(m.id.Name, family) == prefixOf(id.Name, family) }
+	ours := prefer(keep(p.candidates(id, groups...), sameStem), samePrefix)
+	isSame := func(m *member) bool { return m.id == id }
 
-	own := func(user *manifest.Object) bool {
-		return slices.ContainsFunc(p.newUsers[id], func(o *manifest.Object) bool { return o.ID() == user.ID() })
-	}
-	if used := p.usedBy(candidates, own); len(used) > 0 {
-		used = prefer(used, func(m member) bool { return slices.Contains(ours, m) })
+	if ownUsers := p.ownUsers(id, groups); len(ownUsers) > 0 {
+		used := slices.SortedFunc(maps.Keys(ownUsers), newestFirst)
+		used = prefer(used, func(m *member) bool { return sameStem(m) && (samePrefix(m) || !samePrefix(ours[0])) })
 		// While one workload has yet to move, there is a change to show.
-		return p.firstUsed(prefer(used, func(m member) bool { return !isSame(m) }), own, OwnWorkload)
+		used = prefer(used, func(m *member) bool { return !isSame(m) })
+		return Match{Old: used[0].Object, Basis: OwnWorkload, User: ownUsers[used[0]], Guess: len(used) > 1}
 	}
-	if used := p.usedBy(ours, isCurrent); len(used) > 0 {
-		return p.firstUsed(prefer(used, isSame), isCurrent, OtherWorkload)
+	if used := prefer(keep(ours, func(m *member) bool { return m.user != manifest.ID{} }), isSame); len(used) > 0 {
+		return Match{Old: used[0].Object, Basis: OtherWorkload, User: used[0].user, Guess: len(used) > 1}
 	}
 	if p.old[id] != nil || len(ours) == 0 {
 		return Match{}
 	}
 	match := byStrategy(ours, Latest)
-	match.Guess = len(ours) > 1 || prefixOf(ours[0].GetName(), family) != prefixOf(id.Name, family)
+	match.Guess = len(ours) > 1 || !samePrefix(ours[0])
 	return match
 }
 
-// prefixOf returns what stands before the family's label in a name.
-func prefixOf(name string, family Family) string {
-	if prefix, _, found := strings.Cut(name, family.Label); found {
-		return prefix
+// ownUsers gives, for each candidate that has one, the first workload that uses it now and is going to use id.
+func (p *pairing) ownUsers(id manifest.ID, groups []group) map[*member]manifest.ID {
+	first := map[*member]manifest.ID{}
+	for _, o := range p.newUsers[id] {
+		user := o.ID()
+		var used []*member
+		if p.uses[use{user, id}] {
+			used = p.itself(id, groups)
+		}
+		for _, g := range groups {
+			used = append(used, p.newestOfUser[userGroup{user, g}]...)
+		}
+		for _, m := range used {
+			if earlier, found := first[m]; !found || user.Compare(earlier) < 0 {
+				first[m] = user
+			}
+		}
 	}
-	return ""
+	return first
 }
 
 // isCurrent leaves out what records the past: a Deployment's old ReplicaSets, their Pods, and Jobs that have ended.
@@ -210,22 +246,12 @@ func isCurrent(user *manifest.Object) bool {
 	return len(user.GetOwnerReferences()) == 0 || kinds.Restarts(user)
 }
 
-func (p *pairing) usedBy(members []member, counts func(user *manifest.Object) bool) []member {
-	return keep(members, func(m member) bool { return slices.ContainsFunc(p.oldUsers[m.ID()], counts) })
-}
-
-func (p *pairing) firstUsed(used []member, counts func(user *manifest.Object) bool, basis Basis) Match {
-	users := keep(p.oldUsers[used[0].ID()], counts)
-	user := slices.MinFunc(users, func(a, b *manifest.Object) int { return a.ID().Compare(b.ID()) })
-	return Match{Old: used[0].Object, Basis: basis, User: user.ID(), Guess: len(used) > 1}
-}
-
 func keep[T any](items []T, wanted func(T) bool) []T {
 	return slices.DeleteFunc(slices.Clone(items), func(item T) bool { return !wanted(item) })
 }
 
 // prefer keeps the wanted members, if there are any.
-func prefer(members []member, wanted func(member) bool) []member {
+func prefer(members []*member, wanted func(*member) bool) []*member {
 	if kept := keep(members, wanted); len(kept) > 0 {
 		return kept
 	}

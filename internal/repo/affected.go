@@ -5,9 +5,10 @@ import (
 	"context"
 	"path/filepath"
 	"slices"
-	"sync"
 
 	"kmt/internal/git"
+	"kmt/internal/manifest"
+	"kmt/internal/parallel"
 )
 
 // A Base is the revision to compare the work tree with.
@@ -25,14 +26,14 @@ type Comparison struct {
 	Old, New *Tree
 	Roots    int // on either side, affected or not
 	Affected []Affected
-	// NotCheckedOut are changed paths that neither tree has. An overlay inside one cannot be found.
-	NotCheckedOut []string
-	// Ignored are files that the change stops tracking. The work tree still has them, and a fresh clone will not.
-	Ignored []string
-	// Unused are changed kustomizations that no root includes, because only an unused Component does.
-	Unused []string
+	// Unread are the changed files that look like deployment configuration, and that no affected root reads.
+	Unread []manifest.Skipped
+	// Conflicted are the files with an unresolved merge conflict.
+	Conflicted []string
 	// OldURLs are the remote files, bases and chart repositories that the commit names.
 	OldURLs []string
+
+	roots []Root
 }
 
 // An Affected is a root whose build may differ. It lacks the side on which it has no kustomization.
@@ -47,32 +48,34 @@ func (s Scope) Compare(ctx context.Context, base Base) (*Comparison, error) {
 	if err != nil {
 		return nil, err
 	}
-	now := newGraph(&Tree{})
-	var candidates []candidate
-	var scanErr error
-	var scan sync.WaitGroup
-	scan.Go(func() { candidates, _, scanErr = now.candidates(site.top) })
-	c, changes, err := askGit(ctx, site.top, base)
-	scan.Wait()
+	// The search of the disk need not wait for git.
+	waitForScan := parallel.Start(func() (scan, error) { return newGraph(&Tree{}).scan(site.top) })
+	work, commit, changes, err := askGit(ctx, site.top, base)
+	now, scanErr := waitForScan()
+	if gone := leftBehind(changes); gone != nil {
+		now, scanErr = newGraph(undo(gone)).scan(site.top)
+	}
 	if err := cmp.Or(err, scanErr); err != nil {
 		return nil, err
 	}
 
-	c.Old, c.New = undo(changes), now.tree
-	c.Old.gitDir, c.New.gitDir = filepath.Join(c.Top, ".git"), filepath.Join(c.Top, ".git")
-	then, changed := &graph{tree: c.Old, parsed: now.parsed}, newChangeSet(changes)
-	then.adopt(now, candidates, changed)
-	oldCandidates, all, err := then.candidates(site.top)
+	c := &Comparison{Commit: commit, Top: work.Top, Old: undo(changes), New: now.tree}
+	lineEndings := work.LineEndings(ctx)
+	for _, tree := range []*Tree{c.Old, c.New} {
+		tree.gitDir, tree.lineEndings = filepath.Join(c.Top, ".git"), lineEndings
+	}
+	oldGraph, changed := &graph{tree: c.Old, parsed: now.parsed}, newChangeSet(changes)
+	oldGraph.adopt(now.graph, now.candidates, changed)
+	then, err := oldGraph.scan(site.top)
 	if err != nil {
 		return nil, err
 	}
 	// A root of either side counts: a base does not begin to be deployed because its last overlay went.
-	roots, err := site.choose(append(oldCandidates, candidates...))
-	if err != nil {
+	if c.roots, err = site.choose(slices.Concat(then.candidates, now.candidates)); err != nil {
 		return nil, err
 	}
-	c.Roots = len(roots)
-	for _, root := range roots {
+	c.Roots = len(c.roots)
+	for _, root := range c.roots {
 		// If nothing that one side looks at has changed, the other side looks at just the same.
 		needs := now.needs(root.Abs)
 		if !changed.touchesAny(needs.Paths) && (!base.Plugins || !needs.Plugins || len(changes) == 0) {
@@ -87,48 +90,37 @@ func (s Scope) Compare(ctx context.Context, base Base) (*Comparison, error) {
 		}
 		c.Affected = append(c.Affected, affected)
 	}
-	c.Unused = now.unused(candidates, roots, changed)
-	old := then.needs(all...)
+	for _, change := range changes {
+		if change.State == git.Conflicted {
+			c.Conflicted = append(c.Conflicted, site.show(change.Path))
+		}
+	}
+	old := then.needs(then.all...)
 	c.OldURLs = slices.Concat(old.URLs, old.Charts)
-	return c, c.Old.Err()
+	c.Unread, err = c.unread(site, changes, now, then)
+	return c, cmp.Or(err, c.Old.Err())
 }
 
-func askGit(ctx context.Context, dir string, base Base) (*Comparison, []git.Change, error) {
-	work, err := git.Open(ctx, dir)
-	if err != nil {
-		return nil, nil, err
+func askGit(ctx context.Context, dir string, base Base) (work git.Repo, commit string, changes []git.Change, err error) {
+	if work, err = git.Open(ctx, dir); err != nil {
+		return work, "", nil, err
 	}
 	work.Offline = base.Offline
-	c := &Comparison{Top: work.Top}
-	if c.Commit, err = work.MergeBase(ctx, base.Revision); err != nil {
-		return nil, nil, err
+	if commit, err = work.MergeBase(ctx, base.Revision); err != nil {
+		return work, "", nil, err
 	}
-	changes, err := work.Changes(ctx, c.Commit)
-	for _, change := range changes {
-		if change.NotCheckedOut {
-			c.NotCheckedOut = append(c.NotCheckedOut, change.Path)
-		}
-		if change.Ignored {
-			c.Ignored = append(c.Ignored, change.Path)
-		}
-	}
-	return c, changes, err
+	changes, err = work.Changes(ctx, commit)
+	return work, commit, changes, err
 }
 
-// unused returns the changed candidates that no root reaches, be it chosen or excluded.
-func (g *graph) unused(candidates []candidate, chosen []Root, changed changeSet) (paths []string) {
-	reached := map[string]bool{}
-	for _, c := range candidates {
-		if c.isRoot || slices.ContainsFunc(chosen, func(root Root) bool { return root.Abs == c.path }) {
-			g.reach(g.tree.resolve("", c.path).path, reached, func(*node) {})
+// leftBehind returns the changes whose undoing hides the removed submodules that are still on disk.
+func leftBehind(changes []git.Change) (gone []git.Change) {
+	for _, change := range changes {
+		if change.State == git.LeftBehind {
+			gone = append(gone, change)
 		}
 	}
-	for _, c := range candidates {
-		if dir := g.tree.resolve("", c.path).path; !reached[dir] && changed.touchesAny(g.node(dir).Paths) {
-			paths = append(paths, c.path)
-		}
-	}
-	return paths
+	return gone
 }
 
 // adopt takes over the nodes of the other side that no change touches, to save reading them again.

@@ -7,6 +7,7 @@ import (
 
 	"kmt/internal/build"
 	"kmt/internal/git"
+	"kmt/internal/parallel"
 	"kmt/internal/testenv"
 )
 
@@ -14,25 +15,15 @@ import (
 func TestGraphHasEveryFileThatTheEngineReads(t *testing.T) {
 	defer debug.SetGCPercent(debug.SetGCPercent(400))
 	g := newGraph(&Tree{})
-	type reading struct {
-		paths []string
-		err   error
-	}
-	read := func(dir string) reading {
-		result, err := build.RunAmong(dir, build.Options{FS: g.tree.FS()})
-		if err != nil {
-			return reading{err: err}
-		}
-		var r reading
-		for _, input := range result.Inputs {
-			r.paths = append(r.paths, input.Path)
-		}
-		return r
-	}
+	read := func(dir string) (*build.Result, error) { return build.RunAmong(dir, build.Options{FS: g.tree.FS()}) }
 	files, spare := 0, 0
-	err := build.InOrder(testenv.CorpusBuilds(t), read, func(dir string, r reading) error {
+	err := parallel.InOrder(testenv.CorpusBuilds(t), read, func(dir string, result *build.Result, err error) error {
+		if err != nil {
+			return err
+		}
 		needs, used := g.needs(dir), map[string]bool{}
-		for _, path := range r.paths {
+		for _, input := range result.Inputs {
+			path := input.Path
 			used[path] = true
 			if !newChangeSet([]git.Change{{Path: path}}).touchesAny(needs.Paths) {
 				t.Errorf("%s reads %s, which the graph lacks", dir, path)
@@ -46,7 +37,7 @@ func TestGraphHasEveryFileThatTheEngineReads(t *testing.T) {
 				t.Logf("%s does not read %s", filepath.Base(dir), path)
 			}
 		}
-		return r.err
+		return nil
 	})
 	if err != nil {
 		t.Fatal(err)

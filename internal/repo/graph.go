@@ -19,13 +19,16 @@ type Needs struct {
 	URLs []string
 	// Charts are the repositories from which helm would pull.
 	Charts []string
-	Helm   bool
+	// ChartDirs are those of Paths that are the folders of charts.
+	ChartDirs []string
+	Helm      bool
 	// Plugins is set if it names a program, which could read anything.
 	Plugins bool
 }
 
 func (n *Needs) add(more Needs) {
 	n.Paths, n.URLs, n.Charts = append(n.Paths, more.Paths...), append(n.URLs, more.URLs...), append(n.Charts, more.Charts...)
+	n.ChartDirs = append(n.ChartDirs, more.ChartDirs...)
 	n.Helm, n.Plugins = n.Helm || more.Helm, n.Plugins || more.Plugins
 }
 
@@ -53,7 +56,11 @@ func (g *graph) node(dir string) *node {
 	n, _ := g.nodes.Get(dir, func() (*node, error) {
 		n := &node{dir: dir}
 		for _, name := range konfig.RecognizedKustomizationFileNames() {
-			data := g.content(g.look(n, name))
+			p := g.look(n, name)
+			if p.isDir() { // it may have been a file
+				n.Paths = append(n.Paths, p.path)
+			}
+			data := g.content(p)
 			if data == nil {
 				continue
 			}
@@ -121,10 +128,11 @@ func (g *graph) followLinksBelow(n *node, dir string, seen map[string]bool) {
 func (g *graph) follow(n *node, file *kustfile.File) {
 	n.isComponent = file.Kind == types.ComponentKind
 	for _, ref := range file.Refs() {
-		if ref.IsRemote() {
+		p := g.look(n, ref.Target)
+		remote := ref.IsRemote() && (!p.isFile() || !ref.TriesFileFirst())
+		if remote {
 			n.URLs = append(n.URLs, ref.Target)
 		}
-		p := g.look(n, ref.Target) // the engine tries a local file even for github.com/a/b
 		switch {
 		case p.isDir() && ref.Role == kustfile.Plugin:
 			n.includes, n.configDirs = append(n.includes, p.path), append(n.configDirs, p.path)
@@ -132,7 +140,7 @@ func (g *graph) follow(n *node, file *kustfile.File) {
 			n.includes = append(n.includes, p.path)
 		case p.isDir(): // it may have been a file
 			n.Paths = append(n.Paths, p.path)
-		case ref.Role == kustfile.Plugin && ref.IsRemote():
+		case ref.Role == kustfile.Plugin && remote:
 			g.lookBelow(n, ".") // a configuration that kmt has not seen may name any file here
 		case ref.Role == kustfile.Plugin:
 			n.configs = append(n.configs, g.content(p))

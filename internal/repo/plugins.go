@@ -101,7 +101,9 @@ func eachString(value any, key string, use func(key, value string)) {
 
 func (g *graph) followChart(n *node, chart kustfile.Chart) {
 	n.Helm = true
-	if !g.lookBelow(n, chart.Dir()).isDir() && chart.Repo != "" {
+	if p := g.lookBelow(n, chart.Dir()); p.isDir() {
+		n.ChartDirs = append(n.ChartDirs, p.path)
+	} else if chart.Repo != "" {
 		n.Charts = append(n.Charts, chart.Repo)
 	}
 	for _, path := range append([]string{chart.ValuesFile, chart.ConfigHome}, chart.AdditionalValuesFiles...) {

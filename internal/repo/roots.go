@@ -15,14 +15,21 @@ type candidate struct {
 	isRoot bool
 }
 
-// candidates returns those at or below top, and the paths of the Components as well.
-func (g *graph) candidates(top string) (candidates []candidate, all []string, err error) {
+// A scan is the kustomizations that a tree has at or below one folder.
+type scan struct {
+	*graph
+	candidates []candidate
+	all        []string // the Components too
+}
+
+func (g *graph) scan(top string) (scan, error) {
+	var candidates []candidate
 	var dirs, links []string
 	if err := g.walk(top, &dirs, &links); err != nil {
-		return nil, nil, err
+		return scan{}, err
 	}
 	if _, err := parallel.Map(dirs, func(dir string) (*node, error) { return g.node(dir), nil }); err != nil {
-		return nil, nil, err
+		return scan{}, err
 	}
 
 	used, seen := map[string]bool{}, map[string]bool{}
@@ -55,7 +62,7 @@ func (g *graph) candidates(top string) (candidates []candidate, all []string, er
 			candidates = append(candidates, candidate{link, !used[link]})
 		}
 	}
-	return candidates, append(dirs, links...), nil
+	return scan{g, candidates, append(dirs, links...)}, nil
 }
 
 // walk gathers the folders that have a kustomization, and the links to such folders. It follows no link further.

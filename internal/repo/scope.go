@@ -44,11 +44,11 @@ func (s Scope) Roots() ([]Root, error) {
 	if err != nil {
 		return nil, err
 	}
-	candidates, _, err := newGraph(&Tree{}).candidates(site.top)
+	found, err := newGraph(&Tree{}).scan(site.top)
 	if err != nil {
 		return nil, err
 	}
-	return site.choose(candidates)
+	return site.choose(found.candidates)
 }
 
 func newGraph(tree *Tree) *graph {
@@ -60,6 +60,7 @@ type site struct {
 	Scope
 	top   string // absolute, with no links
 	shown string // from the working folder
+	here  string // the working folder, with no links
 }
 
 func (s Scope) locate() (site, error) {
@@ -85,7 +86,25 @@ func (s Scope) locate() (site, error) {
 			shown = relative
 		}
 	}
-	return site{Scope: s, top: top.path, shown: shown}, nil
+	return site{Scope: s, top: top.path, shown: shown, here: disk.resolve("", here).path}, nil
+}
+
+// show returns an absolute path as reports give it.
+func (s site) show(path string) string {
+	if below, err := filepath.Rel(s.top, path); err == nil && filepath.IsLocal(below) {
+		path = filepath.Join(s.shown, below)
+	} else if relative, err := filepath.Rel(s.here, path); err == nil {
+		path = relative
+	}
+	return filepath.ToSlash(path)
+}
+
+// within returns the words that limit a claim about overlays to the scope, if path lies outside it.
+func (s site) within(path string) string {
+	if below, err := filepath.Rel(s.top, path); err == nil && filepath.IsLocal(below) {
+		return ""
+	}
+	return " under " + filepath.ToSlash(s.shown)
 }
 
 func (s site) choose(candidates []candidate) ([]Root, error) {

@@ -23,6 +23,8 @@ type Tree struct {
 	modes    memo.Map[string, fs.FileMode]
 	// gitDir may not be read. CI keeps its token there, and a generator would put that in a posted diff.
 	gitDir string
+	// lineEndings, if set, gives a file on disk the line endings that git would store.
+	lineEndings func(path string, data []byte) ([]byte, error)
 
 	mu      sync.Mutex
 	blobErr error
@@ -31,7 +33,7 @@ type Tree struct {
 func undo(changes []git.Change) *Tree {
 	t := &Tree{undone: map[string]*git.Blob{}, restored: map[string]map[string]bool{}}
 	for _, change := range changes {
-		if change.NotCheckedOut {
+		if change.State == git.NotCheckedOut {
 			continue
 		}
 		t.undone[change.Path] = change.Old
@@ -116,26 +118,35 @@ func (t *Tree) list(dir string) ([]child, error) {
 	return children, nil
 }
 
-// read returns the content of a file, or the target of a link.
+// read returns the content of a file, or the target of a link, for a build.
 func (t *Tree) read(path string, mode fs.FileMode) ([]byte, error) {
+	data, err := t.peek(path, mode)
+	if err != nil && t.undone[path] != nil {
+		t.mu.Lock()
+		defer t.mu.Unlock()
+		t.blobErr = manifest.FileError(path, err)
+	}
+	return data, err
+}
+
+// peek is read for a file that no build depends on, so Err does not report its failure.
+func (t *Tree) peek(path string, mode fs.FileMode) ([]byte, error) {
 	switch blob := t.undone[path]; {
 	case t.inGitDir(path):
 		return nil, manifest.Position{File: path}.Errorf("%w: kmt does not read inside .git for a review", fs.ErrPermission)
 	case blob != nil:
-		data, err := blob.Read()
-		if err != nil {
-			t.mu.Lock()
-			defer t.mu.Unlock()
-			t.blobErr = manifest.FileError(path, err)
-		}
-		return data, err
+		return blob.Read()
 	case mode&fs.ModeSymlink != 0:
 		target, err := os.Readlink(path)
 		return []byte(target), err
 	case !mode.IsRegular(): // a link to a pipe or terminal would be waited on for ever
 		return nil, manifest.FileError(path, manifest.ErrNotRegular)
 	}
-	return manifest.ReadFile(path)
+	data, err := manifest.ReadFile(path)
+	if err != nil || t.lineEndings == nil {
+		return data, err
+	}
+	return t.lineEndings(path, data)
 }
 
 func (t *Tree) inGitDir(path string) bool {

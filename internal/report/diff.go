@@ -22,6 +22,9 @@ type Diff struct {
 	// SawDeletions says that objects missing from the new side were looked for.
 	SawDeletions bool
 	Orphans      []manifest.ID
+	// Skipped is what may differ and was not compared. It makes the result incomplete and, under Strict, a failure.
+	Skipped []manifest.Skipped
+	Strict  bool
 	// Notes and Errors concern no one object. An error means that the result is incomplete.
 	Notes, Errors []string
 	// Warnings are those that reading and building gave. They have been on stderr, so the summary leaves them out.
@@ -77,10 +80,14 @@ func (d *Diff) Counts() map[diff.Action]int {
 	return counts
 }
 
-// Fails reports whether the apply would fail, or the result is incomplete.
+// Fails reports whether the apply would fail, or kmt could not tell.
 func (d *Diff) Fails() bool {
+	return len(d.Errors) > 0 || d.objectFails() || d.Strict && len(d.Skipped) > 0
+}
+
+func (d *Diff) objectFails() bool {
 	counts := d.Counts()
-	return len(d.Errors)+counts[diff.Failed]+counts[diff.NeedsReplace] > 0
+	return counts[diff.Failed]+counts[diff.NeedsReplace] > 0
 }
 
 // Differs reports whether any object is not unchanged.

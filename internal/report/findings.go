@@ -59,7 +59,11 @@ func FindingsSummary(w io.Writer, r *check.Report) error {
 	if r.Silenced > 0 {
 		text += fmt.Sprintf(", %d silenced", r.Silenced)
 	}
-	text += ".\n"
+	text += "."
+	if len(r.Skipped) > 0 {
+		text += " " + Incomplete(r.Skipped, "checked")
+	}
+	text += "\n"
 	var kinds []string
 	total := 0
 	for kind, n := range r.Unchecked {
@@ -71,6 +75,10 @@ func FindingsSummary(w io.Writer, r *check.Report) error {
 	if len(r.Failures) > 0 {
 		text += fmt.Sprintf("Not checked, because of the errors above: %s.\n", count(len(r.Failures), "input"))
 	}
-	_, err := io.WriteString(w, text)
-	return err
+	out := bufio.NewWriter(w)
+	for _, line := range skippedLines(r.Skipped, "checked") {
+		fmt.Fprintln(out, escape.Line(line))
+	}
+	fmt.Fprint(out, text)
+	return out.Flush()
 }

@@ -2,12 +2,13 @@ package report
 
 import (
 	"cmp"
-	"encoding/json"
 	"io"
 	"path/filepath"
 	"slices"
 
 	"kmt/internal/check"
+	"kmt/internal/escape"
+	"kmt/internal/manifest"
 )
 
 // findingsVersion changes only if a program that reads the present format would misread the new one.
@@ -22,6 +23,9 @@ type (
 		Checked    int             `json:"checked"`
 		NotChecked []jsonKindCount `json:"notChecked"`
 		Silenced   int             `json:"silenced"`
+		// The published schema once allowed no further keys, so these are left out where they have nothing to say.
+		Incomplete bool               `json:"incomplete,omitzero"`
+		NotRead    []manifest.Skipped `json:"notRead,omitempty"`
 	}
 	jsonFinding struct {
 		Rule        check.Rule `json:"rule"`
@@ -48,7 +52,7 @@ type (
 // FindingsJSON writes a check's report for programs. Its lists are never null.
 func FindingsJSON(w io.Writer, r *check.Report) error {
 	out := jsonFindings{
-		Version: findingsVersion, Checked: r.Checked, Silenced: r.Silenced,
+		Version: findingsVersion, Checked: r.Checked, Silenced: r.Silenced, Incomplete: len(r.Skipped) > 0, NotRead: r.Skipped,
 		Findings: []jsonFinding{}, Failures: []jsonFailure{}, NotChecked: []jsonKindCount{},
 	}
 	for _, f := range r.Findings {
@@ -66,8 +70,5 @@ func FindingsJSON(w io.Writer, r *check.Report) error {
 	slices.SortFunc(out.NotChecked, func(a, b jsonKindCount) int {
 		return cmp.Or(cmp.Compare(a.Group, b.Group), cmp.Compare(a.Kind, b.Kind))
 	})
-	encoder := json.NewEncoder(w)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(out)
+	return escape.JSON(w, out, "  ")
 }

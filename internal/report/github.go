@@ -32,5 +32,8 @@ func GitHub(w io.Writer, r *check.Report) error {
 	for _, f := range r.Findings {
 		annotate(f.Rule.Severity(), f.Pos, string(f.Rule), findingText(r, f))
 	}
+	for _, skipped := range r.Skipped {
+		annotate("warning", manifest.Position{File: skipped.Path}, "incomplete", skipped.Line("not checked"))
+	}
 	return out.Flush()
 }

@@ -1,10 +1,10 @@
 package report
 
 import (
-	"encoding/json"
 	"io"
 
 	"kmt/internal/diff"
+	"kmt/internal/escape"
 	"kmt/internal/manifest"
 )
 
@@ -20,6 +20,8 @@ type (
 		New          string              `json:"new,omitempty"`
 		Differs      bool                `json:"differs"`
 		Fails        bool                `json:"fails"`
+		Incomplete   bool                `json:"incomplete"`
+		NotCompared  []manifest.Skipped  `json:"notCompared"`
 		SawDeletions bool                `json:"deletionsLookedFor"`
 		Counts       map[diff.Action]int `json:"counts"`
 		Overlays     []Overlay           `json:"overlays,omitzero"`
@@ -68,6 +70,7 @@ func JSON(w io.Writer, d *Diff) error {
 	out := jsonDiff{
 		Version: diffVersion, Cluster: d.Cluster, Old: d.Old, New: d.New,
 		Differs: d.Differs(), Fails: d.Fails(), SawDeletions: d.SawDeletions, Counts: d.Counts(),
+		Incomplete: len(d.Errors)+len(d.Skipped) > 0, NotCompared: append([]manifest.Skipped{}, d.Skipped...),
 		Objects: []jsonObject{}, Orphans: []jsonID{}, Notes: d.remarks(), Errors: append([]string{}, d.Errors...),
 	}
 	for _, action := range diff.Actions() {
@@ -84,10 +87,7 @@ func JSON(w io.Writer, d *Diff) error {
 	for _, id := range d.Orphans {
 		out.Orphans = append(out.Orphans, jsonID(id))
 	}
-	encoder := json.NewEncoder(w)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(out)
+	return escape.JSON(w, out, "  ")
 }
 
 func newJSONObject(c *diff.Change, overlays []string) jsonObject {

@@ -19,6 +19,7 @@ func Markdown(w io.Writer, d *Diff, maxBytes int) error {
 	}
 	rows := markdownRows(d)
 	page := comment{head: d.markdownHead(), errors: textBlock(d.errorLines()), table: table(rows, d.Review != nil), notes: textBlock(d.noteLines())}
+	page.skipped = fenced("text", skippedLines(d.Skipped, "compared"))
 	for _, row := range rows {
 		if row.Hunks != nil {
 			page.diffs = append(page.diffs, row.details())
@@ -33,10 +34,12 @@ func (d *Diff) markdownHead() string {
 	switch {
 	case len(d.Errors) > 0:
 		verdict = "incomplete"
-	case d.Fails() && d.Cluster != nil:
+	case d.objectFails() && d.Cluster != nil:
 		verdict = "the apply would fail"
-	case d.Fails():
+	case d.objectFails():
 		verdict = "errors"
+	case len(d.Skipped) > 0:
+		verdict = "incomplete"
 	case d.Differs():
 		verdict = "changes"
 	}

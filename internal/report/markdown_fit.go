@@ -47,20 +47,20 @@ func (b block) size() int {
 
 // A comment is a whole report, its parts in the order in which they stand and matter.
 type comment struct {
-	head                 string
-	errors, table, notes block
-	diffs                []block
+	head                          string
+	errors, skipped, table, notes block
+	diffs                         []block
 }
 
 // fit returns the comment in at most size bytes, and ends it by saying what that cost.
 func (c comment) fit(size int) string {
-	const noticeRoom = 320
+	const noticeRoom = 360
 	diffSizes := make([]int, len(c.diffs))
 	for i, b := range c.diffs {
 		diffSizes[i] = b.size()
 	}
 	// later is what the parts that are not yet written would like.
-	later := c.errors.size() + c.table.size() + c.notes.size() + sumUpTo(diffSizes, math.MaxInt)
+	later := c.errors.size() + c.skipped.size() + c.table.size() + c.notes.size() + sumUpTo(diffSizes, math.MaxInt)
 	room := size - len(c.head)
 	if later > room {
 		room -= noticeRoom
@@ -85,6 +85,7 @@ func (c comment) fit(size int) string {
 		lose(put(b, max(room/100*percent, room-later)), what)
 	}
 	share(c.errors, 40, "lines of errors left out")
+	share(c.skipped, 25, "paths not compared left out")
 	share(c.table, 60, "table rows left out")
 	share(c.notes, 30, "lines of notes left out")
 

@@ -46,7 +46,7 @@ func Summary(w io.Writer, d *Diff, objects bool) error {
 		}
 		lines = append(lines, "Orphans, old generations that nothing uses: "+strings.Join(names, ", "))
 	}
-	lines = slices.Concat(lines, d.Review.lines(), d.Notes)
+	lines = slices.Concat(lines, d.Review.lines(), d.Notes, skippedLines(d.Skipped, "compared"))
 	for _, message := range d.Errors {
 		lines = append(lines, "error: "+message)
 	}
@@ -132,6 +132,9 @@ func (d *Diff) totals() string {
 	}
 	if !d.SawDeletions {
 		totals += " Deletions were not looked for; --prune does that."
+	}
+	if len(d.Skipped) > 0 {
+		totals += " " + Incomplete(d.Skipped, "compared")
 	}
 	return totals
 }

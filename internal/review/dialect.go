@@ -57,13 +57,11 @@ type edit struct {
 }
 
 func (d dialect) edits(changes []diff.Change) []edit {
-	edits, seen := make([]edit, len(changes)), map[[sha256.Size]byte]bool{}
+	edits, seen := make([]edit, len(changes)), map[[sha256.Size]byte]int{}
 	for i, change := range changes {
 		key := d.key(&change)
-		for seen[key] { // the same edit to namesakes in two namespaces of one overlay
-			key = sha256.Sum256(key[:])
-		}
-		seen[key], edits[i] = true, edit{key, change}
+		seen[key]++ // the same edit can be made to namesakes in two namespaces of one overlay
+		edits[i] = edit{sha256.Sum256(fmt.Append(key[:], seen[key])), change}
 	}
 	return edits
 }

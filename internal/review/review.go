@@ -42,7 +42,7 @@ func Start(ctx context.Context, c *repo.Comparison, opts Options) (*Review, erro
 		r.unwatch = r.guard.Watch()
 	}
 	opts.Build.Cache = build.NewCache()
-	r.old, r.new = newSide(opts.Build, r.guard, true), newSide(opts.Build, r.guard, false)
+	r.old, r.new = &side{opts: opts.Build, guard: r.guard, trusted: true}, &side{opts: opts.Build, guard: r.guard}
 	r.old.opts.FS, r.new.opts.FS = c.Old.FS(), c.New.FS()
 	var olds, news []*repo.Needs
 	for _, affected := range c.Affected {

@@ -18,16 +18,11 @@ import (
 type side struct {
 	opts  build.Options
 	guard *build.Guard // nil if any host may be contacted
+	// trusted is set for the base revision, whose hosts are allowed.
+	trusted bool
 	// copies is where the overlays that run helm or plugins are built. Those programs
 	// read the real disk, and helm writes the charts that it pulls beside the kustomization.
 	copies string
-}
-
-func newSide(opts build.Options, guard *build.Guard, trusted bool) *side {
-	if guard != nil {
-		opts.Hooks = slices.Insert(slices.Clone(opts.Hooks), 0, guard.Hook(opts, trusted))
-	}
-	return &side{opts: opts, guard: guard}
 }
 
 func (s *side) runsPrograms(needs *repo.Needs) bool {
@@ -91,6 +86,9 @@ func (s *side) build(root repo.Root, needs *repo.Needs) built {
 	dir, opts := root.Path, s.opts
 	if s.runsPrograms(needs) {
 		dir, opts.FS = repo.CopyOf(s.copies, root.Abs), nil
+	}
+	if s.guard != nil {
+		opts.Hooks = slices.Insert(slices.Clone(opts.Hooks), 0, s.guard.Hook(opts, s.trusted))
 	}
 	var b built
 	result, err := build.RunAmong(dir, opts)

@@ -15,7 +15,7 @@ import (
 
 func addFiles(t *testing.T, set *Set, shared string) {
 	t.Helper()
-	files, err := manifest.Files(testenv.Shared(t, shared), true)
+	files, _, err := manifest.Files(testenv.Shared(t, shared), true)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -73,7 +73,7 @@ func (n node) invalid(format string, args ...any) { n.fault(InvalidValue, format
 // quoted returns a short scalar as the start of a message, or nothing.
 func (n node) quoted() string {
 	const longest = 80
-	if n.secret && (len(n.path) == 0 || n.path[0].Key != "metadata") {
+	if n.secret {
 		return ""
 	}
 	switch value := n.value.(type) {
