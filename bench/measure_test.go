@@ -31,8 +31,8 @@ func (c command) finding() command {
 
 // A cost is what one run took.
 type cost struct {
-	time   time.Duration
-	memory int64 // peak resident bytes
+	time, cpu time.Duration
+	memory    int64 // peak resident bytes
 }
 
 func (c command) run(b *testing.B) cost {
@@ -44,7 +44,8 @@ func (c command) run(b *testing.B) cost {
 	if err := cmd.Run(); cmd.ProcessState.ExitCode() != c.code {
 		b.Fatalf("%q: want exit code %d, got %v\n%s", c.args, c.code, err, &stderr)
 	}
-	return cost{time: time.Since(start), memory: peakMemory(cmd.ProcessState)}
+	state := cmd.ProcessState
+	return cost{time: time.Since(start), cpu: state.UserTime() + state.SystemTime(), memory: peakMemory(state)}
 }
 
 func median(costs []cost) cost {

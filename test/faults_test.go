@@ -90,6 +90,37 @@ func TestAFaultIsOutlastedOrReported(t *testing.T) {
 	}
 }
 
+func TestAPasswordInTheServersURLIsNotPrinted(t *testing.T) {
+	t.Parallel()
+	l := newLab(t)
+	closed := httptest.NewServer(nil)
+	closed.Close()
+	servers := []string{newProxy(t, nil).url, newProxy(t, when(isWrite, 0, hangUp)).url, closed.URL}
+	for _, server := range servers {
+		address := strings.TrimPrefix(server, "http://")
+		for _, form := range []string{"http://ci:hunter2@", "ci:hunter2@", "http://hunter2@", "http://ci:%zz/hunter2@", "http://ci:a b hunter2@"} {
+			for _, format := range []string{"json", "markdown"} {
+				got := run(t, configMaps(1, "v"), kmtPath, "diff", "-", "-o", format, "--kubeconfig", l.kubeconfig, "--server", form+address)
+				if all := got.stdout + got.stderr; strings.Contains(all, "hunter2") || !strings.Contains(all, address) {
+					t.Errorf("--server %s gives:\n%s", form+address, all)
+				}
+			}
+		}
+	}
+}
+
+func TestAStatusIsNoEmptyList(t *testing.T) {
+	t.Parallel()
+	p := newProxy(t, when(isList, 0, func(w http.ResponseWriter) {
+		w.Header().Set("Content-Type", "application/json")
+		fmt.Fprint(w, `{"kind":"Status","apiVersion":"v1","metadata":{},"status":"Success"}`)
+	}))
+	got := newLab(t).diff(t, configMaps(1, "v"), "--server", p.url, "--prune", "-l", "!absent")
+	if got.code != 2 || !strings.Contains(got.stderr, "would be pruned: the server's answer is not a list") {
+		t.Errorf("exit code %d\n%s", got.code, got.stderr)
+	}
+}
+
 func TestAnUnreachableServerGetsOneMessage(t *testing.T) {
 	t.Parallel()
 	closed := httptest.NewServer(nil)

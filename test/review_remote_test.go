@@ -135,3 +135,24 @@ func TestChartsArePulledSafely(t *testing.T) {
 	// Both overlays need the chart in one folder, and helm refuses to unpack over another.
 	c.expect(0, "kmt build --all --enable-helm", "# Source: a", "# Source: b")
 }
+
+func TestAURLThatCannotBeFetchedIsNamed(t *testing.T) {
+	t.Parallel()
+	missing, closed := newFileHost(t, http.NotFoundHandler()), httptest.NewServer(nil)
+	closed.Close()
+	c := newCheckout(t, "m.yaml", configMap("m", "local"))
+	for server, cause := range map[string]string{missing.URL: "404", closed.URL: "connection refused"} {
+		url := strings.Replace(server, "://", "://ci:hunter2@", 1) + "/a.json?hunter2"
+		for kustomization, shown := range map[string]string{
+			`resources: ["URL"]`: "/a.json?***",
+			`configMapGenerator: [{name: m, files: [m.yaml, "k=URL"]}]`: "/a.json?***",
+			`configMapGenerator: [{name: m, envs: ["URL"]}]`:            "/a.json?***",
+			`{resources: [m.yaml], patches: [{path: "URL"}]}`:           "/a.json?***",
+			`secretGenerator: [{name: m, files: ["k=URL"]}]`:            "/…",
+		} {
+			c.write("kustomization.yaml", strings.ReplaceAll(kustomization, "URL", url))
+			c.expect(2, "kmt build", "kustomization.yaml:1: ", "cannot fetch "+server+shown+": ", cause)
+			c.expect(1, "kmt check -o json 2>&1 | grep hunter2")
+		}
+	}
+}

@@ -16,7 +16,7 @@ import (
 func (s *subject) find(layer *build.Layer, path manifest.Path) (at, value *yaml.Node) {
 	switch root := layer.Node(); layer.Kind {
 	case build.Generator:
-		return findGenerated(root, path)
+		return s.findGenerated(root, path)
 	case build.JSONPatch:
 		for _, operation := range slices.Backward(root.Content) {
 			key, value := manifest.Entry(operation, "value")
@@ -28,7 +28,7 @@ func (s *subject) find(layer *build.Layer, path manifest.Path) (at, value *yaml.
 			if len(pointer) > 0 && pointer[len(pointer)-1] == "-" && !isSameItem(value, built) {
 				continue
 			}
-			if at, value := follow(key, value, built, path[len(pointer):], true); at != nil {
+			if at, value := s.follow(key, value, built, path[len(pointer):], true); at != nil {
 				return at, value
 			}
 		}
@@ -38,7 +38,7 @@ func (s *subject) find(layer *build.Layer, path manifest.Path) (at, value *yaml.
 		if layer.Kind == build.MergePatch && isIdentity(path) && s.origin() != nil {
 			return nil, nil
 		}
-		return follow(root, root, s.Object.Object, path, layer.Kind == build.Definition)
+		return s.follow(root, root, s.Object.Object, path, layer.Kind == build.Definition)
 	}
 }
 
@@ -48,12 +48,12 @@ func isIdentity(path manifest.Path) bool {
 
 // follow goes down a tree and the built value side by side, since a merge moves the items of a list.
 // If whole is set the tree holds whole lists, so that an item's place is some evidence.
-func follow(at, node *yaml.Node, built any, path manifest.Path, whole bool) (_, _ *yaml.Node) {
+func (s *subject) follow(at, node *yaml.Node, built any, path manifest.Path, whole bool) (_, _ *yaml.Node) {
 	for _, step := range path {
 		siblings := len(manifest.Get[[]any](built))
 		built, _ = descend(built, step)
 		if !step.InList {
-			at, node = entry(node, step.Key)
+			at, node = s.entry(node, step.Key)
 		} else {
 			items := itemsOf(node)
 			i := slices.IndexFunc(items, func(item *yaml.Node) bool { return isSameItem(item, built) })
@@ -70,6 +70,22 @@ func follow(at, node *yaml.Node, built any, path manifest.Path, whole bool) (_, 
 		}
 	}
 	return at, node
+}
+
+// entry is the function of that name, with an index for a large mapping, any number of whose keys may be at fault.
+func (s *subject) entry(mapping *yaml.Node, name string) (key, value *yaml.Node) {
+	const large = 64
+	if mapping == nil || mapping.Kind != yaml.MappingNode || len(mapping.Content) < large {
+		return entry(mapping, name)
+	}
+	byKey, _ := s.keys.Get(mapping, func() (map[string][]*yaml.Node, error) {
+		byKey := map[string][]*yaml.Node{}
+		for pair := range slices.Chunk(mapping.Content, 2) {
+			byKey[pair[0].Value] = pair
+		}
+		return byKey, nil
+	})
+	return entry(&yaml.Node{Kind: yaml.MappingNode, Content: slices.Concat(byKey["<<"], byKey[name])}, name)
 }
 
 // entry is manifest.Entry, with the entries that a << key brings in.
@@ -120,16 +136,11 @@ func isSameItem(item *yaml.Node, built any) bool {
 }
 
 // findGenerated looks in a generator's entry.
-func findGenerated(generator *yaml.Node, path manifest.Path) (at, value *yaml.Node) {
+func (s *subject) findGenerated(generator *yaml.Node, path manifest.Path) (at, value *yaml.Node) {
 	switch {
 	case len(path) == 2 && (path[0].Key == "data" || path[0].Key == "binaryData"):
-		_, literals := entry(generator, "literals")
-		_, files := entry(generator, "files")
-		for _, source := range slices.Concat(itemsOf(literals), itemsOf(files)) {
-			if key, _, named := strings.Cut(source.Value, "="); key == path[1].Key || !named && strings.HasSuffix(key, "/"+path[1].Key) {
-				return source, nil
-			}
-		}
+		sources, _ := s.sources.Get(generator, func() (map[string]*yaml.Node, error) { return sourcesByKey(generator), nil })
+		return sources[path[1].Key], nil
 	case len(path) == 3 && path[0].Key == "metadata":
 		_, options := entry(generator, "options")
 		_, values := entry(options, path[1].Key)
@@ -138,6 +149,21 @@ func findGenerated(generator *yaml.Node, path manifest.Path) (at, value *yaml.No
 		return entry(generator, path[len(path)-1].Key)
 	}
 	return nil, nil
+}
+
+// sourcesByKey returns a generator's literals and files, by the key that each makes.
+func sourcesByKey(generator *yaml.Node) map[string]*yaml.Node {
+	_, literals := entry(generator, "literals")
+	_, files := entry(generator, "files")
+	sources := map[string]*yaml.Node{}
+	for _, source := range slices.Backward(slices.Concat(itemsOf(literals), itemsOf(files))) {
+		key, _, named := strings.Cut(source.Value, "=")
+		if !named {
+			key = key[strings.LastIndex(key, "/")+1:]
+		}
+		sources[key] = source
+	}
+	return sources
 }
 
 // pointerOf returns the steps of a JSON patch operation's path.

@@ -82,7 +82,7 @@ func (s *subject) remover(layer *build.Layer, path manifest.Path) *yaml.Node {
 		}
 	case build.MergePatch:
 		for n := range len(path) + 1 {
-			at, node := follow(layer.Node(), layer.Node(), s.Object.Object, path[:n], false)
+			at, node := s.follow(layer.Node(), layer.Node(), s.Object.Object, path[:n], false)
 			if node != nil && (node.Tag == "!!null" || hasDirective(node)) {
 				return at
 			}

@@ -69,7 +69,7 @@ func (s *subject) overrides(layer *build.Layer, path manifest.Path) bool {
 		})
 	case build.MergePatch:
 		for n := range len(path) + 1 {
-			_, node := follow(layer.Node(), layer.Node(), s.Object.Object, path[:n], false)
+			_, node := s.follow(layer.Node(), layer.Node(), s.Object.Object, path[:n], false)
 			if node != nil && (node.Tag == "!!null" || hasDirective(node) || slices.ContainsFunc(itemsOf(node), hasDirective)) {
 				return true
 			}

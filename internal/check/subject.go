@@ -3,9 +3,12 @@ package check
 import (
 	"fmt"
 
+	yaml "go.yaml.in/yaml/v3"
+
 	"kmt/internal/build"
 	"kmt/internal/manifest"
 	"kmt/internal/mask"
+	"kmt/internal/memo"
 )
 
 // A subject is an object under check.
@@ -15,6 +18,9 @@ type subject struct {
 	kustomizations []*build.Kustomization            // none for a plain file
 	merged         []merge                           // kept by merges
 	maskPath       func(manifest.Path) manifest.Path // kept by add
+	// These index large nodes of the layers.
+	keys    memo.Map[*yaml.Node, map[string][]*yaml.Node]
+	sources memo.Map[*yaml.Node, map[string]*yaml.Node]
 }
 
 // report adds a finding at the line that set the field at path.

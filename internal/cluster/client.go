@@ -8,6 +8,8 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"regexp"
+	"strconv"
 	"strings"
 	"time"
 
@@ -22,7 +24,6 @@ import (
 	"k8s.io/client-go/util/retry"
 	"k8s.io/kube-openapi/pkg/validation/spec"
 
-	"kmt/internal/mask"
 	"kmt/internal/memo"
 )
 
@@ -46,7 +47,7 @@ func New(config *rest.Config) (*Client, error) {
 	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return dryRunOnly{next} })
 	client, err := rest.UnversionedRESTClientFor(config)
 	if err != nil {
-		return nil, errors.New(strings.ReplaceAll(err.Error(), config.Host, withoutPassword(config.Host)))
+		return nil, errors.New(strings.ReplaceAll(err.Error(), strconv.Quote(config.Host), strconv.Quote(withoutPassword(config.Host))))
 	}
 	return &Client{rest: client, host: withoutPassword(config.Host)}, nil
 }
@@ -54,13 +55,10 @@ func New(config *rest.Config) (*Client, error) {
 // Host returns the server's address, fit to show.
 func (c *Client) Host() string { return c.host }
 
-// withoutPassword takes a server's address, which need have no scheme.
-func withoutPassword(address string) string {
-	if strings.Contains(address, "://") {
-		return mask.URLs(address)
-	}
-	return address[strings.LastIndex(address, "@")+1:]
-}
+// withoutPassword takes a server's address, which need have no scheme, and need not even parse.
+func withoutPassword(address string) string { return userinfo.ReplaceAllString(address, "$1") }
+
+var userinfo = regexp.MustCompile(`(?s)^(\w+://)?.*@`)
 
 // Ping turns a server that cannot be used at all into one error.
 func (c *Client) Ping(ctx context.Context) error {

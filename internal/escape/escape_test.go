@@ -1,6 +1,8 @@
 package escape
 
 import (
+	"encoding/json"
+	"errors"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -10,11 +12,14 @@ import (
 
 func TestLine(t *testing.T) {
 	for in, want := range map[string]string{
-		"café\t日本 👩‍💻":         "café\t日本 👩‍💻",
-		"\x1b[2J\r\n\x00":      "␛[2J␍␊␀",
-		"\x7f\u009b\u2028":     `\u007f\u009b\u2028`,
-		"a\u202eb\u200b\ufeff": `a\u202eb\u200b\ufeff`,
-		"\x9b":                 "\ufffd",
+		"café\t日本 👩‍💻":                "café\t日本 👩‍💻",
+		"\x1b[2J\r\n\x00":             "␛[2J␍␊␀",
+		"\x7f\u009b\u2028":            `\u007f\u009b\u2028`,
+		"a\u202eb\u200b\ufeff":        `a\u202eb\u200b\ufeff`,
+		" \u00a0::error file=a::b":    " \u00a0\\u003a:error file=a::b",
+		"a ##[error]b ##[add-mask x]": `a #\u0023[error]b #\u0023[add-mask x]`,
+		"::1 ${a##[a-z]} a::error::":  "::1 ${a##[a-z]} a::error::",
+		"\x9b":                        "\ufffd",
 	} {
 		if got := Line(in); got != want {
 			t.Errorf("%q: got %q, want %q", in, got, want)
@@ -25,6 +30,18 @@ func TestLine(t *testing.T) {
 func TestMessageLetsNoLinePassForANewOne(t *testing.T) {
 	if got, want := Message("a\r\nerror: b\n"), "a␍\n  error: b"; got != want {
 		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestJSONIsSafeToPrintAndMeansTheSame(t *testing.T) {
+	const text = "\u009b\u202e\x7f <##[error]> \\##[error]"
+	var out strings.Builder
+	var back string
+	if err := errors.Join(JSON(&out, text, ""), json.Unmarshal([]byte(out.String()), &back)); err != nil || back != text {
+		t.Errorf("%s decodes to %q: %v", &out, back, err)
+	}
+	if line := strings.TrimSuffix(out.String(), "\n"); Line(line) != line {
+		t.Errorf("%q is not safe to print", line)
 	}
 }
 

@@ -46,6 +46,9 @@ func (s Source) String() string {
 	if s.Path == "-" {
 		return "standard input"
 	}
+	if s.Mode == Files && kustfile.IsHTTP(s.Path) {
+		return nameOf(s.Path)
+	}
 	return mask.URLs(s.Path)
 }
 

@@ -4,15 +4,22 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"strings"
 	"time"
 
 	"kmt/internal/manifest"
 	"kmt/internal/mask"
 )
 
+// nameOf returns a URL with no password, and no query, where tokens go.
+func nameOf(url string) string {
+	name, _, _ := strings.Cut(mask.URLs(url), "?")
+	return name
+}
+
 // fetch reads a URL given with -f.
 func fetch(url string) (name string, data []byte, err error) {
-	name = mask.URLs(url)
+	name = nameOf(url)
 	response, err := (&http.Client{Timeout: time.Minute}).Get(url)
 	if err != nil {
 		return name, nil, manifest.FileError(name, errors.Unwrap(err))

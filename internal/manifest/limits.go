@@ -52,7 +52,7 @@ var ErrNotRegular = errors.New("not a regular file")
 
 // ReadRegular is ReadFile for a path that kmt has come across, and that no user has named.
 func ReadRegular(path string) ([]byte, error) {
-	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() && !info.IsDir() {
 		return nil, FileError(path, ErrNotRegular)
 	}
 	return ReadFile(path)

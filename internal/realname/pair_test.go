@@ -58,6 +58,19 @@ func TestPairChoosesTheGenerationInUse(t *testing.T) {
 	}
 }
 
+func TestAnOldGenerationInUseBeatsAnyNumberOfNewerOnes(t *testing.T) {
+	old := []*manifest.Object{user(t, "a", 1), user(t, "other", 2)}
+	for version := 1; version < 9; version++ {
+		old = append(old, generation(version))
+	}
+	desired := generation(9)
+	for want, input := range map[int][]*manifest.Object{1: {desired, user(t, "a", 9)}, 2: {desired}} {
+		if got := Pair(input, old, InUse)[desired.ID()]; got.Old == nil || got.Old.ID() != generation(want).ID() {
+			t.Errorf("got %+v, want version %d", got, want)
+		}
+	}
+}
+
 func TestANameMustBeTheHashOfTheContent(t *testing.T) {
 	o := generation(1)
 	if stem, generated := Generated(o); stem != "conf" || !generated {

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"syscall"
 
 	"kmt/internal/git"
 	"kmt/internal/manifest"
@@ -139,6 +140,8 @@ func (t *Tree) peek(path string, mode fs.FileMode) ([]byte, error) {
 	case mode&fs.ModeSymlink != 0:
 		target, err := os.Readlink(path)
 		return []byte(target), err
+	case mode.IsDir():
+		return nil, manifest.FileError(path, syscall.EISDIR)
 	case !mode.IsRegular(): // a link to a pipe or terminal would be waited on for ever
 		return nil, manifest.FileError(path, manifest.ErrNotRegular)
 	}

@@ -3,6 +3,7 @@ package validate
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -57,11 +58,16 @@ func tidy(faults []Fault) []Fault {
 		}
 		return false
 	})
-	compare := func(a, b Fault) int {
-		return cmp.Or(cmp.Compare(a.Path.String(), b.Path.String()), cmp.Compare(a.Message, b.Message))
+	// Writing a path out is slow, so it is done once for each fault and not for each comparison.
+	byKey := map[[2]string]Fault{}
+	for _, f := range slices.Backward(faults) {
+		byKey[[2]string{f.Path.String(), f.Message}] = f
 	}
-	slices.SortFunc(faults, compare)
-	return slices.CompactFunc(faults, func(a, b Fault) bool { return compare(a, b) == 0 })
+	faults = faults[:0]
+	for _, key := range slices.SortedFunc(maps.Keys(byKey), func(a, b [2]string) int { return slices.Compare(a[:], b[:]) }) {
+		faults = append(faults, byKey[key])
+	}
+	return faults
 }
 
 // adopt records the errors of a Kubernetes library, whose paths start at n.
