@@ -29,7 +29,7 @@ func deployFleet(b *testing.B, server *testenv.Server, copies int) deployed {
 		kubeconfig: filepath.Join(dir, "kubeconfig"), overlay: filepath.Join(dir, "overlays", "env0"),
 		flag: "-f", file: filepath.Join(dir, "fleet.yaml"),
 	}
-	command{args: []string{testenv.Shared(b, "tools/fleet"), dir, "200", "1"}}.run(b)
+	command{args: []string{testenv.Corpus(b, "../tools/fleet"), dir, "200", "1"}}.run(b)
 	built, err := exec.Command(kmt().args[0], "build", d.overlay).Output()
 	if err != nil {
 		b.Fatal(err)

@@ -32,13 +32,13 @@ func kustomizeEach(b *testing.B, trees ...string) command {
 
 // Target: 4 times as fast.
 func BenchmarkBuildAll(b *testing.B) {
-	catalog := testenv.Shared(b, "data/corpus/gitops-catalog")
+	catalog := testenv.Corpus(b, "corpus/gitops-catalog")
 	compare(b, 7, kmt("build", "--all", catalog), kustomizeEach(b, catalog))
 }
 
 // Target: 30 times as fast as building every root on both sides.
 func BenchmarkReviewOneEdit(b *testing.B) {
-	catalog, work := testenv.Shared(b, "data/corpus/gitops-catalog"), b.TempDir()
+	catalog, work := testenv.Corpus(b, "corpus/gitops-catalog"), b.TempDir()
 	if err := os.CopyFS(work, os.DirFS(catalog)); err != nil {
 		b.Fatal(err)
 	}
@@ -49,7 +49,7 @@ func BenchmarkReviewOneEdit(b *testing.B) {
 }
 
 func compareBuild(b *testing.B, rounds int, path string) {
-	dir := testenv.Shared(b, "data/corpus/"+path)
+	dir := testenv.Corpus(b, "corpus/"+path)
 	compare(b, rounds, kmt("build", dir), command{args: []string{testenv.Tool(b, "kustomize"), "build", dir}})
 }
 

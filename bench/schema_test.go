@@ -58,7 +58,7 @@ func jqRecipeTree(b *testing.B, argo, fields string) string {
 // BenchmarkSchema times each way of teaching kustomize Argo's schema, beside stock kustomize with the jq recipe's file.
 func BenchmarkSchema(b *testing.B) {
 	const rounds = 21
-	argo := testenv.Shared(b, "data/crds/argo-rollouts/rollout_cr_schema.json")
+	argo := testenv.Corpus(b, "crds/argo-rollouts/rollout_cr_schema.json")
 	stock := func(dir string) command { return command{args: []string{testenv.Tool(b, "kustomize"), "build", dir}} }
 	// A Component and --schema also do the work of Argo's transformer configuration, so their peer has it too.
 	whole := jqRecipeTree(b, argo, "configurations: [transform.yaml]\n")

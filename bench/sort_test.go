@@ -14,7 +14,7 @@ import (
 // BenchmarkSortKubeflow sorts kubeflow's 10 MB build, beside passing the same file through kustomize build.
 func BenchmarkSortKubeflow(b *testing.B) {
 	kustomize := testenv.Tool(b, "kustomize")
-	built, err := exec.Command(kustomize, "build", testenv.Shared(b, "data/corpus/kubeflow-v1.10.2/example")).Output()
+	built, err := exec.Command(kustomize, "build", testenv.Corpus(b, "corpus/kubeflow-v1.10.2/example")).Output()
 	if err != nil {
 		b.Fatal(err)
 	}

@@ -29,7 +29,7 @@ func requireAllLikeKustomize(t *testing.T, dir string) int {
 
 func TestBuildAllOnARealRepository(t *testing.T) {
 	t.Parallel()
-	if n := requireAllLikeKustomize(t, testenv.Shared(t, "data/corpus/gitops-catalog")); n < 300 {
+	if n := requireAllLikeKustomize(t, testenv.Corpus(t, "corpus/gitops-catalog")); n < 300 {
 		t.Errorf("only %d roots were found", n)
 	}
 }

@@ -9,7 +9,7 @@ import (
 
 func TestBuildPrintsWhatKustomizePrints(t *testing.T) {
 	t.Parallel()
-	kustomize, corpus := testenv.Tool(t, "kustomize"), testenv.Shared(t, "data/corpus")
+	kustomize, corpus := testenv.Tool(t, "kustomize"), testenv.Corpus(t, "corpus")
 	for _, dir := range testenv.CorpusBuilds(t) {
 		name, _ := filepath.Rel(corpus, dir)
 		t.Run(name, func(t *testing.T) {

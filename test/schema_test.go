@@ -44,7 +44,7 @@ func TestCustomWorkloadsMatchADeployment(t *testing.T) {
 	t.Parallel()
 	crds := workloadCRDs(t)
 	// The CRDs leave the lists of an Experiment and an AnalysisTemplate unkeyed; Argo's own schema keys them.
-	sources := append(slices.Clone(crds), testenv.Shared(t, "data/crds/argo-rollouts/rollout_cr_schema.json"), crds[0])
+	sources := append(slices.Clone(crds), testenv.Corpus(t, "crds/argo-rollouts/rollout_cr_schema.json"), crds[0])
 	kustomize, kubectl, dir := testenv.Tool(t, "kustomize"), testenv.Tool(t, "kubectl"), t.TempDir()
 	succeed(t, "", kmtPath, append([]string{"schema", "merge", "--component", filepath.Join(dir, "component")}, sources...)...)
 	accept, kubeconfig := serverWith(t, kubectl, crds)
@@ -97,7 +97,7 @@ func workloadCRDs(t *testing.T) []string {
 		"argo-rollouts/rollout-crd.yaml", "argo-rollouts/[ae]*-crd.yaml", "keda/*scaledjobs.yaml", "knative-serving/[rs]e*.yaml",
 		"openkruise/*.yaml", "prometheus-operator/*prometheuses.yaml", "prometheus-operator/*alertmanagers.yaml",
 	} {
-		matches, err := filepath.Glob(filepath.Join(testenv.Shared(t, "data/crds"), pattern))
+		matches, err := filepath.Glob(filepath.Join(testenv.Corpus(t, "crds"), pattern))
 		if err != nil || len(matches) == 0 {
 			t.Fatalf("no CRD matches %s: %v", pattern, err)
 		}

@@ -20,14 +20,14 @@ var update = flag.Bool("update", false, "rewrite the expected files of scripts w
 
 // TestScript runs testdata/script/AREA/NAME.txtar as TestScript/AREA/NAME.
 // Scripts find kmt, kubectl, kustomize and helm on PATH, and the checkout at $ROOT.
-// Under the condition [shared], the public data is at $SHARED/data.
+// Under the condition [corpus], the public data is at $CORPUS. Otherwise $NO_CORPUS is the reason to skip.
 func TestScript(t *testing.T) {
 	path := []string{filepath.Dir(kmtPath)}
 	for _, tool := range []string{"kubectl", "kustomize", "helm"} {
 		path = append(path, filepath.Dir(testenv.Tool(t, tool)))
 	}
 	path = append(path, os.Getenv("PATH"))
-	shared := filepath.Join(testenv.Root(), "..", "shared")
+	corpus, corpusErr := testenv.FindCorpus(".")
 	areas, err := filepath.Glob(filepath.Join(testenv.Root(), "testdata", "script", "*"))
 	if err != nil {
 		t.Fatal(err)
@@ -40,7 +40,8 @@ func TestScript(t *testing.T) {
 				Setup: func(env *testscript.Env) error {
 					env.Setenv("PATH", strings.Join(path, string(os.PathListSeparator)))
 					env.Setenv("ROOT", testenv.Root())
-					env.Setenv("SHARED", shared)
+					env.Setenv("CORPUS", corpus)
+					env.Setenv("NO_CORPUS", testenv.ErrNoCorpus.Error())
 					env.Setenv("HOME", filepath.Join(env.WorkDir, ".home"))
 					env.Setenv("KUBECONFIG", filepath.Join(env.WorkDir, ".kubeconfig"))
 					env.Setenv("GIT_CONFIG_NOSYSTEM", "1")
@@ -51,11 +52,13 @@ func TestScript(t *testing.T) {
 					return nil
 				},
 				Condition: func(condition string) (bool, error) {
-					if condition != "shared" {
+					if condition != "corpus" {
 						return false, fmt.Errorf("unknown condition %q", condition)
 					}
-					_, err := os.Stat(filepath.Join(shared, "data"))
-					return err == nil, nil
+					if errors.Is(corpusErr, testenv.ErrNoCorpus) {
+						return false, nil
+					}
+					return true, corpusErr
 				},
 				Cmds: map[string]func(*testscript.TestScript, bool, []string){
 					"exits": cmdExits, "cluster": cmdCluster, "replace": cmdReplace,

@@ -13,9 +13,9 @@ import (
 	"kmt/internal/testenv"
 )
 
-func addFiles(t *testing.T, set *Set, shared string) {
+func addFiles(t *testing.T, set *Set, path string) {
 	t.Helper()
-	files, _, err := manifest.Files(testenv.Shared(t, shared), true)
+	files, _, err := manifest.Files(testenv.Corpus(t, path), true)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -32,7 +32,7 @@ func addFiles(t *testing.T, set *Set, shared string) {
 
 func TestTheTableAgreesWithThePublicCRDs(t *testing.T) {
 	set, checked := newSet(t), 0
-	addFiles(t, set, "data/crds")
+	addFiles(t, set, "crds")
 	for _, crd := range set.CRDs() {
 		known, ok := kinds.Lookup(definedBy(crd))
 		if !ok {
@@ -79,7 +79,7 @@ func TestArgosSchemaComesOutSmallAndTheSameEachTime(t *testing.T) {
 	var outputs [2][]byte
 	for i := range outputs {
 		set := newSet(t)
-		addFiles(t, set, "data/crds/argo-rollouts/rollout_cr_schema.json")
+		addFiles(t, set, "crds/argo-rollouts/rollout_cr_schema.json")
 		var err error
 		if outputs[i], err = set.Swagger(); err != nil {
 			t.Fatal(err)

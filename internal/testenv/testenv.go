@@ -46,28 +46,3 @@ func Tool(t testing.TB, name string) string {
 	}
 	return path
 }
-
-// Shared returns a path in the folder of public data that may lie beside the checkout, or skips the test.
-func Shared(t testing.TB, path string) string {
-	t.Helper()
-	full, err := filepath.EvalSymlinks(filepath.Join(Root(), "..", "shared", filepath.FromSlash(path)))
-	if err != nil {
-		t.Skipf("../shared/%s is absent", path)
-	}
-	return full
-}
-
-// CorpusBuilds returns the folders of the public corpus that build offline, or skips the test.
-func CorpusBuilds(t testing.TB) []string {
-	t.Helper()
-	corpus := Shared(t, "data/corpus")
-	list, err := os.ReadFile(filepath.Join(corpus, "BUILDS.txt"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	var dirs []string
-	for line := range strings.Lines(string(list)) {
-		dirs = append(dirs, filepath.Join(corpus, strings.TrimSpace(line)))
-	}
-	return dirs
-}
