@@ -20,7 +20,7 @@ tools:
 
 # With the profile, every dependency of cmd/kmt would be compiled a second time.
 test: tools
-	go test -count=1 -pgo=off -timeout 45m ./...
+	go run -pgo=off -tags tools ./hack/gotest -count=1 -pgo=off -timeout 45m ./...
 
 # Slow unless the build cache is warm for a release's settings, as .ci/run arranges.
 test-dist: tools
