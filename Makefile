@@ -7,7 +7,7 @@ FUZZTIME ?= 2m
 TARGETS ?=
 VERSION ?= $(shell git describe --tags --match 'v[0-9]*' --dirty 2>/dev/null || echo v0.0.0-g$$(git rev-parse --short HEAD))
 
-.PHONY: build install tools test test-dist lint fuzz bench pgo docs dist demo
+.PHONY: build install tools test test-dist record-compat lint fuzz bench pgo docs dist demo
 
 build:
 	go build -o bin/kmt ./cmd/kmt
@@ -25,6 +25,11 @@ test: tools
 # Slow unless the build cache is warm for a release's settings, as .ci/run arranges.
 test-dist: tools
 	go test -count=1 -timeout 45m -tags dist ./test -run '^TestDist'
+
+# Records what a release does, for TestCompat, as in: make record-compat RELEASE=v1.0.0 BINARY=bin/kmt-v1.0.0
+record-compat: tools
+	go test -count=1 -pgo=off -tags tools ./test -run '^TestRecordRelease$$' -v \
+		-release '$(RELEASE)' -release-binary '$(abspath $(BINARY))'
 
 lint:
 	"$$(hack/tool golangci-lint)" run
