@@ -7,7 +7,7 @@ FUZZTIME ?= 2m
 TARGETS ?=
 VERSION ?= $(shell git describe --tags --match 'v[0-9]*' --dirty 2>/dev/null || echo v0.0.0-g$$(git rev-parse --short HEAD))
 
-.PHONY: build install tools test test-dist record-compat lint fuzz bench pgo docs dist demo
+.PHONY: build install tools test test-race test-dist record-compat lint fuzz bench pgo docs dist demo
 
 build:
 	go build -o bin/kmt ./cmd/kmt
@@ -21,6 +21,16 @@ tools:
 # With the profile, every dependency of cmd/kmt would be compiled a second time.
 test: tools
 	go run -pgo=off -tags tools ./hack/gotest -count=1 -pgo=off -timeout 45m ./...
+
+# The packages that have tests, and that use locks or start goroutines.
+RACE_PACKAGES = $(shell go list -f '{{if or .TestGoFiles .XTestGoFiles}}{{.ImportPath}} {{join .Imports " "}} {{end}}' ./internal/... | \
+	awk '/ (sync|sync\/atomic|kmt\/internal\/(parallel|memo)) / { print $$1 }')
+# The tests in which kmt works on many overlays or objects at once.
+RACE_TESTS = ^TestScript$$/^(all|check|cluster|list|review)$$|^TestBuildAllKeepsSchemasApart$$|^TestAFaultIsOutlastedOrReported$$
+
+test-race: tools
+	CGO_ENABLED=1 go test -count=1 -pgo=off -timeout 45m -race $(or $(RACE_PACKAGES),$(error no package to test))
+	go test -count=1 -pgo=off -timeout 45m ./test -run '$(RACE_TESTS)' -race-kmt
 
 # Slow unless the build cache is warm for a release's settings, as .ci/run arranges.
 test-dist: tools

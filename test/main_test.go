@@ -2,6 +2,8 @@
 package test
 
 import (
+	"errors"
+	"flag"
 	"fmt"
 	"os"
 	"os/exec"
@@ -22,12 +24,15 @@ var (
 	namespaces atomic.Int64
 )
 
+var raceKmt = flag.Bool("race-kmt", false, "build kmt with the race detector, and fail if it reports a race")
+
 var server = sync.OnceValues(func() (_ *testenv.Server, err error) {
 	running, err = testenv.StartServer()
 	return running, err
 })
 
 func TestMain(m *testing.M) {
+	flag.Parse()
 	if err := runTests(m); err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
@@ -41,17 +46,41 @@ func runTests(m *testing.M) error {
 	}
 	defer os.RemoveAll(dir)
 	kmtPath = filepath.Join(dir, "kmt")
-	if out, err := exec.Command("go", "build", "-pgo=off", "-ldflags=-s -w", "-o", kmtPath, "kmt/cmd/kmt").CombinedOutput(); err != nil {
+	build := exec.Command("go", "build", "-pgo=off", "-ldflags=-s -w", fmt.Sprint("-race=", *raceKmt),
+		"-o", kmtPath, "kmt/cmd/kmt")
+	if *raceKmt {
+		build.Env = append(os.Environ(), "CGO_ENABLED=1")
+	}
+	if out, err := build.CombinedOutput(); err != nil {
 		return fmt.Errorf("building kmt: %w\n%s", err, out)
+	}
+	if err := os.Setenv("GORACE", raceOptions("test")); err != nil {
+		return err
 	}
 	if err := os.Setenv("KUBECONFIG", filepath.Join(dir, "no-kubeconfig")); err != nil {
 		return err
 	}
 	m.Run()
 	if running != nil {
-		return running.Stop()
+		err = running.Stop()
 	}
-	return nil
+	return errors.Join(err, reportedRaces())
+}
+
+// raceOptions is a value of GORACE that sends reports to files named after owner. Neither stderr nor the exit code
+// would do: a test may ignore the first, and a race changes the second only where it would have been 0.
+func raceOptions(owner string) string {
+	return fmt.Sprintf(`atexit_sleep_ms=0 log_path="%s"`, filepath.Join(filepath.Dir(kmtPath), "race-"+owner))
+}
+
+// reportedRaces returns the reports that any kmt wrote under raceOptions.
+func reportedRaces() error {
+	files, err := filepath.Glob(filepath.Join(filepath.Dir(kmtPath), "race-*"))
+	for _, file := range files {
+		report, readErr := os.ReadFile(file)
+		err = errors.Join(err, readErr, fmt.Errorf("kmt has a data race (%s):\n%s", filepath.Base(file), report))
+	}
+	return err
 }
 
 // newNamespace makes a namespace on the shared server, and a kubeconfig in dir that defaults to it.

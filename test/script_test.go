@@ -44,6 +44,7 @@ func TestScript(t *testing.T) {
 					env.Setenv("NO_CORPUS", testenv.ErrNoCorpus.Error())
 					env.Setenv("HOME", filepath.Join(env.WorkDir, ".home"))
 					env.Setenv("KUBECONFIG", filepath.Join(env.WorkDir, ".kubeconfig"))
+					env.Setenv("GORACE", raceOptions(filepath.Base(area)+"-"+filepath.Base(env.WorkDir)))
 					env.Setenv("GIT_CONFIG_NOSYSTEM", "1")
 					for _, role := range []string{"AUTHOR", "COMMITTER"} {
 						env.Setenv("GIT_"+role+"_NAME", "test")
