@@ -5,11 +5,13 @@ run:
   build-tags: [tools, dist]
 linters:
   default: standard
-  enable: [bodyclose, errorlint, gochecknoinits, gocritic, misspell, nolintlint, revive, unconvert, unparam, usetesting]
+  enable: [bodyclose, errorlint, gochecknoinits, gocritic, lll, misspell, nolintlint, revive, unconvert, unparam, usetesting]
   settings:
     errcheck:
       # A failed write to stderr has nowhere to be reported; data goes through checked writers.
       exclude-functions: [fmt.Fprint, fmt.Fprintf, fmt.Fprintln, (*os.File).Close, (io.Closer).Close, os.Remove, os.RemoveAll]
+    lll:
+      line-length: 120
     misspell:
       locale: UK
       mode: restricted

@@ -9,7 +9,7 @@
 
 - id: kmt-check-files
   name: kmt check (plain manifests)
-  description: Check changed files that are whole manifests. Name their folders with the files key.
+  description: Check changed files that are whole manifests. Name their directories with the files key.
   language: golang
   entry: kmt check
   files: \.(ya?ml|json)$

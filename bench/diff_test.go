@@ -36,7 +36,8 @@ func deployFleet(b *testing.B, server *testenv.Server, copies int) deployed {
 	}
 	var all []string
 	for i := range copies {
-		all = append(all, strings.NewReplacer("namespace: env0", "namespace: "+d.namespace, "name: app", "name: c"+strconv.Itoa(i)+"-app").Replace(string(built)))
+		all = append(all, strings.NewReplacer("namespace: env0", "namespace: "+d.namespace, "name: app",
+			"name: c"+strconv.Itoa(i)+"-app").Replace(string(built)))
 	}
 	d.write(b, strings.Join(all, "---\n"))
 	if err := server.Namespace(d.namespace, d.kubeconfig); err != nil {
@@ -65,7 +66,8 @@ func (d deployed) edited(b *testing.B, edit func(documents []string) []string) d
 
 func (d deployed) kubectl(args ...string) command {
 	cache := filepath.Join(filepath.Dir(d.kubeconfig), "cache")
-	return command{args: append([]string{d.kubectlPath, "--kubeconfig", d.kubeconfig, "--cache-dir", cache}, append(args, d.flag, d.file)...)}
+	return command{args: append([]string{d.kubectlPath, "--kubeconfig", d.kubeconfig, "--cache-dir", cache},
+		append(args, d.flag, d.file)...)}
 }
 
 func (d deployed) kmt(args ...string) command {
@@ -82,7 +84,8 @@ func changeATenth(documents []string) []string {
 // firstApp keeps one app's ConfigMap, Service and Deployment.
 func firstApp(documents []string) (kept []string) {
 	for _, document := range documents {
-		if !strings.Contains(document, "ServiceAccount\n") && (strings.Contains(document, "\n  name: c0-app0\n") || strings.Contains(document, "\n  name: c0-app0-conf-")) {
+		if !strings.Contains(document, "ServiceAccount\n") &&
+			(strings.Contains(document, "\n  name: c0-app0\n") || strings.Contains(document, "\n  name: c0-app0-conf-")) {
 			kept = append(kept, document)
 		}
 	}

@@ -19,13 +19,15 @@ func repeat(count, side int, template string) string {
 	return text.String()
 }
 
-// BenchmarkGrowth reports how much more CPU ten times the input takes, for the shapes that a simple method makes quadratic.
+// BenchmarkGrowth reports how much more CPU ten times the input takes, for the shapes that a simple method
+// makes quadratic.
 func BenchmarkGrowth(b *testing.B) {
 	const (
 		file       = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\ndata:\n  file: |\n"
 		secret     = "apiVersion: v1\nkind: Secret\nmetadata: {name: a}\ndata:\n"
-		generation = "---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: a-SIDE-NUMBER, labels: {realname-diff/realname: a}}}\n"
-		user       = "---\n{apiVersion: apps/v1, kind: Deployment, metadata: {name: dNUMBER}, " +
+		generation = "---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: a-SIDE-NUMBER, labels: " +
+			"{realname-diff/realname: a}}}\n"
+		user = "---\n{apiVersion: apps/v1, kind: Deployment, metadata: {name: dNUMBER}, " +
 			"spec: {template: {spec: {containers: [{name: c, envFrom: [{configMapRef: {name: a-SIDE-0}}]}]}}}}\n"
 		duplicate = "---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: a}, data: {k: vNUMBER-SIDE}}\n"
 	)

@@ -66,7 +66,8 @@ func BenchmarkBuildAllMemory(b *testing.B) {
 		dir := b.TempDir()
 		shell(dir, `mkdir base; yes 'a line of a large settings file' | head -n 8192 >base/settings
 			echo 'configMapGenerator: [{name: m, files: [settings]}]' >base/kustomization.yaml
-			for i in $(seq $1); do mkdir $i; echo 'resources: [../base]' >$i/kustomization.yaml; done`, fmt.Sprint(overlays)).run(b)
+			for i in $(seq $1); do mkdir $i; echo 'resources: [../base]' >$i/kustomization.yaml; done`,
+			fmt.Sprint(overlays)).run(b)
 		b.ReportMetric(float64(kmt("build", "--all", dir).run(b).memory>>20), fmt.Sprintf("MiB-for-%d", overlays))
 	}
 }

@@ -14,7 +14,9 @@ import (
 // rolloutTree writes a Rollout, a Deployment and a patch to each, under a kustomization with some more fields.
 func rolloutTree(b *testing.B, fields string) string {
 	dir, objects, patches := b.TempDir(), "", ""
-	for _, kind := range []string{"apiVersion: apps/v1\nkind: Deployment", "apiVersion: argoproj.io/v1alpha1\nkind: Rollout"} {
+	for _, kind := range []string{
+		"apiVersion: apps/v1\nkind: Deployment", "apiVersion: argoproj.io/v1alpha1\nkind: Rollout",
+	} {
 		start := "---\n" + kind + "\nmetadata: {name: web}\nspec: {template: {spec: {containers: [{name: web, "
 		objects += start + "image: nginx, env: [{name: A, value: a}, {name: B, value: b}]}]}}}\n"
 		patches += start + "env: [{name: A, value: c}]}]}}}\n"
@@ -46,7 +48,8 @@ func jqRecipeTree(b *testing.B, argo, fields string) string {
 		document.Definitions[name] = definition
 	}
 	dir := rolloutTree(b, "openapi: {path: openapi.json}\n"+fields)
-	if data, err = json.MarshalIndent(document, "", "  "); err == nil {
+	data, err = json.MarshalIndent(document, "", "  ")
+	if err == nil {
 		err = os.WriteFile(filepath.Join(dir, "openapi.json"), data, 0o666)
 	}
 	if err != nil {

@@ -19,7 +19,9 @@ func BenchmarkSortKubeflow(b *testing.B) {
 		b.Fatal(err)
 	}
 	dir := b.TempDir()
-	for name, content := range map[string][]byte{"all.yaml": built, "kustomization.yaml": []byte("resources: [all.yaml]\n")} {
+	for name, content := range map[string][]byte{
+		"all.yaml": built, "kustomization.yaml": []byte("resources: [all.yaml]\n"),
+	} {
 		if err := os.WriteFile(filepath.Join(dir, name), content, 0o666); err != nil {
 			b.Fatal(err)
 		}
@@ -27,7 +29,8 @@ func BenchmarkSortKubeflow(b *testing.B) {
 	compare(b, 3, kmt("sort", "-f", filepath.Join(dir, "all.yaml")), command{args: []string{kustomize, "build", dir}})
 }
 
-// BenchmarkSortGrowth reports how much longer ten times the objects take. Each depends on the next, which is the most work.
+// BenchmarkSortGrowth reports how much longer ten times the objects take.
+// Each depends on the next, which is the most work.
 func BenchmarkSortGrowth(b *testing.B) {
 	const small, rounds = 10_000, 3
 	seconds := func(count int) float64 {

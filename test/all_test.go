@@ -10,7 +10,8 @@ import (
 	"kmt/internal/testenv"
 )
 
-// requireAllLikeKustomize compares each file of kmt build --all with a run of kustomize, and returns how many there were.
+// requireAllLikeKustomize compares each file of kmt build --all with a run of kustomize, and returns how many
+// there were.
 func requireAllLikeKustomize(t *testing.T, dir string) int {
 	kustomize, out := testenv.Tool(t, "kustomize"), t.TempDir()
 	if got := run(t, "", kmtPath, "build", "--all", dir, "-o", out); got.code != 0 {
@@ -39,13 +40,16 @@ func TestBuildAllKeepsSchemasApart(t *testing.T) {
 	t.Parallel()
 	const (
 		kinds  = "Deployment Apple Pear"
-		schema = `{"definitions": {"x.KIND": {"x-kubernetes-group-version-kind": [{"group": "apps", "version": "v1", "kind": "KIND"}],
+		schema = `{"definitions": {"x.KIND": {
+			"x-kubernetes-group-version-kind": [{"group": "apps", "version": "v1", "kind": "KIND"}],
 			"properties": {"spec": {"properties": {"template": {"properties": {"spec": {"properties": {"containers":
-			{"type": "array", "items": {"type": "object"}, "x-kubernetes-patch-strategy": "merge", "x-kubernetes-patch-merge-key": "name"}}}}}}}}}}}`
+			{"type": "array", "items": {"type": "object"},
+			"x-kubernetes-patch-strategy": "merge", "x-kubernetes-patch-merge-key": "name"}}}}}}}}}}}`
 	)
 	objects := func(container string) (text string) {
 		for kind := range strings.FieldsSeq(kinds) {
-			text += fmt.Sprintf("---\n{apiVersion: apps/v1, kind: %s, metadata: {name: x}, spec: {template: {spec: {containers: [{name: %s}]}}}}\n", kind, container)
+			text += fmt.Sprintf("---\n{apiVersion: apps/v1, kind: %s, metadata: {name: x}, spec: {template: {spec: "+
+				"{containers: [{name: %s}]}}}}\n", kind, container)
 		}
 		return text
 	}
@@ -56,7 +60,8 @@ func TestBuildAllKeepsSchemasApart(t *testing.T) {
 		if kind != "Deployment" {
 			kustomization += "openapi: {path: schema.json}\n"
 		}
-		c.write(dir+"kustomization.yaml", kustomization, dir+"objects.yaml", objects("first"), dir+"patch.yaml", objects("second"),
+		c.write(dir+"kustomization.yaml", kustomization, dir+"objects.yaml", objects("first"), dir+"patch.yaml",
+			objects("second"),
 			dir+"schema.json", strings.ReplaceAll(schema, "KIND", kind))
 	}
 	if n := requireAllLikeKustomize(t, c.dir); n != 18 {

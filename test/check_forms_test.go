@@ -30,10 +30,10 @@ func TestCheckReadsEveryForm(t *testing.T) {
 				must(t, os.WriteFile(file, []byte(rewrite(text)), 0o666))
 			}
 		}
-		folders, err := filepath.Glob(filepath.Join(dir, "*"))
+		directories, err := filepath.Glob(filepath.Join(dir, "*"))
 		must(t, err)
 		var found []string
-		for _, f := range checkJSON(t, "", folders...).Findings {
+		for _, f := range checkJSON(t, "", directories...).Findings {
 			text := []string{filepath.Base(filepath.Dir(f.File)), filepath.Base(f.File), f.Rule, f.Field}
 			if withLines {
 				text = append(text, strconv.Itoa(f.Line))
@@ -57,7 +57,8 @@ func TestCheckReadsEveryForm(t *testing.T) {
 		"no final newline": {true, func(text string) string { return strings.TrimSuffix(text, "\n") }},
 		"empty documents":  {true, func(text string) string { return text + "---\n---\n" }},
 		"UTF-16": {true, func(text string) string {
-			encoded, _ := unicode.UTF16(unicode.BigEndian, unicode.UseBOM).NewEncoder().String(text) // a loss would show in the findings
+			// a loss would show in the findings
+			encoded, _ := unicode.UTF16(unicode.BigEndian, unicode.UseBOM).NewEncoder().String(text)
 			return encoded
 		}},
 		"JSON": {false, func(text string) string {

@@ -20,8 +20,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
-	"kmt/internal/build"
 	"kmt/internal/kinds"
+	"kmt/internal/kustomize"
 	"kmt/internal/manifest"
 	"kmt/internal/testenv"
 )
@@ -38,7 +38,8 @@ type mutant struct {
 	refusal error
 }
 
-// TestCheckAgreesWithServer gives the figures in docs/check.md. It has a server of its own, because it installs public CRDs.
+// TestCheckAgreesWithServer gives the figures in docs/check.md.
+// It has a server of its own, because it installs public CRDs.
 func TestCheckAgreesWithServer(t *testing.T) {
 	objects := corpusObjects(t)
 	server, err := testenv.StartServer()
@@ -60,7 +61,8 @@ func TestCheckAgreesWithServer(t *testing.T) {
 		if o.Is(kinds.CRD) { // under its own name it may be installed by now
 			o = inOtherGroup(o)
 		}
-		if o = o.InNamespace("default"); len(byKind[o.GetKind()]) < 20 && ask(o) == nil {
+		o = o.InNamespace("default")
+		if len(byKind[o.GetKind()]) < 20 && ask(o) == nil {
 			byKind[o.GetKind()] = append(byKind[o.GetKind()], o)
 			mutants = append(mutants, mutant{Object: o, change: "unchanged"})
 		}
@@ -69,7 +71,8 @@ func TestCheckAgreesWithServer(t *testing.T) {
 	random := rand.New(rand.NewPCG(*mutantSeed, 0))
 	for len(mutants) < originals+*mutantCount {
 		m := mutate(random, mutants[random.IntN(originals)].Object)
-		if m.refusal = ask(m.Object); m.refusal != nil && !apierrors.IsInvalid(m.refusal) && !apierrors.IsBadRequest(m.refusal) {
+		m.refusal = ask(m.Object)
+		if m.refusal != nil && !apierrors.IsInvalid(m.refusal) && !apierrors.IsBadRequest(m.refusal) {
 			t.Logf("not a matter of validity: %s: %v", m.change, m.refusal)
 			continue
 		}
@@ -93,7 +96,8 @@ func TestCheckAgreesWithServer(t *testing.T) {
 			refusedValues, foundValues = refusedValues+1, foundValues+count(flagged)
 		}
 	}
-	t.Logf("%d mutants of %d objects of %d kinds: the server refuses %d, and kmt finds %d; of the %d refused for a value, it finds %d",
+	t.Logf("%d mutants of %d objects of %d kinds: the server refuses %d, and kmt finds %d; "+
+		"of the %d refused for a value, it finds %d",
 		*mutantCount, originals, len(byKind), refused, found, refusedValues, foundValues)
 	if refused < *mutantCount/4 || found*10 < refused*9 {
 		t.Errorf("kmt finds %d of %d refusals, want 90%%", found, refused)
@@ -118,10 +122,11 @@ func count(condition bool) int {
 func corpusObjects(t *testing.T) []*manifest.Object {
 	var objects []*manifest.Object
 	for _, dir := range testenv.CorpusBuilds(t) {
-		if !strings.HasSuffix(dir, "example") && !strings.Contains(dir, "podinfo") && !strings.HasSuffix(dir, filepath.Join("ha", "cluster-install")) {
+		if !strings.HasSuffix(dir, "example") && !strings.Contains(dir, "podinfo") &&
+			!strings.HasSuffix(dir, filepath.Join("ha", "cluster-install")) {
 			continue
 		}
-		result, err := build.Run(dir, build.Options{})
+		result, err := kustomize.NewBuilder(2).Build(t.Context(), dir, kustomize.Options{})
 		must(t, err)
 		more, err := result.Objects()
 		must(t, err)
@@ -136,12 +141,14 @@ func corpusObjects(t *testing.T) []*manifest.Object {
 	})
 }
 
-// installDefinitions gives the server, and a folder, the CRDs of the custom resources among objects.
+// installDefinitions gives the server, and a directory, the CRDs of the custom resources among objects.
 func installDefinitions(t *testing.T, server *testenv.Server, objects []*manifest.Object, dir string) {
 	must(t, os.Mkdir(dir, 0o777))
 	for _, crd := range objects {
 		kind := manifest.Get[string](crd.Object, "spec", "names", "kind")
-		if crd.Is(kinds.CRD) && slices.ContainsFunc(objects, func(o *manifest.Object) bool { return o.GetKind() == kind && !kinds.IsBuiltin(o.ID().Group) }) {
+		if crd.Is(kinds.CRD) && slices.ContainsFunc(objects, func(o *manifest.Object) bool {
+			return o.GetKind() == kind && !kinds.IsBuiltin(o.ID().Group)
+		}) {
 			crd = crd.Clone()
 			unstructured.RemoveNestedField(crd.Object, "spec", "conversion") // nothing would answer its webhook
 			text, err := crd.MarshalJSON()
@@ -218,7 +225,8 @@ func checkMutants(t *testing.T, dir string, mutants []mutant) map[int]string {
 		must(t, err)
 		stream = fmt.Appendf(stream, "--- %s\n", text)
 	}
-	report := checkJSON(t, string(stream), "-", "--kube-version=1.34", "--skip=duplicate-object", "--schema", filepath.Join(dir, "crds"))
+	report := checkJSON(t, string(stream), "-", "--kube-version=1.34", "--skip=duplicate-object", "--schema",
+		filepath.Join(dir, "crds"))
 	if len(report.Failures)+len(report.NotChecked) > 0 {
 		t.Fatalf("not all were checked: %v %v", report.Failures, report.NotChecked)
 	}

@@ -62,14 +62,19 @@ func TestCheckOnCorpus(t *testing.T) {
 			got = append(got, fmt.Sprintf("%s:%d %s", file, f.Line, f.Rule))
 		}
 	}
+	const (
+		controller = "argo-cd/manifests/base/application-controller-deployment/"
+		broker     = "gitops-catalog/amq-broker-operator/instance/components/clustering/cross-ocp-cluster/"
+		pipeline   = "kubeflow-v1.10.2/applications/pipeline/upstream/env/"
+	)
 	want := []string{
-		"argo-cd/manifests/base/application-controller-deployment/argocd-application-controller-statefulset.yaml:10 missing-field",
-		"argo-cd/manifests/base/application-controller-deployment/argocd-application-controller-statefulset.yaml:5 missing-field",
+		controller + "argocd-application-controller-statefulset.yaml:10 missing-field",
+		controller + "argocd-application-controller-statefulset.yaml:5 missing-field",
 		"gitops-catalog/1password-connect/connect/base/deployment.yaml:27 unknown-field",
 		"gitops-catalog/1password-connect/operator/base/scc.yaml:5 unknown-field",
 		"gitops-catalog/1password-connect/operator/base/scc.yaml:6 unknown-field",
-		"gitops-catalog/amq-broker-operator/instance/components/clustering/cross-ocp-cluster/broker-cluster-configs-bp.yaml:28 invalid-value",
-		"gitops-catalog/amq-broker-operator/instance/components/clustering/cross-ocp-cluster/broker-connector-configs-bp.yaml:7 invalid-value",
+		broker + "broker-cluster-configs-bp.yaml:28 invalid-value",
+		broker + "broker-connector-configs-bp.yaml:7 invalid-value",
 		"gitops-catalog/apicast/overlays/prod/kustomization.yaml:14 patch-no-match",
 		"gitops-catalog/apicast/overlays/prod/kustomization.yaml:20 patch-no-match",
 		"gitops-catalog/apicast/overlays/prod/kustomization.yaml:26 patch-no-match",
@@ -83,11 +88,12 @@ func TestCheckOnCorpus(t *testing.T) {
 		"gitops-catalog/openshift-image-registry/base/image-registry-pvc.yaml:11 invalid-value",
 		"gitops-catalog/openshift-image-registry/base/image-registry-pvc.yaml:8 invalid-value",
 		"gitops-catalog/prometheus-operator/instance/base/prometheus-proxy-rbac.yaml:29 missing-field",
-		"kubeflow-v1.10.2/applications/pipeline/upstream/env/cert-manager/platform-agnostic-multi-user/kustomization.yaml:7 cluster-scoped",
+		pipeline + "cert-manager/platform-agnostic-multi-user/kustomization.yaml:7 cluster-scoped",
 		"kubeflow-v1.10.2/common/istio/istio-install/base/kustomization.yaml:22 image-no-match",
 		"kubeflow-v1.10.2/common/user-namespace/base/profile-instance.yaml:4 invalid-value",
 	}
-	if slices.Sort(got); !slices.Equal(got, want) {
+	slices.Sort(got)
+	if !slices.Equal(got, want) {
 		t.Error(cmp.Diff(want, got))
 	}
 }

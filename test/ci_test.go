@@ -39,10 +39,12 @@ func TestExampleWorkflowReviews(t *testing.T) {
 		}
 	}
 	temp := t.TempDir()
-	c.env = append(c.env, "RUNNER_TEMP="+temp, "GITHUB_STEP_SUMMARY="+filepath.Join(temp, "summary"), "GITHUB_BASE_REF=main")
-	const step, report = `bash -ec "$STEP"`, `cmp "$GITHUB_STEP_SUMMARY" "$RUNNER_TEMP/report.md" && cat "$GITHUB_STEP_SUMMARY" && rm "$GITHUB_STEP_SUMMARY"`
+	c.env = append(c.env, "RUNNER_TEMP="+temp, "GITHUB_STEP_SUMMARY="+filepath.Join(temp, "summary"),
+		"GITHUB_BASE_REF=main")
+	const step, report = `bash -ec "$STEP"`,
+		`cmp "$GITHUB_STEP_SUMMARY" "$RUNNER_TEMP/report.md" && cat "$GITHUB_STEP_SUMMARY" && rm "$GITHUB_STEP_SUMMARY"`
 
-	c.expect(1, step, "git knows no revision")
+	c.expect(1, step, "unknown git revision")
 	c.expect(0, report, "### kmt diff: failed")
 
 	c.expect(0, "git update-ref refs/remotes/origin/main HEAD")

@@ -37,7 +37,7 @@ func freshClone(t *testing.T) string {
 	return dir
 }
 
-// doMainJob diffs an edit against a server with the kmt in bin, from a folder that holds the examples.
+// doMainJob diffs an edit against a server with the kmt in bin, from a directory that holds the examples.
 func doMainJob(t *testing.T, bin, dir string) {
 	home := t.TempDir()
 	if _, _, err := newNamespace(home); err != nil {
@@ -84,7 +84,8 @@ func TestDistArchiveWorksOnItsOwn(t *testing.T) {
 	mustRun(t, unpacked, nil, "ls", "LICENSE", "docs/install.md", "man/kmt.1", "man/kmt-schema-merge.1",
 		"completions/kmt.bash", "completions/_kmt", "completions/kmt.fish", "completions/kmt.ps1")
 	program := filepath.Join(unpacked, "kmt")
-	if got := mustRun(t, unpacked, nil, program, "version"); got != "kmt v7.8.9\n"+strings.SplitAfter(run(t, "", kmtPath, "version").stdout, "\n")[1] {
+	if got := mustRun(t, unpacked, nil, program,
+		"version"); got != "kmt v7.8.9\n"+strings.SplitAfter(run(t, "", kmtPath, "version").stdout, "\n")[1] {
 		t.Errorf("kmt version: %s", got)
 	}
 	if runtime.GOOS == "linux" {

@@ -43,9 +43,11 @@ func TestDocs(t *testing.T) {
 				codeShown := i+1 < len(steps) && strings.Contains(steps[i+1].command, "$?")
 				switch {
 				case !matches(step.output, outputLines(got.output)):
-					t.Errorf("%s:%d: $ %s\nprinted:\n%s\nbut the page shows:\n%s", page, step.line, step.command, got.output, strings.Join(step.output, "\n"))
+					t.Errorf("%s:%d: $ %s\nprinted:\n%s\nbut the page shows:\n%s", page, step.line, step.command, got.output,
+						strings.Join(step.output, "\n"))
 				case got.code != "0" && got.output == "" && !codeShown:
-					t.Errorf("%s:%d: $ %s\nexited %s in silence; if it should, show that with echo $?", page, step.line, step.command, got.code)
+					t.Errorf("%s:%d: $ %s\nexited %s in silence; if it should, show that with echo $?", page, step.line, step.command,
+						got.code)
 				}
 			}
 		})
@@ -58,7 +60,8 @@ type played struct{ output, code string }
 // play runs the steps in one shell, so that cd, variables and $? carry from each to the next.
 func play(t *testing.T, steps []consoleStep, needsCluster bool) []played {
 	work, home := t.TempDir(), t.TempDir()
-	if err := os.CopyFS(filepath.Join(work, "examples"), os.DirFS(filepath.Join(testenv.Root(), "examples"))); err != nil && !errors.Is(err, os.ErrNotExist) {
+	if err := os.CopyFS(filepath.Join(work, "examples"),
+		os.DirFS(filepath.Join(testenv.Root(), "examples"))); err != nil && !errors.Is(err, os.ErrNotExist) {
 		t.Fatal(err)
 	}
 	script := "end_of_step() { local code=$?; printf '\\0%d\\0' $code; return $code; }\n"
@@ -70,7 +73,8 @@ func play(t *testing.T, steps []consoleStep, needsCluster bool) []played {
 	var namespace string
 	if needsCluster {
 		var err error
-		if namespace, _, err = newNamespace(home); err != nil {
+		namespace, _, err = newNamespace(home)
+		if err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -89,7 +93,8 @@ func play(t *testing.T, steps []consoleStep, needsCluster bool) []played {
 	return results
 }
 
-// userEnv is the environment of someone with an empty home folder, and with bin, kubectl, kustomize, helm and jsonnet on PATH.
+// userEnv is the environment of someone with an empty home directory, and with bin, kubectl, kustomize, helm
+// and jsonnet on PATH.
 func userEnv(t *testing.T, home, bin string) []string {
 	path := []string{bin}
 	for _, tool := range []string{"kubectl", "kustomize", "helm", "jsonnet"} {

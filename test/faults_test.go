@@ -75,7 +75,7 @@ func TestAFaultIsOutlastedOrReported(t *testing.T) {
 		"connection dropped once":   {when(isWrite, 1, hangUp), 1},
 		"every dry run dropped":     {when(isWrite, 0, hangUp), 2},
 		"lists cut short":           {when(isList, 0, halfAnswer), 1},
-		"no right to list":          {when(isList, 0, status(403)), 1},
+		"no list permission":        {when(isList, 0, status(403)), 1},
 		"a login page for objects":  {when(isAboutObjects, 0, loginPage), 2},
 		"a login page for anything": {when(anything, 0, loginPage), 2},
 		"credentials refused":       {when(anything, 0, status(401)), 2},
@@ -90,6 +90,48 @@ func TestAFaultIsOutlastedOrReported(t *testing.T) {
 	}
 }
 
+// No server is newer than kmt's types, so the proxy adds fields to the real one's answer.
+func TestAReadOnlyDiffAcceptsFieldsOfANewerServer(t *testing.T) {
+	t.Parallel()
+	l := newLab(t)
+	const deployment = `{apiVersion: apps/v1, kind: Deployment, metadata: {name: web}, spec: {%s
+		selector: {matchLabels: {a: b}}, template: {metadata: {labels: {a: b}},
+		spec: {containers: [{name: c, image: "web:%d", resources: {limits: {cpu: 0.5}}}]}}}}`
+	manifest := func(extra string, tag int) string {
+		return "---\n" + strings.ReplaceAll(fmt.Sprintf(deployment, extra, tag), "\t", " ")
+	}
+	l.kubectl(t, manifest("", 1), "apply", "-f", "-")
+	live := strings.NewReplacer(`"status": {`, `"status": {"next": 1`, `"replicas": 1,`, `"replicas": 1, "next": true,`).
+		Replace(l.kubectl(t, "", "get", "deployment", "web", "-o", "json"))
+	newer := newProxy(t, func(w http.ResponseWriter, r *http.Request) bool {
+		w.Header().Set("Content-Type", "application/json")
+		switch {
+		case strings.HasSuffix(r.URL.Path, "/selfsubjectaccessreviews"):
+			fmt.Fprint(w, `{"apiVersion": "authorization.k8s.io/v1", "kind": "SelfSubjectAccessReview", "status": {}}`)
+		case isWrite(r):
+			status(http.StatusForbidden)(w)
+		case strings.HasSuffix(r.URL.Path, "/deployments/web"):
+			fmt.Fprint(w, live)
+		default:
+			w.Header().Del("Content-Type")
+			return false
+		}
+		return true
+	})
+	diff := func(text string) outcome {
+		return run(t, text, kmtPath, "diff", "-", "-o", "summary", "--kubeconfig", l.kubeconfig, "--server", newer.url)
+	}
+	got := diff(manifest("", 2))
+	if got.code != 1 || strings.Count(live, `"next"`) != 2 || !strings.Contains(got.stdout, "not validated") ||
+		!strings.Contains(got.stdout, "Deployment/web: spec.template.spec.containers[name=c].image\n") {
+		t.Errorf("exit code %d, want 1 and only the image\n%s%s", got.code, got.stdout, got.stderr)
+	}
+	got = diff(manifest("replcas: 0,", 2))
+	if got.code != 2 || !strings.Contains(got.stdout, "spec.replcas: unknown") || strings.Contains(got.stdout, "next") {
+		t.Errorf("exit code %d, want 2 and only the misspelt field\n%s%s", got.code, got.stdout, got.stderr)
+	}
+}
+
 func TestAPasswordInTheServersURLIsNotPrinted(t *testing.T) {
 	t.Parallel()
 	l := newLab(t)
@@ -98,10 +140,14 @@ func TestAPasswordInTheServersURLIsNotPrinted(t *testing.T) {
 	servers := []string{newProxy(t, nil).url, newProxy(t, when(isWrite, 0, hangUp)).url, closed.URL}
 	for _, server := range servers {
 		address := strings.TrimPrefix(server, "http://")
-		for _, form := range []string{"http://ci:hunter2@", "ci:hunter2@", "http://hunter2@", "http://ci:%zz/hunter2@", "http://ci:a b hunter2@"} {
+		for _, form := range []string{
+			"http://ci:hunter2@", "ci:hunter2@", "http://hunter2@", "http://ci:%zz/hunter2@", "http://ci:a b hunter2@",
+		} {
 			for _, format := range []string{"json", "markdown"} {
-				got := run(t, configMaps(1, "v"), kmtPath, "diff", "-", "-o", format, "--kubeconfig", l.kubeconfig, "--server", form+address)
-				if all := got.stdout + got.stderr; strings.Contains(all, "hunter2") || !strings.Contains(all, address) {
+				got := run(t, configMaps(1, "v"), kmtPath, "diff", "-", "-o", format, "--kubeconfig", l.kubeconfig, "--server",
+					form+address)
+				if all := got.stdout + got.stderr; strings.Contains(all, "hunter2") || strings.Contains(all, "%zz") ||
+					!strings.Contains(all, address) {
 					t.Errorf("--server %s gives:\n%s", form+address, all)
 				}
 			}
@@ -126,7 +172,8 @@ func TestAnUnreachableServerGetsOneMessage(t *testing.T) {
 	closed := httptest.NewServer(nil)
 	closed.Close()
 	got := newLab(t).diff(t, configMaps(3, "v"), "--server", closed.URL)
-	if got.code != 2 || strings.Count(got.stderr, "\n") != 1 || !strings.Contains(got.stderr, "cannot reach the API server at "+closed.URL) {
+	if got.code != 2 || strings.Count(got.stderr, "\n") != 1 ||
+		!strings.Contains(got.stderr, "cannot reach the API server at "+closed.URL) {
 		t.Errorf("exit code %d\n%s", got.code, got.stderr)
 	}
 }
@@ -139,8 +186,10 @@ func TestABrokenAggregatedAPITroublesOnlyItsOwnObjects(t *testing.T) {
 	if got := l.diff(t, configMaps(1, "v"), "--server", url); got.code != 1 {
 		t.Errorf("exit code %d\n%s", got.code, got.stderr)
 	}
-	got := l.diff(t, configMaps(1, "v")+"---\n{apiVersion: metrics.example.com/v1, kind: Meter, metadata: {name: m}}", "--server", url)
-	if got.code != 2 || got.Counts["created"] != 1 || !strings.Contains(got.stderr, "Meter/m: discovering metrics.example.com/v1") {
+	got := l.diff(t, configMaps(1, "v")+"---\n{apiVersion: metrics.example.com/v1, kind: Meter, metadata: {name: m}}",
+		"--server", url)
+	if got.code != 2 || got.Counts["created"] != 1 ||
+		!strings.Contains(got.stderr, "Meter/m: discovering metrics.example.com/v1") {
 		t.Errorf("exit code %d\n%s", got.code, got.stderr)
 	}
 }
@@ -168,7 +217,8 @@ func TestRequestsFollowTheInputAndNotTheNamespace(t *testing.T) {
 	l.kubectl(t, configMaps(520, "old"), "create", "--save-config", "--validate=false", "-f", "-")
 
 	p := newProxy(t, nil)
-	if got := l.diff(t, configMaps(520, "new"), "--server", p.url); got.Counts["changed"] != 1 || got.Counts["unchanged"] != 519 {
+	got := l.diff(t, configMaps(520, "new"), "--server", p.url)
+	if got.Counts["changed"] != 1 || got.Counts["unchanged"] != 519 {
 		t.Errorf("the change on the last page was missed: %v", got.Counts)
 	}
 	if n := len(p.seen()); n > 6 {
@@ -193,8 +243,12 @@ func TestNoRequestCanWrite(t *testing.T) {
 	l.kubectl(t, build("before"), "apply", "-f", "-")
 	state := func() string { return l.kubectl(t, "", "get", "configmaps,deployments", "-o", "json") }
 	before, p := state(), newProxy(t, nil)
-	for _, manifests := range []string{build("after"), strings.ReplaceAll(build("after"), "app: nginx", "app: immutable")} {
-		for _, flags := range []string{"--server-side=false", "--server-side", "--prune -l !absent --prune-allowlist core/v1/ConfigMap", "--as viewer"} {
+	for _, manifests := range []string{
+		build("after"), strings.ReplaceAll(build("after"), "app: nginx", "app: immutable"),
+	} {
+		for _, flags := range []string{
+			"--server-side=false", "--server-side", "--prune -l !absent --prune-allowlist core/v1/ConfigMap", "--as viewer",
+		} {
 			l.diff(t, manifests, append(strings.Fields(flags), "--server", p.url)...)
 		}
 	}
@@ -231,7 +285,8 @@ func TestALongRunShowsProgressAndStopsOnCtrlC(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer terminal.Close()
-	cmd := exec.CommandContext(t.Context(), kmtPath, "diff", "-", "--concurrency=1", "--kubeconfig", l.kubeconfig, "--server", p.url)
+	cmd := exec.CommandContext(t.Context(), kmtPath, "diff", "-", "--concurrency=1", "--kubeconfig", l.kubeconfig,
+		"--server", p.url)
 	var stdout strings.Builder
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(configMaps(2, "v")), &stdout, tty
 	cmd.Env = append(os.Environ(), "TMPDIR="+temporary)

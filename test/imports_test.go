@@ -4,25 +4,29 @@ import (
 	"go/ast"
 	"go/parser"
 	"go/token"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/bmatcuk/doublestar/v4"
 
 	"kmt/internal/testenv"
 )
 
 // layers is the flow of docs/architecture.md. A package may import only those of earlier lines.
 var layers = []string{
-	"children escape memo parallel suggest testenv",
+	"children diag escape memo parallel suggest testenv",
 	"manifest",
-	"mask",
-	"atomicfile git kinds kustfile",
-	"cluster order realname repo schema validate",
-	"build predict",
-	"check diff input",
+	"atomicfile crd git kinds mask",
+	"cluster kustfile order realname validate",
+	"diff kustomize predict/stored repo schema",
+	"kustomize/diagnose kustomize/withschema predict source",
+	"target",
+	"input provenance render review",
+	"check compare",
 	"report",
-	"review",
 	"cli",
 }
 
@@ -33,27 +37,23 @@ var reserved = map[string]string{
 	"k8s.io/client-go/kubernetes/scheme":  "", // see kinds.Types
 	"k8s.io/client-go/util/workqueue":     "parallel",
 	"k8s.io/client-go/rest":               "cluster testenv",
-	"sigs.k8s.io/kustomize/api/krusty":    "build cli", // cli for the values of --reorder
-	"sigs.k8s.io/kustomize/kyaml/openapi": "build",
+	"sigs.k8s.io/kustomize/api/krusty":    "kustomize cli", // cli for the values of --reorder
+	"sigs.k8s.io/kustomize/kyaml/openapi": "kustomize",
 	"os.Stdin":                            "cli",
 	"os.Stdout":                           "cli",
-	"os.Stderr":                           "cli testenv",
+	"os.Stderr":                           "cli kustomize testenv", // see kustomize/process.go
+	"http.DefaultTransport":               "source",                // see source/guard.go
 }
 
 func TestImportsFollowTheFlow(t *testing.T) {
 	layerOf := func(name string) int {
 		return slices.IndexFunc(layers, func(layer string) bool { return slices.Contains(strings.Fields(layer), name) })
 	}
-	paths, _ := filepath.Glob(filepath.Join(testenv.Root(), "internal", "*", "*.go"))
-	if len(paths) == 0 {
-		t.Fatal("no source files were found")
-	}
-	for _, path := range slices.DeleteFunc(paths, func(path string) bool { return strings.HasSuffix(path, "_test.go") }) {
-		file, err := parser.ParseFile(token.NewFileSet(), path, nil, parser.SkipObjectResolution)
-		if err != nil {
-			t.Fatal(err)
+	for path, file := range goFiles(t, token.NewFileSet()) {
+		user, isInternal := strings.CutPrefix(filepath.ToSlash(filepath.Dir(path)), "internal/")
+		if !isInternal || strings.HasSuffix(path, "_test.go") {
+			continue
 		}
-		user := file.Name.Name
 		if layerOf(user) < 0 {
 			t.Errorf("%s has no place in the layers", user)
 		}
@@ -68,10 +68,49 @@ func TestImportsFollowTheFlow(t *testing.T) {
 				}
 			}
 			own, isOwn := strings.CutPrefix(used, "kmt/internal/")
-			if allowed, isReserved := reserved[used]; isOwn && layerOf(own) >= layerOf(user) || isReserved && !slices.Contains(strings.Fields(allowed), user) {
+			allowed, isReserved := reserved[used]
+			if isOwn && layerOf(own) >= layerOf(user) || isReserved && !slices.Contains(strings.Fields(allowed), user) {
 				t.Errorf("%s may not use %s", path, used)
 			}
 			return true
 		})
+	}
+}
+
+// goFiles parses the project's Go files. Their paths are relative to its root.
+func goFiles(t *testing.T, positions *token.FileSet) map[string]*ast.File {
+	paths, err := doublestar.Glob(os.DirFS(testenv.Root()), "{bench,cmd,hack,internal,test}/**/*.go")
+	if err != nil || len(paths) == 0 {
+		t.Fatalf("no source files were found: %v", err)
+	}
+	files := map[string]*ast.File{}
+	for _, path := range paths {
+		files[path], err = parser.ParseFile(positions, filepath.Join(testenv.Root(), path), nil, parser.SkipObjectResolution)
+		must(t, err)
+	}
+	return files
+}
+
+// An initialiser declares what the condition tests. Any other statement there is easy to read past.
+func TestNoStatementHidesInAnInitialiser(t *testing.T) {
+	positions := token.NewFileSet()
+	for _, file := range goFiles(t, positions) {
+		for node := range ast.Preorder(file) {
+			if s, ok := node.(*ast.IfStmt); ok && s.Init != nil {
+				if assign, _ := s.Init.(*ast.AssignStmt); assign == nil || assign.Tok != token.DEFINE {
+					t.Errorf("%s: put this statement before the if", positions.Position(s.Pos()))
+				}
+			}
+		}
+	}
+}
+
+func TestArchitectureNamesEveryPackage(t *testing.T) {
+	manual, err := os.ReadFile(filepath.Join(testenv.Root(), "docs", "architecture.md"))
+	must(t, err)
+	for _, name := range strings.Fields(strings.Join(layers, " ")) {
+		if !strings.Contains(string(manual), "`"+name+"`") {
+			t.Errorf("docs/architecture.md does not say what %s is for", name)
+		}
 	}
 }

@@ -25,10 +25,12 @@ func newLab(t *testing.T) *lab {
 	t.Helper()
 	l := &lab{kubectlPath: testenv.Tool(t, "kubectl"), cache: t.TempDir()}
 	var err error
-	if l.namespace, l.kubeconfig, err = newNamespace(t.TempDir()); err != nil {
+	l.namespace, l.kubeconfig, err = newNamespace(t.TempDir())
+	if err != nil {
 		t.Fatal(err)
 	}
-	if l.schema, err = jsonschema.NewCompiler().Compile(filepath.Join(testenv.Root(), "schemas", "diff.schema.json")); err != nil {
+	l.schema, err = jsonschema.NewCompiler().Compile(filepath.Join(testenv.Root(), "schemas", "diff.schema.json"))
+	if err != nil {
 		t.Fatal(err)
 	}
 	return l
@@ -59,7 +61,8 @@ type diffResult struct {
 
 // diff runs kmt diff on a stream of manifests, and checks what it prints against the published schema.
 func (l *lab) diff(t failer, manifests string, args ...string) diffResult {
-	result := diffResult{outcome: run(t, manifests, kmtPath, append([]string{"diff", "-", "-o", "json", "--kubeconfig", l.kubeconfig}, args...)...)}
+	result := diffResult{outcome: run(t, manifests, kmtPath,
+		append([]string{"diff", "-", "-o", "json", "--kubeconfig", l.kubeconfig}, args...)...)}
 	if result.stdout == "" {
 		return result
 	}

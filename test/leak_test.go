@@ -36,10 +36,12 @@ func (v vandal) marker() string {
 	if v.IntN(2) == 0 {
 		return "zq" + v.letters("bcdfghjklmnpqrstvwxz", 8)
 	}
-	return "Zq" + v.letters("0123456789", 2) + v.letters("abcdefghij", 2) + v.letters("KLMNOPQRST", 1) + "7x9Y2k" + v.letters("0123456789", 3)
+	return "Zq" + v.letters("0123456789", 2) + v.letters("abcdefghij", 2) + v.letters("KLMNOPQRST", 1) + "7x9Y2k" +
+		v.letters("0123456789", 3)
 }
 
-// files returns an overlay. The marker takes the place of a random few of the MARKs, in one of the forms that values have.
+// files returns an overlay.
+// The marker takes the place of a random few of the MARKs, in one of the forms that values have.
 func (v vandal) files(name, marker string) map[string]string {
 	files := map[string]string{
 		"secret.yaml": `apiVersion: v1
@@ -92,7 +94,9 @@ patches:
 		"secret.env": "DB_USER=MARK\nDB_URL=MARK\n" + v.pick("", "", "KEY=-----BEGIN KEY-----\nMARK\n-----END KEY-----\n"),
 		"token.txt":  "MARK\n",
 	}
-	forms := []string{"%s", "%s", "%s", "%s==", "ghp_%s", "postgres://app:%s@db/shop?sslmode=require", "two %s words", "p@%s$x", "a/%s+b"}
+	forms := []string{
+		"%s", "%s", "%s", "%s==", "ghp_%s", "postgres://app:%s@db/shop?sslmode=require", "two %s words", "p@%s$x", "a/%s+b",
+	}
 	for _, file := range []string{"secret.yaml", "kustomization.yaml", "patch.yaml", "secret.env", "token.txt"} {
 		files[file] = regexp.MustCompile(`MARK(64)?`).ReplaceAllStringFunc(files[file], func(mark string) string {
 			value := fmt.Sprintf(v.pick(forms...), v.pick(marker, marker, "plain"))
@@ -127,14 +131,18 @@ func (v vandal) damage(text string) string {
 	case 5:
 		lines[i] = strings.TrimSuffix(lines[i], "\n") + v.pick("", " ", "\r", "\n---\n")
 	case 6, 7:
-		lines[i] = strings.Replace(lines[i], v.pick(": ", ": ", "=", "- ", " |", ","), v.pick("", " ", ":", "=", ": ", ", "), 1)
+		lines[i] = strings.Replace(lines[i], v.pick(": ", ": ", "=", "- ", " |", ","), v.pick("", " ", ":", "=", ": ", ", "),
+			1)
 	case 8:
 		at := regexp.MustCompile(`^ *|[:=] ?|$`).FindAllStringIndex(lines[i], -1)
 		end := at[v.IntN(len(at))][1]
-		lines[i] = lines[i][:end] + v.pick(`"`, "'", "[", "{", "*", "&", "!", "!!int ", "\t", "#", "- ", "? ", "\xff", "{{") + lines[i][end:]
+		lines[i] = lines[i][:end] + v.pick(`"`, "'", "[", "{", "*", "&", "!", "!!int ", "\t", "#", "- ", "? ", "\xff", "{{") +
+			lines[i][end:]
 	default:
-		from := v.pick("literals", "envs", "files", "stringData", "data", "patch:", "path:", "value", "Secret", "v1", "key=token.txt", "secret.env")
-		to := v.pick("literals", "envs", "files", "stringdata", "data", "path:", "patch:", "Secrt", "token.txt", "spec", "resources")
+		from := v.pick("literals", "envs", "files", "stringData", "data", "patch:", "path:", "value", "Secret", "v1",
+			"key=token.txt", "secret.env")
+		to := v.pick("literals", "envs", "files", "stringdata", "data", "path:", "patch:", "Secrt", "token.txt", "spec",
+			"resources")
 		return strings.Replace(text, from, to, 1)
 	}
 	return strings.Join(lines, "")
@@ -149,18 +157,21 @@ func spellings(marker string) []string {
 	return all
 }
 
-// isNoSecretNow reports whether the damage has made the marker a well-formed name, label, type or key, or has moved it to another kind.
+// isNoSecretNow reports whether the damage has made the marker a well-formed name, label, type or key, or has
+// moved it to another kind.
 // Nothing could tell that from what the author meant, and the manual says that those are shown.
 func isNoSecretNow(text []byte, marker string) bool {
 	docs, _ := manifest.Parse("", text)
 	name := regexp.MustCompile(`^[\w./-]*` + marker + `[\w./-]*$`)
 	for _, o := range manifest.Objects(docs) {
-		found := slices.ContainsFunc([]string{o.GetKind(), o.GetAPIVersion(), o.GetName(), o.GetNamespace()}, func(part string) bool {
-			return strings.Contains(manifest.FirstWord(part), marker)
-		})
+		found := slices.ContainsFunc([]string{o.GetKind(), o.GetAPIVersion(), o.GetName(), o.GetNamespace()},
+			func(part string) bool {
+				return strings.Contains(manifest.FirstWord(part), marker)
+			})
 		manifest.Walk(o.Object, nil, func(at manifest.Path, value any) bool {
 			isShown := manifest.Keys("metadata", "labels").Covers(at) || at.String() == "type"
-			isWordKey := len(at) > 0 && marker[0] == 'z' && name.MatchString(at[len(at)-1].Key) && value != nil && value != "" && value != "PQ=="
+			isWordKey := len(at) > 0 && marker[0] == 'z' && name.MatchString(at[len(at)-1].Key) && value != nil && value != "" &&
+				value != "PQ=="
 			found = found || isWordKey || isShown && name.MatchString(manifest.Get[string](value))
 			return true
 		})
@@ -211,7 +222,8 @@ func TestNoSecretLeaks(t *testing.T) {
 			cmd := exec.Command("bash", "-c", command)
 			cmd.Dir, cmd.Env = c.dir, c.env
 			out, _ := cmd.CombinedOutput()
-			if count := len(regexp.MustCompile(`case\d{3}`).FindAll(out, -1)); count < overlays/20 || strings.Contains(string(out), "internal error") {
+			count := len(regexp.MustCompile(`case\d{3}`).FindAll(out, -1))
+			if count < overlays/20 || strings.Contains(string(out), "internal error") {
 				t.Errorf("%s names only %d cases, or has an internal error:\n%.2000s", command, count, out)
 			}
 			outputs = append(outputs, command+"\n"+string(out))

@@ -14,7 +14,8 @@ import (
 	"kmt/internal/manifest"
 )
 
-var predictions = flag.Int("predictions", 3, "how many edits TestThePredictionIsWhatApplyDoes tries for each kind and mode")
+var predictions = flag.Int("predictions", 3,
+	"how many edits TestThePredictionIsWhatApplyDoes tries for each kind and mode")
 
 const thingCRD = `
 apiVersion: apiextensions.k8s.io/v1
@@ -52,7 +53,8 @@ func TestThePredictionIsWhatApplyDoes(t *testing.T) {
 	l := newLab(t)
 	l.kubectl(t, thingCRD, "apply", "-f", "-")
 	l.kubectl(t, "", "wait", "--for=condition=established", "crd/things.prediction.example.com")
-	l.kubectl(t, "", "create", "role", "read", "--verb=get", "--resource=configmaps,secrets,services,deployments.apps,things.prediction.example.com")
+	l.kubectl(t, "", "create", "role", "read", "--verb=get",
+		"--resource=configmaps,secrets,services,deployments.apps,things.prediction.example.com")
 	l.kubectl(t, "", "create", "rolebinding", "read", "--role=read", "--user=viewer")
 	modes := map[string][2]string{ // how the object was applied, and how the edit is
 		"client-side": {"--server-side=false", "--server-side=false"},
@@ -92,10 +94,12 @@ func checkPrediction(t *testing.T, l *lab, edited string, flags [2]string) {
 		return
 	}
 	if got, want := readOnly.Objects[0], predicted.Objects[0]; got.Action != want.Action || got.Diff != want.Diff {
-		t.Errorf("with the right to read alone, kmt predicted\n%s%s\nand not\n%s\nfor %s", got.Diff, got.Error, want.Diff, edited)
+		t.Errorf("with the right to read alone, kmt predicted\n%s%s\nand not\n%s\nfor %s", got.Diff, got.Error, want.Diff,
+			edited)
 	}
 	var happened diffResult
-	out := run(t, l.kubectl(t, edited, "get", "-f", "-", "-o", "json"), kmtPath, "diff", "-", "--against", old, "--show-secrets", "-o", "json")
+	out := run(t, l.kubectl(t, edited, "get", "-f", "-", "-o", "json"), kmtPath, "diff", "-", "--against", old,
+		"--show-secrets", "-o", "json")
 	if err := json.Unmarshal([]byte(out.stdout), &happened); err != nil {
 		t.Fatal(out.stderr)
 	}
@@ -147,28 +151,36 @@ func generators() map[string]*rapid.Generator[manifest.Fields] {
 	}
 	app := manifest.Fields{"app": "x"}
 	return map[string]*rapid.Generator[manifest.Fields]{
-		"ConfigMap": object("v1", "ConfigMap", func(t *rapid.T) manifest.Fields { return some(t, "data", words.Draw(t, "data")) }),
+		"ConfigMap": object("v1", "ConfigMap", func(t *rapid.T) manifest.Fields {
+			return some(t, "data", words.Draw(t, "data"))
+		}),
 		"Secret": object("v1", "Secret", func(t *rapid.T) manifest.Fields {
-			return some(t, "stringData?", words.Draw(t, "plain"), "data?", rapid.MapOfN(word, rapid.SampledFrom([]string{"eA==", "eQ=="}), 0, 3).Draw(t, "data"))
+			return some(t, "stringData?", words.Draw(t, "plain"), "data?",
+				rapid.MapOfN(word, rapid.SampledFrom([]string{"eA==", "eQ=="}), 0, 3).Draw(t, "data"))
 		}),
 		"Service": object("v1", "Service", func(t *rapid.T) manifest.Fields {
 			ports := named(t, func(name string) manifest.Fields {
 				return some(t, "name", name, "port", int(name[0]), "targetPort?", rapid.IntRange(1, 3).Draw(t, "target"))
 			})
-			return some(t, "spec", some(t, "ports", ports, "selector?", words.Draw(t, "selector"), "sessionAffinity?", "ClientIP"))
+			return some(t, "spec", some(t, "ports", ports, "selector?", words.Draw(t, "selector"), "sessionAffinity?",
+				"ClientIP"))
 		}),
 		"Deployment": object("apps/v1", "Deployment", func(t *rapid.T) manifest.Fields {
 			containers := named(t, func(name string) manifest.Fields {
-				requests := manifest.Fields{"requests": manifest.Fields{"cpu": rapid.SampledFrom([]any{0.5, "500m", 1}).Draw(t, "cpu")}}
+				requests := manifest.Fields{
+					"requests": manifest.Fields{"cpu": rapid.SampledFrom([]any{0.5, "500m", 1}).Draw(t, "cpu")},
+				}
 				return some(t, "name", name, "image", "app:"+word.Draw(t, "tag"), "env?", variables(t),
 					"args?", rapid.SliceOfN(word, 1, 3).Draw(t, "args"), "resources?", requests, "imagePullPolicy?", "Always")
 			})
-			template := some(t, "metadata", some(t, "labels", app), "spec", some(t, "containers", containers, "nodeSelector?", words.Draw(t, "nodes")))
+			template := some(t, "metadata", some(t, "labels", app), "spec",
+				some(t, "containers", containers, "nodeSelector?", words.Draw(t, "nodes")))
 			return some(t, "spec", some(t, "selector", some(t, "matchLabels", app), "template", template,
 				"replicas?", rapid.IntRange(0, 3).Draw(t, "replicas"), "strategy?", some(t, "type", "Recreate")))
 		}),
 		"Thing": object("prediction.example.com/v1", "Thing", func(t *rapid.T) manifest.Fields {
-			return some(t, "spec", some(t, "size?", rapid.IntRange(1, 3).Draw(t, "size"), "tags?", rapid.SliceOfN(word, 1, 3).Draw(t, "tags"),
+			return some(t, "spec", some(t, "size?", rapid.IntRange(1, 3).Draw(t, "size"), "tags?",
+				rapid.SliceOfN(word, 1, 3).Draw(t, "tags"),
 				"settings?", words.Draw(t, "settings"), "parts?", variables(t)))
 		}),
 	}

@@ -10,7 +10,8 @@ import (
 	"time"
 )
 
-// tidyCommand runs kmt with a TMPDIR of its own. finish checks that it ends with code, in silence, leaving nothing there.
+// tidyCommand runs kmt with a TMPDIR of its own. finish checks that it ends with code, in silence, leaving
+// nothing there.
 func tidyCommand(t *testing.T, args ...string) (cmd *exec.Cmd, finish func(code int)) {
 	temp := t.TempDir()
 	var stderr strings.Builder
@@ -26,7 +27,8 @@ func tidyCommand(t *testing.T, args ...string) (cmd *exec.Cmd, finish func(code 
 	}
 }
 
-// slowProgram stands for one that waits on a network. It starts a child that ignores SIGTERM, and records both process IDs.
+// slowProgram stands for one that waits on a network.
+// It starts a child that ignores SIGTERM, and records both process IDs.
 const slowProgram = `#!/bin/sh
 [ "$1" = version ] && echo v3.15.0 && exit
 (trap '' TERM; exec sleep 60) &
@@ -63,8 +65,10 @@ func TestASignalLeavesNoFileAndNoProcess(t *testing.T) {
 		for _, signal := range []os.Signal{os.Interrupt, syscall.SIGTERM, syscall.SIGHUP} {
 			t.Run(name+"/"+signal.String(), func(t *testing.T) {
 				t.Parallel()
-				c := newCheckout(t, "app/kustomization.yaml", "{helmCharts: [{name: c}], secretGenerator: [{name: s, envs: [env]}]}",
-					"app/env", "a=b", "app/charts/c/values.yaml", "a: b", "old.yaml", configMap("m", "one"), "new.yaml", configMap("m", "two"))
+				c := newCheckout(t, "app/kustomization.yaml",
+					"{helmCharts: [{name: c}], secretGenerator: [{name: s, envs: [env]}]}",
+					"app/env", "a=b", "app/charts/c/values.yaml", "a: b", "old.yaml", configMap("m", "one"), "new.yaml",
+					configMap("m", "two"))
 				c.write("app/charts/c/values.yaml", "a: c")
 				bin := t.TempDir()
 				if err := os.WriteFile(filepath.Join(bin, name), []byte(slowProgram), 0o755); err != nil {
@@ -73,7 +77,8 @@ func TestASignalLeavesNoFileAndNoProcess(t *testing.T) {
 				pids := filepath.Join(bin, "pids")
 				cmd, finish := tidyCommand(t, args...)
 				cmd.Dir = c.dir
-				cmd.Env = append(cmd.Env, "PATH="+bin+string(os.PathListSeparator)+os.Getenv("PATH"), "PIDS="+pids, "KUBECTL_EXTERNAL_DIFF=diff")
+				cmd.Env = append(cmd.Env, "PATH="+bin+string(os.PathListSeparator)+os.Getenv("PATH"), "PIDS="+pids,
+					"KUBECTL_EXTERNAL_DIFF=diff")
 				cmd.WaitDelay = 10 * time.Second
 				if err := cmd.Start(); err != nil {
 					t.Fatal(err)
@@ -104,7 +109,8 @@ func TestWhatTheShellStartedIsLeftAlone(t *testing.T) {
 func TestNohupStillHolds(t *testing.T) {
 	t.Parallel()
 	c := newCheckout(t, "old.yaml", configMap("m", "one"), "new.yaml", configMap("m", "two"))
-	c.expect(1, `KUBECTL_EXTERNAL_DIFF='sh -c "kill -HUP $PPID; sleep 1; exit 1"' nohup kmt diff new.yaml --against old.yaml`, "1 changed")
+	c.expect(1, `KUBECTL_EXTERNAL_DIFF='sh -c "kill -HUP $PPID; sleep 1; exit 1"' `+
+		`nohup kmt diff new.yaml --against old.yaml`, "1 changed")
 }
 
 func TestClosedPipeIsQuiet(t *testing.T) {

@@ -12,7 +12,8 @@ import (
 	"k8s.io/client-go/rest"
 )
 
-// A proxy stands on loopback before the real server, as its administrator. It records requests, and may answer them itself.
+// A proxy stands on loopback before the real server, as its administrator.
+// It records requests, and may answer them itself.
 type proxy struct {
 	url      string
 	mu       sync.Mutex
@@ -33,7 +34,8 @@ func newProxy(t *testing.T, interfere fault) *proxy {
 		t.Fatal(err)
 	}
 	forward := httputil.NewSingleHostReverseProxy(target)
-	if forward.Transport, err = rest.TransportFor(s.Admin); err != nil {
+	forward.Transport, err = rest.TransportFor(s.Admin)
+	if err != nil {
 		t.Fatal(err)
 	}
 	p := &proxy{}

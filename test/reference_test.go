@@ -47,10 +47,13 @@ func referencePage(root *cobra.Command) string {
 	for _, cmd := range commands {
 		rows[cmd.CommandPath()] = flagRows(cmd)
 	}
-	buildRows := slices.DeleteFunc(slices.Clone(rows["kmt build"]), func(row string) bool { return !slices.Contains(rows["kmt sort"], row) })
+	buildRows := slices.DeleteFunc(slices.Clone(rows["kmt build"]), func(row string) bool {
+		return !slices.Contains(rows["kmt sort"], row)
+	})
 
 	var page strings.Builder
-	page.WriteString("# Commands and flags\n\n<!-- make docs writes this page from the commands' help. -->\n\nEach command's `--help` has examples.\n")
+	page.WriteString("# Commands and flags\n\n<!-- make docs writes this page from the commands' help. -->\n\n" +
+		"Each command's `--help` has examples.\n")
 	for _, cmd := range commands {
 		own := rows[cmd.CommandPath()]
 		builds := !slices.ContainsFunc(buildRows, func(row string) bool { return !slices.Contains(own, row) })
@@ -83,7 +86,8 @@ func flagRows(cmd *cobra.Command) (rows []string) {
 		if !slices.Contains([]string{"", "false", "[]", "0"}, flag.DefValue) {
 			preset = "`" + flag.DefValue + "`"
 		}
-		rows = append(rows, fmt.Sprintf("| `%s` | %s | %s |\n", name, preset, strings.ReplaceAll(plainMarkdown(usage), "\n", " ")))
+		rows = append(rows, fmt.Sprintf("| `%s` | %s | %s |\n", name, preset,
+			strings.ReplaceAll(plainMarkdown(usage), "\n", " ")))
 	})
 	return rows
 }
@@ -96,7 +100,8 @@ func TestEveryHelpHasExamplesThatKmtAccepts(t *testing.T) {
 	invocation := regexp.MustCompile(`(?m)(?:^|[|(])\s*kmt\b([^|<>)#\n]*)`)
 	for _, cmd := range commandsBelow(cli.NewRoot(cli.Streams{})) {
 		help := run(t, "", kmtPath, append(strings.Fields(cmd.CommandPath())[1:], "--help")...)
-		if help.code != 0 || !strings.Contains(cmd.Example, cmd.CommandPath()) || !strings.Contains(help.stdout, "\nExamples:\n"+cmd.Example) {
+		if help.code != 0 || !strings.Contains(cmd.Example, cmd.CommandPath()) ||
+			!strings.Contains(help.stdout, "\nExamples:\n"+cmd.Example) {
 			t.Errorf("%s --help shows no example of itself:\n%s%s", cmd.CommandPath(), help.stdout, help.stderr)
 		}
 		for _, example := range invocation.FindAllStringSubmatch(cmd.Example, -1) {

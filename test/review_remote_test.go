@@ -64,7 +64,8 @@ func TestReviewContactsNoNewHost(t *testing.T) {
 		}
 		for _, url := range []string{unknown.URL, unknown.via(known)} {
 			use(url)
-			c.expect(2, "kmt diff --base main", "error: app: ", unknown.Listener.Addr().String()+" was not contacted", "--allow-remote", "1 not built")
+			c.expect(2, "kmt diff --base main", "error: app: ", unknown.Listener.Addr().String()+" was not contacted",
+				"--allow-remote", "1 not built")
 			if n := unknown.requests.Load(); n != 0 {
 				t.Fatalf("%s: the new host got %d requests", way, n)
 			}
@@ -80,7 +81,8 @@ func TestReviewContactsNoNewHost(t *testing.T) {
 		}
 	}
 	// These go straight to git.
-	for _, kustomization := range []string{`components: ["URL/a/b"]`, `resources: ["URL/a/b?x=\n1"]`, `resources: ["git::URL/a/b"]`,
+	for _, kustomization := range []string{`components: ["URL/a/b"]`, `resources: ["URL/a/b?x=\n1"]`,
+		`resources: ["git::URL/a/b"]`,
 		`{components: ["URL/a/b"], configMapGenerator: [{name: m, files: [kustomization.yaml]}]}`} {
 		c.write("app/kustomization.yaml", strings.ReplaceAll(kustomization, "URL", unknown.URL))
 		c.expect(2, "kmt diff --base main", "was not contacted")
@@ -93,18 +95,21 @@ func TestReviewContactsNoNewHost(t *testing.T) {
 	}
 }
 
-// A release page redirects to a store, so the store is a host that the base revision uses, whichever overlay is built first.
+// A release page redirects to a store, so the store is a host that the base revision uses, whichever overlay
+// is built first.
 func TestReviewAllowsWhereTheBaseRedirects(t *testing.T) {
 	t.Parallel()
 	releases, store := newFileHost(t, mapsAndRedirects()), newFileHost(t, mapsAndRedirects())
 	c := newCheckout(t, "z/kustomization.yaml", "resources: ["+store.via(releases)+"/v1]")
-	c.write("z/kustomization.yaml", "resources: ["+store.via(releases)+"/v2]", "a/kustomization.yaml", "resources: ["+store.via(releases)+"/v3]")
+	c.write("z/kustomization.yaml", "resources: ["+store.via(releases)+"/v2]", "a/kustomization.yaml",
+		"resources: ["+store.via(releases)+"/v3]")
 	c.expect(1, "GOMAXPROCS=1 kmt diff --base main", "-  k: v1\n+  k: v2", "+  k: v3")
 }
 
 func TestChartsArePulledSafely(t *testing.T) {
 	t.Parallel()
-	source := newCheckout(t, "web/Chart.yaml", "{apiVersion: v2, name: web, version: 1.0.0}", "web/values.yaml", "k: default",
+	source := newCheckout(t, "web/Chart.yaml", "{apiVersion: v2, name: web, version: 1.0.0}", "web/values.yaml",
+		"k: default",
 		"web/templates/map.yaml", "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: m}\ndata:\n  k: {{ .Values.k }}\n")
 	source.expect(0, "helm package web -d site && helm repo index site")
 	site := http.FileServer(http.Dir(filepath.Join(source.dir, "site")))
@@ -117,7 +122,8 @@ func TestChartsArePulledSafely(t *testing.T) {
 
 	for _, kustomization := range []string{
 		"helmCharts: [{" + chart(unknown, "two") + "}]",
-		"generators: ['{apiVersion: builtin, kind: HelmChartInflationGenerator, metadata: {name: g}, " + chart(unknown, "two") + "}']",
+		"generators: ['{apiVersion: builtin, kind: HelmChartInflationGenerator, metadata: {name: g}, " +
+			chart(unknown, "two") + "}']",
 	} {
 		c.write("base/kustomization.yaml", kustomization)
 		c.expect(2, "kmt diff --base main --enable-helm", "was not contacted", "2 not built")
@@ -132,7 +138,7 @@ func TestChartsArePulledSafely(t *testing.T) {
 	if difference := cmp.Diff(before, c.snapshot()); difference != "" {
 		t.Error(difference)
 	}
-	// Both overlays need the chart in one folder, and helm refuses to unpack over another.
+	// Both overlays need the chart in one directory, and helm refuses to unpack over another.
 	c.expect(0, "kmt build --all --enable-helm", "# Source: a", "# Source: b")
 }
 

@@ -58,7 +58,7 @@ func (c checkout) expect(code int, command string, want ...string) {
 	}
 }
 
-// snapshot describes every file and folder, those of .git too.
+// snapshot describes every file and directory, those of .git too.
 func (c checkout) snapshot() map[string]string {
 	files := map[string]string{}
 	err := filepath.WalkDir(c.dir, func(path string, _ fs.DirEntry, err error) error {
@@ -69,7 +69,7 @@ func (c checkout) snapshot() map[string]string {
 		if err != nil {
 			return err
 		}
-		data, _ := os.ReadFile(path) // a folder has none
+		data, _ := os.ReadFile(path) // a directory has none
 		files[path] = fmt.Sprintf("%v %v %x", info.Mode(), info.ModTime(), sha256.Sum256(data))
 		return nil
 	})

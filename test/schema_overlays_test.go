@@ -18,7 +18,8 @@ import (
 // A workload is a kind with a pod template in it, somewhere.
 type workload struct {
 	apiVersion, kind string
-	// template is the path of the pod template or, if flat, of the pod spec. A step in [] is a list with one item, named main.
+	// template is the path of the pod template or, if flat, of the pod spec.
+	// A step in [] is a list with one item, named main.
 	template string
 	flat     bool
 	// metadata is where a flat kind keeps its pods' labels, if anywhere.
@@ -92,12 +93,14 @@ secretGenerator: [{name: settings, literals: [a=2]}, {name: token, literals: [a=
 `)}, {fields: manifest.Fields{}}, {fields: manifest.Fields{}}}
 	for _, feature := range []string{
 		`namePrefix: p-`, `nameSuffix: -s`, `namespace: default`, `commonAnnotations: {note: text}`,
-		`labels: [{pairs: {tier: front}, includeSelectors: true}, {pairs: {team: a}, includeTemplates: true}, {pairs: {top: only}}]`,
+		`labels: [{pairs: {tier: front}, includeSelectors: true}, {pairs: {team: a}, includeTemplates: true}, ` +
+			`{pairs: {top: only}}]`,
 		`images: [{name: nginx, newTag: "1.28"}, {name: busybox, newName: toybox}]`,
 	} {
 		maps.Copy(levels[random.IntN(3)].fields, fieldsOf(t, feature))
 	}
-	maps.Copy(levels[1+random.IntN(2)].fields, fieldsOf(t, `configMapGenerator: [{name: settings, behavior: merge, literals: [b=2]}]`))
+	maps.Copy(levels[1+random.IntN(2)].fields,
+		fieldsOf(t, `configMapGenerator: [{name: settings, behavior: merge, literals: [b=2]}]`))
 	levels[random.IntN(3)].replicas = 2 + random.IntN(5)
 	for _, i := range random.Perm(len(podPatches))[:6] {
 		at := &levels[random.IntN(3)]
@@ -106,16 +109,19 @@ secretGenerator: [{name: settings, literals: [a=2]}, {name: token, literals: [a=
 	return levels
 }
 
-// writeLevels writes the tree for some workloads under dir, and returns its top folder.
+// writeLevels writes the tree for some workloads under dir, and returns its top directory.
 func writeLevels(t *testing.T, dir string, levels []level, workloads []workload, component string) (top string) {
 	for i, level := range levels {
 		kustomization := maps.Clone(level.fields)
-		files := map[string][]any{"objects.yaml": {fieldsOf(t, `{apiVersion: v1, kind: ServiceAccount, metadata: {name: runner}}`)}}
+		files := map[string][]any{
+			"objects.yaml": {fieldsOf(t, `{apiVersion: v1, kind: ServiceAccount, metadata: {name: runner}}`)},
+		}
 		var replicas []any
 		for _, w := range workloads {
 			files["objects.yaml"] = append(files["objects.yaml"], w.object(t))
 			for _, patch := range level.patches {
-				files["patches.yaml"] = append(files["patches.yaml"], w.wrap(manifest.Fields{"spec": fieldsOf(t, patch)}, manifest.Fields{}))
+				files["patches.yaml"] = append(files["patches.yaml"],
+					w.wrap(manifest.Fields{"spec": fieldsOf(t, patch)}, manifest.Fields{}))
 			}
 			if w.replicas && level.replicas > 0 {
 				replicas = append(replicas, manifest.Fields{"name": w.name(), "count": level.replicas})
@@ -141,7 +147,9 @@ func writeLevels(t *testing.T, dir string, levels []level, workloads []workload,
 
 func (w workload) object(t *testing.T) manifest.Fields {
 	template, object := fieldsOf(t, provenTemplate), manifest.Fields{"spec": fieldsOf(t, w.rest)}
-	maps.DeleteFunc(manifest.Get[manifest.Fields](template, "spec"), func(key string, _ any) bool { return slices.Contains(w.without, key) })
+	maps.DeleteFunc(manifest.Get[manifest.Fields](template, "spec"), func(key string, _ any) bool {
+		return slices.Contains(w.without, key)
+	})
 	if w.selector != "" {
 		reach(object, w.selector)["matchLabels"] = manifest.Fields{"app": "web"}
 	}
@@ -150,7 +158,9 @@ func (w workload) object(t *testing.T) manifest.Fields {
 
 // wrap puts a template into object, and makes that a w.
 func (w workload) wrap(template, object manifest.Fields) manifest.Fields {
-	maps.Copy(object, manifest.Fields{"apiVersion": w.apiVersion, "kind": w.kind, "metadata": manifest.Fields{"name": w.name()}})
+	maps.Copy(object, manifest.Fields{
+		"apiVersion": w.apiVersion, "kind": w.kind, "metadata": manifest.Fields{"name": w.name()},
+	})
 	if !w.flat {
 		maps.Copy(reach(object, w.template), template)
 		return object

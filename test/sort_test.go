@@ -15,18 +15,19 @@ import (
 )
 
 // everyOrderedKind holds each kind that Helm or kustomize ranks, and some that neither does.
-const everyOrderedKind = `PriorityClass Namespace NetworkPolicy ResourceQuota LimitRange PodSecurityPolicy PodDisruptionBudget
-	ServiceAccount Secret ConfigMap StorageClass PersistentVolume PersistentVolumeClaim CustomResourceDefinition ClusterRole
-	ClusterRoleBinding Role RoleBinding Endpoints Service DaemonSet Pod ReplicationController ReplicaSet Deployment
-	HorizontalPodAutoscaler StatefulSet Job CronJob IngressClass Ingress APIService MutatingWebhookConfiguration
-	ValidatingWebhookConfiguration RuntimeClass Zone Alias`
+const everyOrderedKind = `PriorityClass Namespace NetworkPolicy ResourceQuota LimitRange PodSecurityPolicy
+	PodDisruptionBudget ServiceAccount Secret ConfigMap StorageClass PersistentVolume PersistentVolumeClaim
+	CustomResourceDefinition ClusterRole ClusterRoleBinding Role RoleBinding Endpoints Service DaemonSet Pod
+	ReplicationController ReplicaSet Deployment HorizontalPodAutoscaler StatefulSet Job CronJob IngressClass
+	Ingress APIService MutatingWebhookConfiguration ValidatingWebhookConfiguration RuntimeClass Zone Alias`
 
 func TestSortGivesOtherToolsExactOrders(t *testing.T) {
 	var docs []string
 	for kind := range strings.FieldsSeq(everyOrderedKind) {
 		for _, apiVersion := range []string{"v1", "b.example.com/v1", "a.example.com/v2", "a.example.com/v1"} {
 			for i, namespace := range []string{"", "a", "a-b"} {
-				docs = append(docs, fmt.Sprintf("apiVersion: %s\nkind: %s\nmetadata: {name: o%d, namespace: %q}\n", apiVersion, kind, i, namespace))
+				docs = append(docs, fmt.Sprintf("apiVersion: %s\nkind: %s\nmetadata: {name: o%d, namespace: %q}\n", apiVersion,
+					kind, i, namespace))
 			}
 		}
 	}
@@ -54,7 +55,9 @@ func TestSortGivesOtherToolsExactOrders(t *testing.T) {
 		}
 		return ids
 	}
-	for style, peer := range map[string]struct{ tool, verb string }{"helm": {"helm4", "template"}, "kustomize": {"kustomize", "build"}} {
+	for style, peer := range map[string]struct{ tool, verb string }{
+		"helm": {"helm4", "template"}, "kustomize": {"kustomize", "build"},
+	} {
 		t.Run(style, func(t *testing.T) {
 			want := identities(t, run(t, "", testenv.Tool(t, peer.tool), peer.verb, dir))
 			if diff := cmp.Diff(want, identities(t, run(t, shuffled, kmtPath, "sort", "--order", style))); diff != "" {

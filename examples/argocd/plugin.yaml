@@ -6,5 +6,5 @@ metadata:
   name: kmt
 spec:
   generate:
-    # Runs in the Application's folder. Only objects reach standard output.
+    # Runs in the Application's directory. Only objects reach standard output.
     command: [kmt, build, ., --schema, auto]

@@ -1,6 +1,6 @@
 //go:build tools
 
-// Command extras writes the man pages and completion scripts of a release into a folder.
+// Command extras writes the man pages and completion scripts of a release into a directory.
 // The build tag keeps it out of go install ./..., and its Markdown converter out of kmt.
 package main
 
@@ -17,7 +17,7 @@ import (
 
 func main() {
 	if len(os.Args) != 2 {
-		log.Fatal("usage: extras FOLDER")
+		log.Fatal("usage: extras DIRECTORY")
 	}
 	man, completions := filepath.Join(os.Args[1], "man"), filepath.Join(os.Args[1], "completions")
 	root := cli.NewRoot(cli.Streams{})

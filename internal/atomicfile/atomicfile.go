@@ -4,17 +4,18 @@ package atomicfile
 import (
 	"crypto/rand"
 	"errors"
+	"io"
 	"os"
 	"path/filepath"
 
-	"kmt/internal/manifest"
+	"kmt/internal/diag"
 )
 
 // Write replaces the file at path, keeping its mode and following a symbolic link to it.
 // A device or pipe, such as /dev/stdout, is written in place.
 func Write(path string, data []byte) error {
 	if err := write(path, data); err != nil {
-		return manifest.FileError(path, err)
+		return diag.FileError(path, err)
 	}
 	return nil
 }
@@ -23,10 +24,12 @@ func write(path string, data []byte) error {
 	mode, replacing := os.FileMode(0o666), false
 	if info, err := os.Stat(path); err == nil {
 		replacing = true
-		if mode = info.Mode(); !mode.IsRegular() {
+		mode = info.Mode()
+		if !mode.IsRegular() {
 			return os.WriteFile(path, data, mode)
 		}
-		if path, err = filepath.EvalSymlinks(path); err != nil {
+		path, err = filepath.EvalSymlinks(path)
+		if err != nil {
 			return err
 		}
 	}
@@ -44,4 +47,13 @@ func write(path string, data []byte) error {
 		return err
 	}
 	return os.Rename(draft, path)
+}
+
+// WriteOr is Write, unless path is empty. It then writes to stream.
+func WriteOr(stream io.Writer, path string, data []byte) error {
+	if path != "" {
+		return Write(path, data)
+	}
+	_, err := stream.Write(data)
+	return err
 }

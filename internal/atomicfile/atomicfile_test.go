@@ -18,13 +18,15 @@ func check(t *testing.T, errs ...error) {
 	}
 }
 
-// expect requires the content of the file "out", and that the folder holds the given names and no draft.
+// expect requires the content of the file "out", and that the directory holds the given names and no draft.
 func expect(t *testing.T, content string, names ...string) {
 	t.Helper()
 	data, err1 := os.ReadFile("out")
 	entries, err2 := os.ReadDir(".")
 	check(t, err1, err2)
-	if string(data) != content || !slices.EqualFunc(entries, names, func(e os.DirEntry, name string) bool { return e.Name() == name }) {
+	if string(data) != content || !slices.EqualFunc(entries, names, func(e os.DirEntry, name string) bool {
+		return e.Name() == name
+	}) {
 		t.Errorf("got %q in %v, want %q in %v", data, entries, content, names)
 	}
 }
@@ -77,7 +79,9 @@ func TestWriteUsesAPipeInPlace(t *testing.T) {
 
 func TestErrorsNameTheFileAndNotTheDraft(t *testing.T) {
 	t.Chdir(t.TempDir())
-	for path, want := range map[string]string{"absent/out": "absent/out: no such file or directory", ".": ".: is a directory"} {
+	for path, want := range map[string]string{
+		"absent/out": "absent/out: no such file or directory", ".": ".: is a directory",
+	} {
 		if err := Write(path, nil); err == nil || err.Error() != want {
 			t.Errorf("got %v, want %s", err, want)
 		}

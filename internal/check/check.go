@@ -1,149 +1,171 @@
+// Package check finds what the API server would refuse, and likely kustomize mistakes.
+// It needs no cluster, and points to the line that is the cause.
 package check
 
 import (
-	"maps"
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
 	"slices"
 
-	"k8s.io/apimachinery/pkg/runtime/schema"
-
-	"kmt/internal/build"
+	"kmt/internal/diag"
+	"kmt/internal/input"
+	"kmt/internal/kustfile"
+	"kmt/internal/kustomize"
 	"kmt/internal/manifest"
-	"kmt/internal/mask"
-	"kmt/internal/memo"
+	"kmt/internal/parallel"
+	"kmt/internal/provenance"
+	"kmt/internal/target"
 )
 
 // Options say what to check against.
 type Options struct {
 	// KubeMinor is the N of the cluster's release, 1.N.
 	KubeMinor int
-	Skip      []Rule
+	Skip      []string // rules
 	// CRDs are definitions from outside the input.
-	CRDs []*manifest.Object
+	CRDs     []*manifest.Object
+	Log      *diag.Log
+	Progress target.Progress
 }
 
-// A Checker checks inputs, several at once if asked, and then draws them together in one report.
-type Checker struct {
-	opts      Options
-	given     definitions
-	manifests memo.Map[string, []string] // by folder
+// Inputs are what to check.
+type Inputs struct {
+	Targets []target.Target
+	// Files are plain manifests, which Loader reads.
+	Files  []input.Source
+	Loader *input.Loader
+	// NeedsObjects makes an empty target an error. Among the overlays of a repository, one is only a placeholder.
+	NeedsObjects bool
+	// Skipped are the changed files that no target reads.
+	Skipped []diag.Skipped
 }
 
-// New returns a Checker.
-func New(opts Options) *Checker { return &Checker{opts: opts, given: definitionsIn(opts.CRDs)} }
-
-// A Part is what one input adds to a report.
-type Part struct {
-	overlay  string // "" for plain files
-	failure  *Failure
-	findings []Finding
-	checked  int
-	files    map[string][]byte
-	// silencers keeps a file with many findings from being searched for each.
-	silencers memo.Map[string, []string]
-
-	definitions definitions
-	// undefined are custom resources whose definition may yet turn up in another input.
-	undefined []*subject
-	// matched are the entries that matched here. A component's entry need do so in only one overlay.
-	matched []cause
-}
-
-// Failed returns the Part of an input that could not be read or built.
-func Failed(input string, err error) *Part {
-	return &Part{failure: &Failure{Input: mask.URLs(input), Err: err}}
-}
-
-// Files checks plain manifests. files holds their text, by name.
-func (c *Checker) Files(docs []manifest.Document, files map[string][]byte) *Part {
-	part := &Part{files: files, definitions: definitionsIn(manifest.Objects(docs))}
-	var subjects []*subject
-	for _, doc := range docs {
-		if doc.Object != nil {
-			layer := &build.Layer{Kind: build.Definition, Chunk: doc.Chunk}
-			s := &subject{Traced: build.Traced{Object: doc.Object, Layers: []*build.Layer{layer}}, part: part}
-			subjects = append(subjects, s)
-			duplicateFields(s.add, layer.Pos, layer.Node(), nil)
-			c.checkObject(s)
-		}
-	}
-	duplicateObjects(subjects)
-	return part
-}
-
-// Build checks a built overlay.
-func (c *Checker) Build(trace *build.Trace) *Part {
-	objects := make([]*manifest.Object, len(trace.Objects))
-	subjects := make([]*subject, len(trace.Objects))
-	part := &Part{overlay: mask.URLs(trace.Dir), files: trace.Files}
-	for i, o := range trace.Objects {
-		objects[i], subjects[i] = o.Object, &subject{Traced: o, part: part, kustomizations: trace.Kustomizations}
-	}
-	part.definitions = definitionsIn(objects)
-	for _, s := range subjects {
-		c.checkObject(s)
-		s.lostPorts()
-		s.reorderedLists()
-		s.escapedStrings()
-	}
-	missedHashes(subjects)
-	duplicatesInPatches(subjects)
-	part.missedAims(trace)
-	for _, k := range trace.Kustomizations {
-		duplicateFields(part.add, k.Chunk.PosOf, k.Chunk.Node(), nil)
-		c.unlistedFiles(part, k)
-	}
-	return part
-}
-
-// Report draws the parts together. A fault that several overlays share is given once.
-func (c *Checker) Report(parts []*Part) *Report {
-	report := &Report{Unchecked: map[schema.GroupKind]int{}}
-	pool, read, matched := pooled(parts), map[string]bool{}, map[cause]bool{}
-	for _, part := range parts {
-		for _, s := range part.undefined {
-			if !s.checkCustom(pool[s.GroupVersionKind().GroupKind()]) {
-				report.Unchecked[s.GroupVersionKind().GroupKind()]++
-			}
-		}
-		for name := range part.files {
-			read[name] = true
-		}
-		for _, entry := range part.matched {
-			matched[entry] = true
-		}
-	}
-	merged := map[cause]*Finding{}
-	for _, part := range parts {
-		report.Checked += part.checked
-		if part.failure != nil {
-			report.Failures = append(report.Failures, *part.failure)
-		} else if part.overlay != "" {
-			report.Overlays++
-		}
-		for _, f := range part.findings {
-			if f.Rule == UnlistedFile && read[f.Pos.File] || matched[f.cause()] {
-				continue
-			}
-			if merged[f.cause()] == nil {
-				merged[f.cause()] = &f
-			}
-			if first := merged[f.cause()]; part.overlay != "" && !slices.Contains(first.Overlays, part.overlay) {
-				first.Overlays = append(first.Overlays, part.overlay)
-			}
-		}
-	}
-	for f := range maps.Values(merged) {
-		if f.silenced || slices.Contains(c.opts.Skip, f.Rule) {
-			report.Silenced++
+// Named returns the inputs for the paths on a command line.
+func Named(loader *input.Loader, sources []input.Source) Inputs {
+	in, opts := Inputs{Loader: loader, NeedsObjects: len(sources) == 1}, target.ForScan(loader.Build)
+	for _, source := range sources {
+		if source.IsBuilt() {
+			in.Targets = append(in.Targets, target.Overlay(source.Path, opts))
 		} else {
-			report.Findings = append(report.Findings, *f)
+			in.Files = append(in.Files, source)
 		}
 	}
-	slices.SortFunc(report.Findings, compare)
-	return report
+	return in
 }
 
-func (p *Part) add(f Finding) {
-	f.silenced = f.silenced || p.isSilenced(f.Pos, f.Rule)
-	p.findings = append(p.findings, f)
+// Run checks each input. One that cannot be read or built does not stop the others.
+func Run(ctx context.Context, inputs Inputs, opts Options) (*Report, error) {
+	c := &checker{Options: opts, given: definitionsIn(opts.CRDs)}
+	for _, sources := range groupFiles(inputs.Files) {
+		in, err := parallel.Try(func() (*checkedInput, error) { return c.checkFiles(ctx, inputs.Loader, sources), nil })
+		c.add(sources[0].String(), in, err)
+	}
+	tracer := provenance.NewTracer(kustomize.NewBuilder(len(inputs.Targets)))
+	err := target.Each(ctx, inputs.Targets, opts.Progress, func(t target.Target) (*checkedInput, error) {
+		trace, err := tracer.Trace(ctx, t)
+		if err != nil {
+			return nil, err
+		}
+		if len(trace.Objects) == 0 && inputs.NeedsObjects {
+			return nil, fmt.Errorf("%s holds no objects", t.Pos)
+		}
+		return c.check(t.Pos.File, trace), nil
+	}, func(t target.Target, in *checkedInput, err error) error {
+		c.add(t.Pos.File, in, err)
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+
+	// A custom resource's CRD may be in any input.
+	pool := pooled(c.inputs)
+	errs := parallel.Each(ctx, runtime.GOMAXPROCS(0), c.inputs, func(_ int, in *checkedInput) error {
+		for _, o := range in.waiting {
+			o.useDefinition(pool[o.GroupVersionKind().GroupKind()])
+			o.runRules()
+		}
+		return nil
+	})
+	for i, err := range errs {
+		c.add(c.inputs[i].overlay, nil, err)
+	}
+	report := c.report()
+	report.Skipped, report.Warnings = slices.Concat(inputs.Loader.Skipped, inputs.Skipped), opts.Log.Flush()
+	return report, ctx.Err()
+}
+
+// A checker holds what all the inputs of a run share.
+type checker struct {
+	Options
+	given    definitions
+	inputs   []*checkedInput
+	failures []Failure
+}
+
+func (c *checker) add(name string, in *checkedInput, err error) {
+	if err != nil {
+		c.failures = append(c.failures, Failure{Input: name, Err: err})
+	}
+	if in != nil {
+		c.inputs = append(c.inputs, in)
+		// The rule list-replaced shows what such a patch has really lost, if anything.
+		c.Log.Add(slices.DeleteFunc(in.Warnings, func(d diag.Diagnostic) bool { return d.Code == diag.ListReplaced })...)
+		in.Trace = &provenance.Trace{Files: in.Files} // the rest would keep every object in memory
+	}
+}
+
+// groupFiles gathers the sources that are applied together, and so may not define one object twice:
+// all those given with -f, as for kubectl, and the files of one directory.
+func groupFiles(sources []input.Source) (groups [][]input.Source) {
+	places := map[input.Source]int{}
+	for _, source := range sources {
+		key := input.Source{Mode: source.Mode}
+		if source.Mode != input.Files {
+			key.Path, _ = filepath.Abs(source.Path)
+			if manifest.HasExtension(source.Path) {
+				key.Path = filepath.Dir(key.Path)
+			}
+		}
+		if _, seen := places[key]; !seen {
+			places[key], groups = len(groups), append(groups, nil)
+		}
+		groups[places[key]] = append(groups[places[key]], source)
+	}
+	return groups
+}
+
+func (c *checker) checkFiles(ctx context.Context, loader *input.Loader, sources []input.Source) *checkedInput {
+	trace, seen := &provenance.Trace{Files: map[string][]byte{}}, map[string]bool{}
+	for _, source := range sources {
+		found := false
+		err := loader.Each(ctx, source, func(name string, data []byte) error {
+			abs, _ := filepath.Abs(name)
+			if seen[abs] { // a file that is named twice does not clash with itself
+				found = true
+				return nil
+			}
+			seen[abs] = true
+			docs, err := manifest.Parse(name, data)
+			if err != nil && kustfile.IsKustomization(name) {
+				err = diag.Position{File: name}.Errorf(
+					"this is a kustomization, not a manifest; name its directory to check its build")
+			}
+			c.add(name, nil, err)
+			found = found || err != nil || len(manifest.Objects(docs)) > 0
+			trace.AddFile(name, data, docs)
+			return nil
+		})
+		if err == nil && !found {
+			err = fmt.Errorf("%s holds no objects", source)
+			if info, _ := os.Stat(source.Path); info != nil && info.IsDir() && !loader.Recursive {
+				err = fmt.Errorf("%w; pass --all for the overlays below it, or -R for the files", err)
+			}
+		}
+		c.add(source.String(), nil, err)
+	}
+	return c.check("", trace)
 }

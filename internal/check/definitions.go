@@ -6,6 +6,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"kmt/internal/crd"
 	"kmt/internal/kinds"
 	"kmt/internal/manifest"
 	"kmt/internal/memo"
@@ -14,7 +15,7 @@ import (
 
 // A definition is a CRD, whose schemas are prepared when first needed.
 type definition struct {
-	crd     *manifest.Object
+	*crd.Definition
 	schemas memo.Map[string, *validate.Schema]
 }
 
@@ -24,8 +25,8 @@ func definitionsIn(objects []*manifest.Object) definitions {
 	found := definitions{}
 	for _, o := range objects {
 		if o.GroupVersionKind() == kinds.CRD.WithVersion("v1") {
-			if d := (&definition{crd: o}); d.servedVersions() != "" {
-				found[d.kind()] = d
+			if d := (&definition{Definition: crd.Read(o)}); d.servedVersions() != "" {
+				found[d.Kind] = d
 			}
 		}
 	}
@@ -33,13 +34,13 @@ func definitionsIn(objects []*manifest.Object) definitions {
 }
 
 // pooled returns the definitions of all inputs, but for kinds on which the inputs disagree.
-func pooled(parts []*Part) definitions {
+func pooled(inputs []*checkedInput) definitions {
 	pool := definitions{}
-	for _, part := range parts {
-		for kind, d := range part.definitions {
+	for _, in := range inputs {
+		for kind, d := range in.definitions {
 			if first, seen := pool[kind]; !seen {
 				pool[kind] = d
-			} else if first != nil && !reflect.DeepEqual(first.versions(), d.versions()) {
+			} else if first != nil && !reflect.DeepEqual(first.Versions, d.Versions) {
 				pool[kind] = nil
 			}
 		}
@@ -47,63 +48,24 @@ func pooled(parts []*Part) definitions {
 	return pool
 }
 
-func (d *definition) kind() schema.GroupKind {
-	spec := d.crd.Object["spec"]
-	return schema.GroupKind{Group: manifest.Get[string](spec, "group"), Kind: manifest.Get[string](spec, "names", "kind")}
-}
-
-func (d *definition) versions() []any { return manifest.Get[[]any](d.crd.Object, "spec", "versions") }
-
-// version returns the entry of a version that is served, or nil.
-func (d *definition) version(name string) any {
-	for _, version := range d.versions() {
-		if manifest.Get[string](version, "name") == name && manifest.Get[bool](version, "served") {
-			return version
-		}
-	}
-	return nil
-}
-
 func (d *definition) servedVersions() string {
 	var names []string
-	for _, version := range d.versions() {
-		if manifest.Get[bool](version, "served") {
-			names = append(names, d.kind().Group+"/"+manifest.Get[string](version, "name"))
+	for _, version := range d.Versions {
+		if version.Served {
+			names = append(names, d.Kind.Group+"/"+version.Name)
 		}
 	}
 	return strings.Join(names, " or ")
 }
 
-// schema returns nil for a served version whose schema is absent or unusable.
-func (d *definition) schema(version string) (_ *validate.Schema, served bool) {
-	if d.version(version) == nil {
-		return nil, false
-	}
+// schema takes a served version. It returns nil if its schema is absent or unusable.
+func (d *definition) schema(version string) *validate.Schema {
 	prepared, _ := d.schemas.Get(version, func() (*validate.Schema, error) {
-		versions, err := validate.CRDVersions(d.crd)
+		props, err := d.Served(version).Props()
 		if err != nil {
 			return nil, err
 		}
-		return validate.NewSchema(versions[d.kind().WithVersion(version)])
+		return validate.NewSchema(props)
 	})
-	return prepared, true
-}
-
-// listKeys returns the fields by which the definition tells apart the items of the list at path.
-func (d *definition) listKeys(version string, path manifest.Path) []string {
-	at := manifest.Get[any](d.version(version), "schema", "openAPIV3Schema")
-	for _, step := range path {
-		if step.InList {
-			at = manifest.Get[any](at, "items")
-		} else if property := manifest.Get[any](at, "properties", step.Key); property != nil {
-			at = property
-		} else {
-			at = manifest.Get[any](at, "additionalProperties")
-		}
-	}
-	var keys []string
-	for _, key := range manifest.Find[string](at, nil, "x-kubernetes-list-map-keys") {
-		keys = append(keys, key)
-	}
-	return keys
+	return prepared
 }

@@ -9,23 +9,23 @@ import (
 )
 
 // leftoverDirectives finds instructions to a merge that have ended up in the object.
-func (s *subject) leftoverDirectives() {
-	for _, at := range s.directives() {
-		if s.kustomizations == nil {
-			s.report(LeftoverPatch, at, "this is a patch, not a whole object; check the overlay that applies it")
+func leftoverDirectives(o *checkedObject) {
+	for _, at := range o.directives() {
+		if o.Kustomizations == nil {
+			o.report(at, "this is a patch, not a whole object; check the overlay that applies it")
 		} else {
-			s.report(LeftoverPatch, at, "kustomize copied this directive into the output and did not act on it; "+
+			o.report(at, "kustomize copied this directive into the output and did not act on it; "+
 				"use a JSON patch, or add a schema for the kind (see kmt schema merge)")
 		}
 	}
 }
 
-func (s *subject) directives() []manifest.Path {
-	if s.Is(kinds.CRD) || !holdsDirective(s.Object.Object) {
+func (o *checkedObject) directives() []manifest.Path {
+	if o.Is(kinds.CRD) || !holdsDirective(o.Fields()) {
 		return nil
 	}
 	var found []manifest.Path
-	manifest.Walk(s.Object.Object, nil, func(at manifest.Path, _ any) bool {
+	manifest.Walk(o.Fields(), nil, func(at manifest.Path, _ any) bool {
 		if len(at) > 0 && isDirective(at[len(at)-1].Key) {
 			found = append(found, at)
 		}

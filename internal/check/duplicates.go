@@ -1,18 +1,33 @@
 package check
 
 import (
-	"fmt"
-
 	yaml "go.yaml.in/yaml/v3"
 
-	"kmt/internal/build"
+	"kmt/internal/diag"
 	"kmt/internal/manifest"
+	"kmt/internal/provenance"
 )
 
-// duplicateFields finds keys written twice, of which kubectl and kustomize keep one in silence.
-func duplicateFields(add func(Finding), posOf func(*yaml.Node) manifest.Position, node *yaml.Node, path manifest.Path) {
-	for i, item := range itemsOf(node) {
-		duplicateFields(add, posOf, item, path.Item(i, manifest.Fields{"name": scalar(item, "name")}))
+// duplicateFields finds keys written twice, of which kubectl and kustomize silently keep one.
+// It skips the resources of a build, in which kustomize itself refuses such a key.
+func duplicateFields(in *checkedInput) {
+	done := map[*provenance.Layer]bool{}
+	for _, o := range in.objects {
+		for _, layer := range o.Layers {
+			if (layer.Kind >= provenance.MergePatch || in.overlay == "") && !done[layer] {
+				done[layer] = true
+				duplicateKeys(o.add, layer.Pos, layer.Node(), nil)
+			}
+		}
+	}
+	for _, k := range in.Kustomizations {
+		duplicateKeys(in.add, k.Chunk.PosOf, k.Chunk.Node(), nil)
+	}
+}
+
+func duplicateKeys(add func(Finding), posOf func(*yaml.Node) diag.Position, node *yaml.Node, path manifest.Path) {
+	for i, item := range manifest.Items(node) {
+		duplicateKeys(add, posOf, item, path.Item(i, manifest.Fields{"name": manifest.Scalar(item, "name")}))
 	}
 	if node.Kind != yaml.MappingNode {
 		return
@@ -21,37 +36,24 @@ func duplicateFields(add func(Finding), posOf func(*yaml.Node) manifest.Position
 	for i := 0; i < len(node.Content); i += 2 {
 		key, value := node.Content[i], node.Content[i+1]
 		if first := seen[key.Value]; first != nil && key.Value != "<<" {
-			add(Finding{Rule: DuplicateField, Pos: posOf(key), Path: path.Key(key.Value),
-				Message: fmt.Sprintf("also set on line %d, and only one value counts; keep one", posOf(first).Line)})
+			add(finding(posOf(key), path.Key(key.Value), "also set on line %d, and only one value counts; keep one",
+				posOf(first).Line))
 		}
 		seen[key.Value] = key
 		if len(value.Content) > 0 {
-			duplicateFields(add, posOf, value, path.Key(key.Value))
-		}
-	}
-}
-
-// duplicatesInPatches does the same for a build's patches. The engine itself refuses such a key in a resource.
-func duplicatesInPatches(subjects []*subject) {
-	done := map[*build.Layer]bool{}
-	for _, s := range subjects {
-		for _, layer := range s.Layers {
-			if layer.Kind >= build.MergePatch && !done[layer] {
-				done[layer] = true
-				duplicateFields(s.add, layer.Pos, layer.Node(), nil)
-			}
+			duplicateKeys(add, posOf, value, path.Key(key.Value))
 		}
 	}
 }
 
 // duplicateObjects finds objects that plain files define twice. A build refuses them itself.
-func duplicateObjects(subjects []*subject) {
-	seen := map[manifest.ID]*subject{}
-	for _, s := range subjects {
-		if first := seen[s.ID()]; first == nil {
-			seen[s.ID()] = s
-		} else if s.GetName() != "" {
-			s.report(DuplicateObject, manifest.Keys("metadata", "name"), "also defined at %s, which this would overwrite; keep one", first.Pos)
+func duplicateObjects(in *checkedInput) {
+	seen := map[manifest.ID]*checkedObject{}
+	for _, o := range in.objects {
+		if first := seen[o.ID()]; first == nil {
+			seen[o.ID()] = o
+		} else if o.GetName() != "" && in.overlay == "" {
+			o.report(manifest.Keys("metadata", "name"), "also defined at %s, which this would overwrite; keep one", first.Pos)
 		}
 	}
 }

@@ -8,56 +8,54 @@ import (
 	yaml "go.yaml.in/yaml/v3"
 	"k8s.io/apimachinery/pkg/util/strategicpatch"
 
-	"kmt/internal/build"
+	"kmt/internal/diag"
 	"kmt/internal/kinds"
 	"kmt/internal/manifest"
+	"kmt/internal/provenance"
 )
 
-// replacedLists finds lists of a custom resource that a patch replaced, though their items have a key to be merged by. d may be nil.
-func (s *subject) replacedLists(d *definition) {
-	gvk := s.GroupVersionKind()
+// replacedLists finds lists of a custom resource that a patch replaced, though their items have a key to be merged by.
+func replacedLists(o *checkedObject) {
+	if o.builtin || o.misnamed != nil {
+		return
+	}
+	gvk, d := o.GroupVersionKind(), o.definition
 	kind, _ := kinds.Lookup(gvk.GroupKind())
-	s.reportLosses(ListReplaced, "kustomize merges the lists of a custom kind only with a schema (see kmt schema merge)", func(m merge) string {
-		keys := kind.Lists[pattern(m.path)].Keys
-		if keys == nil && d != nil {
-			keys = d.listKeys(gvk.Version, m.path)
-		}
-		if keys != nil {
-			return keys[0]
-		}
-		for _, pod := range kinds.PodSpecs(s.Object) {
-			if pod.Path.Covers(m.path) {
-				return mergeKey(s, "Pod", append(manifest.Keys("spec"), m.path[len(pod.Path):]...))
+	o.reportLosses("kustomize merges the lists of a custom kind only with a schema (see kmt schema merge)",
+		func(m provenance.Merge) string {
+			keys := kind.Lists[strings.Join(m.Path.Keys(), "/")].Keys
+			if keys == nil && d != nil && d.Served(gvk.Version) != nil {
+				keys = d.Served(gvk.Version).ListKeys(m.Path)
 			}
-		}
-		if m.name() == "containers" || m.name() == "initContainers" {
-			return "name"
-		}
-		return ""
-	})
+			if keys != nil {
+				return keys[0]
+			}
+			for _, pod := range kinds.PodSpecs(o.Object.Object) {
+				if pod.Path.Covers(m.Path) {
+					return mergeKey(o, "Pod", append(manifest.Keys("spec"), m.Path[len(pod.Path):]...))
+				}
+			}
+			if m.Name() == "containers" || m.Name() == "initContainers" {
+				return "name"
+			}
+			return ""
+		})
 }
 
-// lostMerges finds lists of a built-in kind that were replaced because an openapi field displaced kustomize's own schema.
-func (s *subject) lostMerges() {
-	if i := slices.IndexFunc(s.kustomizations, func(k *build.Kustomization) bool { return k.OpenAPI["path"] != "" }); i >= 0 {
-		why := fmt.Sprintf("the openapi field at %s displaces the built-in schema; give it the output of kmt schema merge", s.kustomizations[i].Pos(manifest.Keys("openapi")))
-		s.reportLosses(MergeLost, why, func(m merge) string { return mergeKey(s, "", m.path) })
+// lostMerges finds lists of a built-in kind that were replaced because an openapi field displaced kustomize's
+// own schema.
+func lostMerges(o *checkedObject) {
+	i := slices.IndexFunc(o.Kustomizations, func(k *provenance.Kustomization) bool { return k.OpenAPI["path"] != "" })
+	if i >= 0 && o.builtin {
+		why := fmt.Sprintf("the openapi field at %s replaces the built-in schema; give it the output of kmt schema merge",
+			o.Kustomizations[i].Pos(manifest.Keys("openapi")))
+		o.reportLosses(why, func(m provenance.Merge) string { return mergeKey(o, "", m.Path) })
 	}
 }
 
-func pattern(path manifest.Path) string {
-	var keys []string
-	for _, step := range path {
-		if !step.InList {
-			keys = append(keys, step.Key)
-		}
-	}
-	return strings.Join(keys, "/")
-}
-
-// mergeKey returns the key by which Kubernetes merges the list at path, in s's own kind or else in a core one.
-func mergeKey(s *subject, coreKind string, path manifest.Path) string {
-	gvk := s.GroupVersionKind()
+// mergeKey returns the key by which Kubernetes merges the list at path, in o's own kind or else in a core one.
+func mergeKey(o *checkedObject, coreKind string, path manifest.Path) string {
+	gvk := o.GroupVersionKind()
 	if coreKind != "" {
 		gvk.Group, gvk.Version, gvk.Kind = "", "v1", coreKind
 	}
@@ -82,37 +80,42 @@ func mergeKey(s *subject, coreKind string, path manifest.Path) string {
 	return meta.GetPatchMergeKey()
 }
 
-// reportLosses reports each outermost list that has lost something to a patch. keyOf gives "" for a list that is meant to be replaced.
-func (s *subject) reportLosses(rule Rule, why string, keyOf func(merge) string) {
+// reportLosses reports each outermost list that has lost something to a patch.
+// keyOf gives "" for a list that is meant to be replaced.
+func (o *checkedObject) reportLosses(why string, keyOf func(provenance.Merge) string) {
 	var reported []manifest.Path
-	for _, m := range s.merges() {
-		if slices.ContainsFunc(reported, func(outer manifest.Path) bool { return outer.Covers(m.path) }) || len(m.built) != len(m.patch().items) {
+	for _, m := range o.Merges() {
+		if slices.ContainsFunc(reported, func(outer manifest.Path) bool { return outer.Covers(m.Path) }) ||
+			len(m.Built) != len(m.Patch().Items) {
 			continue
 		}
-		if lost := m.losses(keyOf(m)); lost != nil {
-			reported = append(reported, m.path)
-			s.reportAt(m.patch().pos, rule, m.path, "the patch replaced this list, and lost %s: %s", some(lost), why)
+		if lost := losses(m, keyOf(m)); lost != nil {
+			reported = append(reported, m.Path)
+			o.add(finding(m.Patch().Pos, m.Path, "the patch replaced this list, and lost %s: %s", diag.Some(lost, 3), why))
 		}
 	}
 }
 
 // losses names the items, and the fields of items, that an earlier layer has and the built list does not.
-func (m merge) losses(key string) []string {
+func losses(m provenance.Merge, key string) []string {
 	var lost []string
-	for _, earlier := range m.earlier() {
-		for _, item := range earlier.items {
-			name := scalar(item, key)
+	for _, earlier := range m.Versions[:len(m.Versions)-1] {
+		for _, item := range earlier.Items {
+			name := manifest.Scalar(item, key)
 			if key == "" || name == "" {
 				continue
 			}
 			// The patch's own text is compared, because a later transformer may rename what is built.
-			i := slices.IndexFunc(m.patch().items, func(other *yaml.Node) bool { return scalar(other, key) == name })
-			if i < 0 && !slices.ContainsFunc(m.built, func(built any) bool { return fmt.Sprint(manifest.Get[any](built, key)) == name }) {
+			i := slices.IndexFunc(m.Patch().Items, func(other *yaml.Node) bool { return manifest.Scalar(other, key) == name })
+			if i < 0 && !slices.ContainsFunc(m.Built, func(built any) bool {
+				return fmt.Sprint(manifest.Get[any](built, key)) == name
+			}) {
 				lost = append(lost, name)
 			}
 			for j := 0; i >= 0 && j < len(item.Content); j += 2 {
 				field := item.Content[j].Value
-				if written, _ := entry(m.patch().items[i], field); written == nil && item.Content[j+1].Tag != "!!null" && field != "<<" && !m.has(key, name, field) {
+				written, _ := manifest.MergedEntry(m.Patch().Items[i], field)
+				if written == nil && item.Content[j+1].Tag != "!!null" && field != "<<" && !has(m, key, name, field) {
 					lost = append(lost, name+"."+field)
 				}
 			}
@@ -122,16 +125,8 @@ func (m merge) losses(key string) []string {
 	return slices.Compact(lost)
 }
 
-func (m merge) has(key, name, field string) bool {
-	return slices.ContainsFunc(m.built, func(built any) bool {
+func has(m provenance.Merge, key, name, field string) bool {
+	return slices.ContainsFunc(m.Built, func(built any) bool {
 		return fmt.Sprint(manifest.Get[any](built, key)) == name && manifest.Get[any](built, field) != nil
 	})
-}
-
-func some(names []string) string {
-	const most = 4
-	if len(names) > most {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:most-1], ", "), len(names)-most+1)
-	}
-	return strings.Join(names, ", ")
 }

@@ -1,27 +1,30 @@
 package check_test
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"math/rand/v2"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
-	"sigs.k8s.io/kustomize/kyaml/filesys"
 	"sigs.k8s.io/yaml"
 
-	"kmt/internal/build"
 	"kmt/internal/check"
+	"kmt/internal/input"
 	"kmt/internal/manifest"
+	"kmt/internal/parallel"
 	"kmt/internal/testenv"
 	"kmt/internal/validate"
 )
 
 // examples returns the objects of examples/faults that are built-in kinds or have a CRD, and a Secret.
 func examples(t *testing.T) (objects []*manifest.Object) {
-	for _, name := range []string{"base/shop.yaml", "crds/pool.yaml", "crds/worker.yaml", "cel-rule/pool.yaml", "list-replaced/worker.yaml", "missing-field/backup.yaml"} {
+	for _, name := range []string{"base/shop.yaml", "crds/pool.yaml", "crds/worker.yaml", "cel-rule/pool.yaml",
+		"list-replaced/worker.yaml", "missing-field/backup.yaml"} {
 		data, err := manifest.ReadFile(filepath.Join(testenv.Root(), "examples", "faults", name))
 		if err != nil {
 			t.Fatal(err)
@@ -33,7 +36,8 @@ func examples(t *testing.T) (objects []*manifest.Object) {
 		objects = append(objects, manifest.Objects(docs)...)
 	}
 	return append(objects, manifest.New(manifest.Fields{
-		"apiVersion": "v1", "kind": "Secret", "metadata": manifest.Fields{"name": "keys"}, "type": "kubernetes.io/dockerconfigjson",
+		"apiVersion": "v1", "kind": "Secret", "metadata": manifest.Fields{"name": "keys"},
+		"type": "kubernetes.io/dockerconfigjson",
 		"data": manifest.Fields{"a": "YQ=="}, "stringData": manifest.Fields{".dockerconfigjson": "{}"}, "immutable": true,
 	}))
 }
@@ -64,11 +68,13 @@ func spoil(random *rand.Rand, o *manifest.Object) *manifest.Object {
 // Whatever shape a field has, in a file or a patch, a finding is at a line that exists and quotes no Secret.
 func TestAnyShapeGivesAFindingAtARealLine(t *testing.T) {
 	objects, random := examples(t), rand.New(rand.NewPCG(1, 2))
-	checker := check.New(check.Options{KubeMinor: validate.LatestMinor, CRDs: objects})
+	opts := check.Options{KubeMinor: validate.LatestMinor, CRDs: objects}
 	root, found := t.TempDir(), 0
 	for range 400 {
 		o := objects[random.IntN(len(objects))]
-		files := map[string][]byte{filepath.Join(root, "kustomization.yaml"): []byte("resources: [o.yaml]\npatches: [{path: p.yaml}]\n")}
+		files := map[string][]byte{
+			filepath.Join(root, "kustomization.yaml"): []byte("resources: [o.yaml]\npatches: [{path: p.yaml}]\n"),
+		}
 		for _, name := range []string{"o.yaml", "p.yaml"} {
 			text, err := yaml.Marshal(spoil(random, o).Object)
 			if err != nil {
@@ -76,30 +82,29 @@ func TestAnyShapeGivesAFindingAtARealLine(t *testing.T) {
 			}
 			files[filepath.Join(root, name)] = text
 		}
-		disk := filesys.MakeFsInMemory()
 		for name, text := range files {
-			if err := disk.WriteFile(name, text); err != nil {
+			if err := os.WriteFile(name, text, 0o666); err != nil {
 				t.Fatal(err)
 			}
 		}
-		plain := filepath.Join(root, "o.yaml")
-		docs, err := manifest.Parse(plain, files[plain])
+		sources := input.Sources(input.Positional, filepath.Join(root, "o.yaml"), root)
+		report, err := check.Run(t.Context(), check.Named(new(input.Loader), sources), opts)
 		if err != nil {
 			t.Fatal(err)
 		}
-		parts := []*check.Part{checker.Files(docs, files)}
-		trace, err := (&build.Tracer{Options: build.Options{FS: disk}, Run: build.RunAmong}).Trace(root)
-		if err == nil {
-			parts = append(parts, checker.Build(trace))
-		}
-		findings := checker.Report(parts).Findings
+		findings := report.Findings
 		for _, f := range findings {
 			if f.Pos.Line < 1 || f.Pos.Line > strings.Count(string(files[f.Pos.File]), "\n") {
 				t.Fatalf("%+v is at no line of\n%s", f, files)
 			}
 		}
-		if said := fmt.Sprint(findings, err); o.GetKind() == "Secret" && strings.Contains(said, password) {
+		if said := fmt.Sprint(findings, report.Failures); o.GetKind() == "Secret" && strings.Contains(said, password) {
 			t.Fatalf("%s quotes a Secret of\n%s", said, files)
+		}
+		for _, failure := range report.Failures {
+			if _, panicked := errors.AsType[*parallel.Panic](failure.Err); panicked {
+				t.Fatalf("%v on\n%s", failure.Err, files)
+			}
 		}
 		found += len(findings)
 	}

@@ -6,27 +6,29 @@ import (
 
 	yaml "go.yaml.in/yaml/v3"
 
+	"kmt/internal/diag"
 	"kmt/internal/manifest"
+	"kmt/internal/provenance"
 )
 
 // reorderedLists finds the two lists in which it matters that a merge moves the patch's items to the front.
-func (s *subject) reorderedLists() {
-	for _, m := range s.merges() {
-		if m.name() != "initContainers" && m.name() != "env" {
+func reorderedLists(o *checkedObject) {
+	for _, m := range o.Merges() {
+		if m.Name() != "initContainers" && m.Name() != "env" {
 			continue
 		}
-		for i, item := range m.built {
+		for i, item := range m.Built {
 			first := manifest.Get[string](item, "name")
-			for _, later := range m.built[i+1:] {
+			for _, later := range m.Built[i+1:] {
 				second := manifest.Get[string](later, "name")
-				if m.name() == "env" && usesVariable(manifest.Get[string](item, "value"), second) && !m.writes(first, second) {
-					s.reportAt(m.moverOf(first), Reordered, m.path.Item(i, item),
-						"the patch put %s before %s, so $(%[2]s) is not expanded; list %[2]s first in the patch", first, second)
+				if m.Name() == "env" && usesVariable(manifest.Get[string](item, "value"), second) && !writes(m, first, second) {
+					o.add(finding(moverOf(m, first), m.Path.Item(i, item),
+						"the patch put %s before %s, so $(%[2]s) is not expanded; list %[2]s first in the patch", first, second))
 					break
 				}
-				if m.name() == "initContainers" && m.writes(second, first) && !m.writes(first, second) {
-					s.reportAt(m.moverOf(first), Reordered, m.path.Item(i, item),
-						"the patch made %s run before %s; list both in the patch, in the order that you want", first, second)
+				if m.Name() == "initContainers" && writes(m, second, first) && !writes(m, first, second) {
+					o.add(finding(moverOf(m, first), m.Path.Item(i, item),
+						"the patch made %s run before %s; list both in the patch, in the order that you want", first, second))
 					break
 				}
 			}
@@ -38,21 +40,23 @@ func usesVariable(value, name string) bool {
 	return strings.Contains(strings.ReplaceAll(value, "$$", ""), "$("+name+")")
 }
 
-func (v version) index(name string) int {
-	return slices.IndexFunc(v.items, func(item *yaml.Node) bool { return scalar(item, "name") == name })
+func indexOf(v provenance.Version, name string) int {
+	return slices.IndexFunc(v.Items, func(item *yaml.Node) bool { return manifest.Scalar(item, "name") == name })
 }
 
 // writes reports whether any layer has the two items in this order.
-func (m merge) writes(first, second string) bool {
-	return slices.ContainsFunc(m.versions, func(v version) bool { return v.index(first) >= 0 && v.index(first) < v.index(second) })
+func writes(m provenance.Merge, first, second string) bool {
+	return slices.ContainsFunc(m.Versions, func(v provenance.Version) bool {
+		return indexOf(v, first) >= 0 && indexOf(v, first) < indexOf(v, second)
+	})
 }
 
 // moverOf returns the place of an item in the last layer that has it.
-func (m merge) moverOf(name string) manifest.Position {
-	for _, v := range slices.Backward(m.versions) {
-		if i := v.index(name); i >= 0 {
-			return v.layer.Pos(v.items[i])
+func moverOf(m provenance.Merge, name string) diag.Position {
+	for _, v := range slices.Backward(m.Versions) {
+		if i := indexOf(v, name); i >= 0 {
+			return v.Layer.Pos(v.Items[i])
 		}
 	}
-	return m.patch().pos
+	return m.Patch().Pos
 }

@@ -3,7 +3,8 @@
 // Package children ends the programs that kmt has started. kustomize runs helm, git and plugins with no context
 // and gives out no handle on them, so they are found in the system's table of processes.
 //
-// A process group will not do. kmt shares its own with the rest of a pipeline, and in another it would lose the terminal.
+// A process group will not do.
+// kmt shares its own with the rest of a pipeline, and in another it would lose the terminal.
 package children
 
 import (

@@ -1,20 +1,22 @@
 package cli
 
 import (
+	"context"
 	"os"
+
+	"kmt/internal/input"
+	"kmt/internal/kustomize"
+	"kmt/internal/target"
 
 	"github.com/spf13/cobra"
 	"sigs.k8s.io/kustomize/api/konfig"
 	"sigs.k8s.io/kustomize/api/krusty"
 	"sigs.k8s.io/kustomize/api/types"
-
-	"kmt/internal/build"
-	"kmt/internal/schema"
 )
 
 // buildFlags are the flags of every command that builds.
 type buildFlags struct {
-	opts       build.Options
+	opts       kustomize.Options
 	restrictor string
 	schemas    []string
 }
@@ -22,25 +24,30 @@ type buildFlags struct {
 func (f *buildFlags) add(cmd *cobra.Command) {
 	flags, o := cmd.Flags(), &f.opts
 	flags.StringArrayVar(&f.schemas, "schema", nil,
-		"treat custom resources as built-in ones, by the CRDs or schemas in `SOURCE`: a file, a folder or auto (repeatable)")
+		"treat custom resources as built-in ones, by the CRDs or schemas in `SOURCE`: a file, "+
+			"a directory or auto (repeatable)")
 
 	f.restrictor = types.LoadRestrictionsRootOnly.String()
-	choiceFlag(cmd, &f.restrictor, "load-restrictor", "", "whether a kustomization may read files outside its folder",
+	choiceFlag(cmd, &f.restrictor, "load-restrictor", "", "whether a kustomization may read files outside its directory",
 		types.LoadRestrictionsRootOnly.String(), types.LoadRestrictionsNone.String())
 
 	flags.BoolVar(&o.Helm.Enabled, "enable-helm", false, "inflate helmCharts, which runs helm")
 	flags.StringVar(&o.Helm.Command, "helm-command", "helm", "the helm program")
-	flags.StringArrayVar(&o.Helm.ApiVersions, "helm-api-versions", nil, "an API version for a chart's Capabilities.APIVersions (repeatable)")
-	flags.StringVar(&o.Helm.KubeVersion, "helm-kube-version", "", "the Kubernetes version for a chart's Capabilities.KubeVersion")
+	flags.StringArrayVar(&o.Helm.ApiVersions, "helm-api-versions", nil,
+		"an API version for a chart's Capabilities.APIVersions (repeatable)")
+	flags.StringVar(&o.Helm.KubeVersion, "helm-kube-version", "",
+		"the Kubernetes version for a chart's Capabilities.KubeVersion")
 	flags.BoolVar(&o.Helm.Debug, "helm-debug", false, "run helm with --debug")
 
 	flags.BoolVar(&o.Plugins, "enable-alpha-plugins", false, "run kustomize plugins and functions, and helm")
-	flags.BoolVar(&o.Functions.EnableExec, "enable-exec", false, "with --enable-alpha-plugins, also run functions that are local programs")
+	flags.BoolVar(&o.Functions.EnableExec, "enable-exec", false,
+		"with --enable-alpha-plugins, also run functions that are local programs")
 	flags.BoolVar(&o.Functions.Network, "network", false, "give network access to container functions that ask for it")
 	flags.StringVar(&o.Functions.NetworkName, "network-name", "bridge", "the Docker network for container functions")
 	flags.StringArrayVar(&o.Functions.Mounts, "mount", nil, "a mount for container functions (repeatable)")
 	flags.StringArrayVarP(&o.Functions.Env, "env", "e", nil, "an environment variable for functions (repeatable)")
-	flags.BoolVar(&o.Functions.AsCurrentUser, "as-current-user", false, "run container functions with your user and group ID")
+	flags.BoolVar(&o.Functions.AsCurrentUser, "as-current-user", false,
+		"run container functions with your user and group ID")
 
 	choiceFlag(cmd, &o.Reorder, "reorder", "", "order of the output", krusty.ReorderOptionLegacy, krusty.ReorderOptionNone)
 	flags.BoolVar(&o.ManagedByLabel, "enable-managedby-label", false, "add the managed-by label")
@@ -48,24 +55,13 @@ func (f *buildFlags) add(cmd *cobra.Command) {
 	must(flags.MarkDeprecated("enable-managedby-label", "use buildMetadata: [managedByLabel] in the kustomization"))
 }
 
-func (f *buildFlags) options(streams Streams) (build.Options, error) {
-	opts := f.opts
-	opts.LoadAnywhere = f.restrictor == types.LoadRestrictionsNone.String()
-	opts.ManagedByLabel = opts.ManagedByLabel || os.Getenv(konfig.EnableManagedbyLabelEnv) == "on"
-	if len(f.schemas) == 0 {
-		return opts, nil
+// loader returns a reader of inputs that builds as the flags say. It reads the sources of --schema.
+func (f *buildFlags) loader(ctx context.Context, streams Streams, recursive bool) (l *input.Loader, err error) {
+	l = &input.Loader{Build: target.Options{Options: f.opts}, Recursive: recursive, Stdin: streams.In, Log: streams.log}
+	l.Build.LoadAnywhere = f.restrictor == types.LoadRestrictionsNone.String()
+	l.Build.ManagedByLabel = f.opts.ManagedByLabel || os.Getenv(konfig.EnableManagedbyLabelEnv) == "on"
+	if len(f.schemas) > 0 {
+		l.Build.Schema, err = l.ReadSchemas(ctx, f.schemas...)
 	}
-	base, err := build.BuiltinSchema()
-	if err != nil {
-		return opts, err
-	}
-	set := schema.New(base)
-	if err := streams.loader(opts, false).Schemas(set, f.schemas...); err != nil {
-		return opts, err
-	}
-	for _, notice := range set.Notices {
-		streams.warn(notice)
-	}
-	opts.Schema = set
-	return opts, nil
+	return l, err
 }

@@ -19,13 +19,13 @@ import (
 	"kmt/internal/kustfile"
 )
 
-// Someone is waiting at a prompt, so a huge folder or a dead cluster gives up.
+// Someone is waiting at a prompt, so a huge directory or a dead cluster gives up.
 const (
-	folderPatience  = 500 * time.Millisecond
-	clusterPatience = 3 * time.Second
+	directoryPatience = 500 * time.Millisecond
+	clusterPatience   = 3 * time.Second
 )
 
-// addCompletions goes by names, since an argument or flag means the same in every command that has it.
+// addCompletions works by name, since an argument or flag means the same in every command that has it.
 func addCompletions(cmd *cobra.Command, streams Streams) {
 	if strings.Contains(cmd.Use, "[PATH") || strings.Contains(cmd.Use, "[DIR") {
 		cmd.ValidArgsFunction = completeOverlays
@@ -42,10 +42,12 @@ func addCompletions(cmd *cobra.Command, streams Streams) {
 	}
 }
 
-// completeOverlays offers the folders with a kustomization. Where there is none, the shell offers files.
-func completeOverlays(_ *cobra.Command, _ []string, typed string) (found []cobra.Completion, _ cobra.ShellCompDirective) {
+// completeOverlays offers the directories with a kustomization. Where there is none, the shell offers files.
+func completeOverlays(
+	_ *cobra.Command, _ []string, typed string,
+) (found []cobra.Completion, _ cobra.ShellCompDirective) {
 	dir, _ := filepath.Split(typed)
-	start, deadline := filepath.Clean(dir)+string(filepath.Separator), time.Now().Add(folderPatience)
+	start, deadline := filepath.Clean(dir)+string(filepath.Separator), time.Now().Add(directoryPatience)
 	err := filepath.WalkDir(start, func(path string, entry fs.DirEntry, err error) error {
 		if time.Now().After(deadline) {
 			return context.DeadlineExceeded
@@ -63,7 +65,7 @@ func completeOverlays(_ *cobra.Command, _ []string, typed string) (found []cobra
 		return nil
 	})
 	if err != nil {
-		return nil, cobra.ShellCompDirectiveDefault // part of a list would pass for the whole
+		return nil, cobra.ShellCompDirectiveDefault // a partial list would look complete
 	}
 	return offer(found, typed), cobra.ShellCompDirectiveDefault
 }
@@ -76,7 +78,9 @@ func completeContexts(cmd *cobra.Command, _ []string, typed string) ([]cobra.Com
 	return offer(names, typed), cobra.ShellCompDirectiveNoFileComp
 }
 
-func (s Streams) completeNamespaces(cmd *cobra.Command, _ []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
+func (s Streams) completeNamespaces(
+	cmd *cobra.Command, _ []string, typed string,
+) ([]cobra.Completion, cobra.ShellCompDirective) {
 	ctx, cancel := context.WithTimeout(cmd.Context(), clusterPatience)
 	defer cancel()
 	s.In = strings.NewReader("")                            // a prompt for a password would not be seen
@@ -89,11 +93,11 @@ func namespaceNames(ctx context.Context, flags *kubeFlags, streams Streams) (nam
 	if err != nil {
 		return nil, err
 	}
-	resource, err := connection.client.Resource(ctx, kinds.Namespace.WithVersion("v1"))
+	resource, err := connection.Client.Resource(ctx, kinds.Namespace.WithVersion("v1"))
 	if err != nil {
 		return nil, err
 	}
-	namespaces, err := connection.client.List(ctx, resource, cluster.Query{MetadataOnly: true})
+	namespaces, err := connection.Client.List(ctx, resource, cluster.Query{MetadataOnly: true})
 	for _, namespace := range namespaces {
 		names = append(names, namespace.GetName())
 	}
@@ -120,7 +124,7 @@ func typedKubeFlags(cmd *cobra.Command) *kubeFlags {
 	return &flags
 }
 
-// offer keeps the words that start with what was typed. A shell takes a tab or a line break for the end of a word.
+// offer keeps the words that start with what was typed. A shell ends a word at a tab or a line break.
 func offer(words []string, typed string) []cobra.Completion {
 	slices.Sort(words)
 	return slices.DeleteFunc(words, func(word string) bool {

@@ -11,7 +11,8 @@ func newCompletionCommand(streams Streams) *cobra.Command {
 	return &cobra.Command{
 		Use:   "completion bash|zsh|fish|powershell",
 		Short: "Print a script that makes a shell complete kmt's commands",
-		Long:  "Print a script that makes a shell complete commands, flags and their values, overlays, contexts and namespaces.",
+		Long: "Print a script that makes a shell complete commands, flags and their values, overlays, " +
+			"contexts and namespaces.",
 		Example: `  source <(kmt completion bash)
   kmt completion zsh > "${fpath[1]}/_kmt"
   kmt completion fish > ~/.config/fish/completions/kmt.fish

@@ -2,16 +2,18 @@ package cli
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 	"k8s.io/apimachinery/pkg/labels"
 
+	"kmt/internal/cluster"
+	"kmt/internal/compare"
 	"kmt/internal/diff"
 	"kmt/internal/input"
 	"kmt/internal/realname"
-	"kmt/internal/report"
+	"kmt/internal/repo"
+	"kmt/internal/review"
 )
 
 type diffOptions struct {
@@ -23,7 +25,6 @@ type diffOptions struct {
 	selector string
 	strict   bool
 	ignore   []string
-	pairing  diff.Pairing
 	compare  diff.Options
 	output   diffOutput
 
@@ -53,19 +54,21 @@ The exit code is 0 for no changes, 1 for changes, and 2 if the apply would fail 
 		RunE: func(cmd *cobra.Command, args []string) error { return o.run(cmd.Context(), streams, cmd.Flags(), args) },
 	}
 	flags := cmd.Flags()
-	flags.StringSliceVarP(&o.files, "filename", "f", nil, "a file, folder or URL of manifests, or - for standard input (repeatable)")
+	flags.StringSliceVarP(&o.files, "filename", "f", nil,
+		"a file, directory or URL of manifests, or - for standard input (repeatable)")
 	flags.StringVarP(&o.kustomize, "kustomize", "k", "", "a kustomization to build")
-	flags.BoolVarP(&o.recursive, "recursive", "R", false, "also read the subfolders of a folder of manifests")
+	flags.BoolVarP(&o.recursive, "recursive", "R", false, "read subdirectories too")
 	flags.StringVarP(&o.selector, "selector", "l", "", "compare only the objects whose labels match")
-	flags.StringVar(&o.against, "against", "", "compare with this overlay, folder or file, and not with a cluster")
-	flags.BoolVar(&o.againstStock, "against-stock", false, "compare with the same build without --schema, and not with a cluster")
+	flags.StringVar(&o.against, "against", "", "compare with this overlay, directory or file, and not with a cluster")
+	flags.BoolVar(&o.againstStock, "against-stock", false,
+		"compare with the same build without --schema, and not with a cluster")
 	flags.StringArrayVar(&o.ignore, "ignore", nil, "hide a field, given as [KIND[/NAME]:]PATH (repeatable)")
 	flags.BoolVar(&o.compare.ShowSecrets, "show-secrets", false, "show the values of Secrets")
 	flags.BoolVar(&o.compare.ShowManagedFields, "show-managed-fields", false, "show metadata.managedFields")
-	flags.BoolVar(&o.strict, "strict", false, "exit 2 if a file or directory is listed as not compared")
-	flags.BoolVar(&o.pairing.NoPair, "no-pair", false, "compare objects by name alone")
-	choiceFlag(cmd, &o.pairing.Strategy, "target-selection-strategy", "",
-		"choose among several generations as realname-diff does, and not by which is in use", realname.Only, realname.Latest)
+	flags.BoolVar(&o.strict, "strict", false, "exit 2 on a warning, or if a path is listed as not compared")
+	flags.BoolVar(&o.compare.NoPair, "no-pair", false, "compare objects by name alone")
+	choiceFlag(cmd, &o.compare.Strategy, "target-selection-strategy", "",
+		"pick the old generation as realname-diff does (default: the one in use)", realname.Only, realname.Latest)
 	o.output.add(cmd)
 	o.live.add(cmd)
 	o.base.add(cmd)
@@ -80,22 +83,46 @@ func (o *diffOptions) run(ctx context.Context, streams Streams, flags *pflag.Fla
 	if flags.Changed("base") || o.sources(args)[0].IsBuilt() {
 		relaxGC()
 	}
-	streams.warnings = new([]string)
-	var result *report.Diff
-	var err error
-	switch {
-	case flags.Changed("base"):
-		result, err = o.withBase(ctx, streams, pathOrDot(args))
-	case flags.Changed("against") || o.againstStock:
-		result, err = o.withFiles(streams, o.sources(args))
-	default:
-		result, err = o.withCluster(ctx, streams, o.sources(args))
-	}
+	result, err := o.result(ctx, streams, flags, args)
 	if err != nil {
 		return err
 	}
-	result.Warnings, result.Strict = *streams.warnings, o.strict
+	result.Warnings, result.Strict = streams.log.Flush(), o.strict
 	return o.output.write(ctx, streams, result)
+}
+
+func (o *diffOptions) result(
+	ctx context.Context, streams Streams, flags *pflag.FlagSet, args []string,
+) (*diff.Result, error) {
+	apply, err := o.live.options(o.selector)
+	if err != nil {
+		return nil, err
+	}
+	loader, err := o.build.loader(ctx, streams, o.recursive)
+	if err != nil {
+		return nil, err
+	}
+	c := compare.Comparer{Loader: loader, Sources: o.sources(args), Options: o.compare}
+	switch {
+	case flags.Changed("base"):
+		base := repo.Base{Offline: o.base.offline, Plugins: loader.Build.Plugins}
+		selection, err := o.base.roots.choose(ctx, streams, pathOrDot(args), base, loader.Build)
+		if err != nil {
+			return nil, err
+		}
+		return review.Run(ctx, selection, review.Options{
+			Options: o.compare, AllowRemote: o.base.allowRemote, Offline: o.base.offline,
+			Log: streams.log, Progress: streams.progress("building"),
+		})
+	case flags.Changed("against"):
+		return c.WithFiles(ctx, input.Source{Path: o.against})
+	case o.againstStock && !c.Sources[0].IsBuilt():
+		return nil, usagef("--against-stock needs a kustomization, and %s is not built", c.Sources[0])
+	case o.againstStock:
+		return c.WithStock(ctx)
+	}
+	apply.Progress = streams.progress("comparing")
+	return c.WithCluster(ctx, func() (*cluster.Connection, error) { return o.live.kube.connect(streams) }, apply)
 }
 
 // parse refuses flags that would have no effect, and reads those that have a syntax.
@@ -123,7 +150,8 @@ func (o *diffOptions) parse(flags *pflag.FlagSet, args []string) error {
 	}
 	if o.selector != "" {
 		var err error
-		if o.pairing.Selector, err = labels.Parse(o.selector); err != nil {
+		o.compare.Selector, err = labels.Parse(o.selector)
+		if err != nil {
 			return usagef("--selector: %w", err)
 		}
 	}
@@ -160,8 +188,4 @@ func (o *diffOptions) sources(args []string) []input.Source {
 		return input.Sources(input.Kustomize, o.kustomize)
 	}
 	return input.Sources(input.Positional, pathOrDot(args))
-}
-
-func (o *diffOptions) matchesNothing() error {
-	return fmt.Errorf("no object matches the selector %s", o.selector)
 }

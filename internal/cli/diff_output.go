@@ -8,6 +8,7 @@ import (
 	"github.com/google/shlex"
 	"github.com/spf13/cobra"
 
+	"kmt/internal/diff"
 	"kmt/internal/report"
 )
 
@@ -30,9 +31,10 @@ type diffOutput struct {
 
 func (o *diffOutput) add(cmd *cobra.Command) {
 	o.format, o.colour = diffAsUnified, "auto"
-	choiceFlag(cmd, &o.format, "output", "o", "the format", diffAsUnified, diffAsSummary, diffAsJSON, diffAsMarkdown)
+	choiceFlag(cmd, &o.format, "output", "o", "output format", diffAsUnified, diffAsSummary, diffAsJSON, diffAsMarkdown)
 	choiceFlag(cmd, &o.colour, "color", "", "when to colour the diff", "auto", "always", "never")
-	cmd.Flags().IntVar(&o.maxBytes, "max-bytes", 65536, "the most that -o markdown may write; the default fits a GitHub comment")
+	cmd.Flags().IntVar(&o.maxBytes, "max-bytes", 65536,
+		"maximum size of -o markdown; the default fits a GitHub comment")
 }
 
 func (o *diffOutput) parse() error {
@@ -50,7 +52,7 @@ func (o *diffOutput) parse() error {
 }
 
 // write prints a diff and its summary, and returns the exit code as an error.
-func (o *diffOutput) write(ctx context.Context, streams Streams, d *report.Diff) error {
+func (o *diffOutput) write(ctx context.Context, streams Streams, d *diff.Result) error {
 	differs := d.Differs()
 	var err error
 	switch {

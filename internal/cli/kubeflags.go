@@ -20,20 +20,13 @@ type kubeFlags struct {
 	overrides  clientcmd.ConfigOverrides
 }
 
-// A connection is a client, and where it points.
-type connection struct {
-	client             *cluster.Client
-	context, namespace string
-	namespaceGiven     bool
-}
-
 func (f *kubeFlags) add(cmd *cobra.Command) {
 	f.set = pflag.NewFlagSet("cluster", pflag.ContinueOnError)
 	f.set.StringVar(&f.kubeconfig, clientcmd.RecommendedConfigPathFlag, "", "Path to the kubeconfig file to use")
 	names := clientcmd.RecommendedConfigOverrideFlags("")
 	names.ClusterOverrideFlags.APIServer.ShortName = "s"
 	clientcmd.BindOverrideFlags(&f.overrides, f.set, names)
-	f.set.String("cache-dir", "", "taken for kubectl's sake; kmt keeps no cache")
+	f.set.String("cache-dir", "", "accepted for compatibility with kubectl; kmt keeps no cache")
 	must(f.set.MarkHidden("cache-dir"))
 	cmd.Flags().AddFlagSet(f.set)
 }
@@ -46,7 +39,7 @@ func (f *kubeFlags) rules() *clientcmd.ClientConfigLoadingRules {
 }
 
 // connect reads the kubeconfig. It sends no request and, unlike kubectl, never falls back on localhost:8080.
-func (f *kubeFlags) connect(streams Streams) (*connection, error) {
+func (f *kubeFlags) connect(streams Streams) (*cluster.Connection, error) {
 	rules := f.rules()
 	loader := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &f.overrides)
 	if isTerminal(streams.In) { // for a context with no user, it asks for a name and a password
@@ -64,10 +57,11 @@ func (f *kubeFlags) connect(streams Streams) (*connection, error) {
 	if err != nil {
 		return nil, fmt.Errorf("kubeconfig: %w", err)
 	}
-	c := &connection{context: cmp.Or(f.overrides.CurrentContext, raw.CurrentContext)}
-	if c.namespace, c.namespaceGiven, err = loader.Namespace(); err != nil {
+	c := &cluster.Connection{Context: cmp.Or(f.overrides.CurrentContext, raw.CurrentContext)}
+	c.Namespace, c.NamespaceGiven, err = loader.Namespace()
+	if err != nil {
 		return nil, fmt.Errorf("kubeconfig: %w", err)
 	}
-	c.client, err = cluster.New(config)
+	c.Client, err = cluster.New(config)
 	return c, err
 }

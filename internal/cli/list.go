@@ -8,6 +8,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"kmt/internal/escape"
+	"kmt/internal/repo"
+	"kmt/internal/target"
 )
 
 type listOptions struct {
@@ -27,27 +29,27 @@ Overlays that the change adds or deletes are among them. Changed manifests that 
 		Example: `  kmt list
   kmt list --base origin/main -o json
   kmt list --include platform/base --exclude '**/examples'`,
-		Args: atMostOne("folder"),
+		Args: atMostOne("directory"),
 		RunE: func(cmd *cobra.Command, args []string) error { return o.run(cmd.Context(), streams, pathOrDot(args)) },
 	}
-	choiceFlag(cmd, &o.output, "output", "o", "format", "text", "json")
+	choiceFlag(cmd, &o.output, "output", "o", "output format", "text", "json")
 	o.roots.add(cmd)
 	return cmd
 }
 
 func (o *listOptions) run(ctx context.Context, streams Streams, dir string) error {
-	chosen, err := o.roots.choose(ctx, streams, dir)
+	chosen, err := o.roots.choose(ctx, streams, dir, repo.Base{Plugins: true}, target.Options{})
 	if err != nil {
 		return err
 	}
 	paths := []string{}
 	var text bytes.Buffer
-	for _, root := range chosen.roots {
+	for _, root := range chosen.Pairs {
 		path := root.Slashed()
 		paths = append(paths, path)
 		fmt.Fprintln(&text, escape.Line(path))
-		if chosen.deleted[root.Path] {
-			fmt.Fprintf(streams.Err, "%s is listed because the change deletes it\n", escape.Line(path))
+		if root.New == nil {
+			streams.say(path + " is listed because the change deletes it")
 		}
 	}
 	o.roots.summarise(streams, chosen)

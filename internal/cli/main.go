@@ -12,7 +12,6 @@ import (
 
 	"k8s.io/klog/v2"
 
-	"kmt/internal/build"
 	"kmt/internal/children"
 )
 
@@ -33,8 +32,6 @@ func Main() int {
 	endChildren := children.Watch()
 
 	streams := Streams{In: os.Stdin, Out: os.Stdout, Err: os.Stderr}
-	build.CaptureLog(streams.warn)
-
 	ctx, cancel := context.WithCancel(context.Background())
 	done := make(chan int, 1)
 	go func() { done <- Run(ctx, streams, os.Args) }()
@@ -54,7 +51,7 @@ func Main() int {
 	return exitInterrupted
 }
 
-// privateTempDir gathers in one folder the temporary files of kmt, its engine and the programs that they run.
+// privateTempDir gathers in one directory the temporary files of kmt, its engine and the programs that they run.
 func privateTempDir() (remove func()) {
 	variable := "TMPDIR"
 	if runtime.GOOS == "windows" {
@@ -62,7 +59,7 @@ func privateTempDir() (remove func()) {
 	}
 	dir, err := os.MkdirTemp("", "kmt-")
 	if err != nil {
-		return func() {} // most commands need no such file, and one that does meets this error itself
+		return func() {} // most commands need no such file, and one that does gets this error itself
 	}
 	must(os.Setenv(variable, dir))
 	return func() { os.RemoveAll(dir) }

@@ -36,9 +36,11 @@ func usagef(format string, args ...any) error { return usageError{fmt.Errorf(for
 
 // Run runs one command line, which starts with the name of the executable.
 func Run(ctx context.Context, streams Streams, line []string) int {
+	streams = streams.withLog()
 	root, args := commandNamed(line[0], streams, line[1:])
 	root.SetArgs(args)
 	cmd, err := parallel.Try(func() (*cobra.Command, error) { return root.ExecuteContextC(ctx) })
+	streams.log.Flush()
 	if err == nil {
 		return exitFine
 	}
@@ -115,7 +117,7 @@ func atMostOne(what string) cobra.PositionalArgs {
 	}
 }
 
-// pathOrDot returns the optional argument, which defaults to the working folder.
+// pathOrDot returns the optional argument, which defaults to the working directory.
 func pathOrDot(args []string) string {
 	if len(args) == 0 {
 		return "."

@@ -6,13 +6,12 @@ import (
 	"fmt"
 	"os"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"kmt/internal/atomicfile"
-	"kmt/internal/build"
 	"kmt/internal/escape"
+	"kmt/internal/kustomize/withschema"
 	"kmt/internal/manifest"
 	"kmt/internal/schema"
 )
@@ -52,7 +51,7 @@ With --component, write a kustomize Component instead. It also makes labels,
 annotations, replicas, images and generated names reach custom resources.
 
 A SOURCE is a file of CRDs, OpenAPI, transformer configuration or KindRules; a
-folder of those; a kustomization; - for standard input; or auto, for every kind
+directory of those; a kustomization; - for standard input; or auto, for every kind
 that kmt knows. Where two define one kind, the later wins.`,
 		Example: `  kmt schema merge crds/ --component base/schema
   kmt schema merge rollout_cr_schema.json -o base/openapi.json
@@ -75,7 +74,7 @@ func (o *schemaMergeOptions) run(ctx context.Context, streams Streams, args []st
 	args, o.build.schemas = append(o.build.schemas, args...), nil
 	switch {
 	case len(args) == 0 && !o.fromCluster:
-		return usagef("nothing to merge: name a file, a folder or - for standard input, or use --from-cluster")
+		return usagef("nothing to merge: name a file, a directory or - for standard input, or use --from-cluster")
 	case o.output != "" && o.component != "":
 		return usagef("--output and --component cannot be used together")
 	case slices.ContainsFunc(append(args, o.builtin), o.isOutput):
@@ -89,22 +88,18 @@ func (o *schemaMergeOptions) run(ctx context.Context, streams Streams, args []st
 		return err
 	}
 	for _, line := range set.Summary(o.component != "") {
-		fmt.Fprintln(streams.Err, escape.Line(line))
+		streams.say(line)
 	}
-	for _, notice := range set.Notices {
-		streams.warn(notice)
-	}
+	streams.log.Add(slices.Concat(set.Warnings, set.Caveats(o.component != ""))...)
 	if o.component == "" {
-		if set.HasConfig() {
-			streams.warn("a swagger document cannot hold a transformer configuration; use --component to keep it")
-		}
 		return nil
 	}
-	if labelled := set.Labelled(); len(labelled) > 0 {
-		streams.warn(fmt.Sprintf("commonLabels and includeSelectors now reach the selector of %s. A live workload's selector "+
-			"is immutable: if one is deployed, run kmt diff before you apply, or use --no-selectors", strings.Join(labelled, ", ")))
+	line, advice := schema.ComponentAdvice(o.component, streams.log)
+	streams.say(advice)
+	if line != "" {
+		_, err = fmt.Fprintln(streams.Out, escape.Line(line))
 	}
-	return printComponentLine(streams, o.component)
+	return err
 }
 
 func (o *schemaMergeOptions) isOutput(path string) bool {
@@ -114,7 +109,7 @@ func (o *schemaMergeOptions) isOutput(path string) bool {
 }
 
 func (o *schemaMergeOptions) read(ctx context.Context, streams Streams, args []string) (*schema.Set, error) {
-	opts, err := o.build.options(streams)
+	loader, err := o.build.loader(ctx, streams, false)
 	if err != nil {
 		return nil, err
 	}
@@ -129,12 +124,12 @@ func (o *schemaMergeOptions) read(ctx context.Context, streams Streams, args []s
 			return nil, err
 		}
 	}
-	return set, streams.loader(opts, false).Schemas(set, args...)
+	return set, loader.Schemas(ctx, set, args...)
 }
 
 func (o *schemaMergeOptions) base() (*schema.Base, error) {
 	if o.builtin == "" {
-		return build.BuiltinSchema()
+		return withschema.BuiltinSchema()
 	}
 	data, err := manifest.ReadFile(o.builtin)
 	if err != nil {
@@ -148,7 +143,7 @@ func (o *schemaMergeOptions) addCluster(ctx context.Context, streams Streams, se
 	if err != nil {
 		return err
 	}
-	crds, err := conn.client.CRDs(ctx)
+	crds, err := conn.Client.CRDs(ctx)
 	if err != nil {
 		return err
 	}
@@ -170,9 +165,5 @@ func (o *schemaMergeOptions) write(streams Streams, set *schema.Set) error {
 	if err != nil {
 		return err
 	}
-	if o.output != "" {
-		return atomicfile.Write(o.output, document)
-	}
-	_, err = streams.Out.Write(document)
-	return err
+	return atomicfile.WriteOr(streams.Out, o.output, document)
 }

@@ -1,10 +1,12 @@
 package cli
 
 import (
+	"context"
 	"fmt"
 
 	"github.com/spf13/cobra"
 
+	"kmt/internal/diag"
 	"kmt/internal/escape"
 	"kmt/internal/input"
 	"kmt/internal/manifest"
@@ -25,31 +27,33 @@ func newSortCommand(streams Streams) *cobra.Command {
 		Short: "Put manifests in an order that works on the first apply",
 		Long: `Print manifests in install order, each document as it was written.
 
-A PATH with a kustomization is built first; any other file or folder is read as
+A PATH with a kustomization is built first; any other file or directory is read as
 manifests. With no PATH and no -f, standard input is read or, if that is a
-terminal, the working folder. On any error nothing is printed.`,
+terminal, the working directory. On any error nothing is printed.`,
 		Example: `  kmt sort -f manifests/ | kubectl apply -f -
   kmt sort overlays/prod --delete | kubectl delete -f -
   helm template shop ./chart | kmt sort --explain
   kmt sort --check install.yaml`,
-		RunE: func(_ *cobra.Command, args []string) error { return o.run(streams, args) },
+		RunE: func(cmd *cobra.Command, args []string) error { return o.run(cmd.Context(), streams, args) },
 	}
 	flags := cmd.Flags()
-	flags.StringSliceVarP(&o.files, "filename", "f", nil, "files or folders to read without building, or - for standard input (repeatable)")
-	flags.BoolVarP(&o.recursive, "recursive", "R", false, "read the folders inside a folder too")
-	flags.BoolVarP(&o.order.Delete, "delete", "d", false, "give the order for removal")
+	flags.StringSliceVarP(&o.files, "filename", "f", nil,
+		"files or directories to read without building, or - for standard input (repeatable)")
+	flags.BoolVarP(&o.recursive, "recursive", "R", false, "read subdirectories too")
+	flags.BoolVarP(&o.order.Delete, "delete", "d", false, "sort in the order for deletion")
 	flags.BoolVar(&o.check, "check", false, "print only the first object out of place, and exit 1 if there is one")
 	flags.BoolVar(&o.explain, "explain", false, "print a table of the order, with the reason for each position")
-	choiceFlag(cmd, &o.order.Style, "order", "", "whose order to give", order.Kmt, order.Helm, order.Kustomize)
+	choiceFlag(cmd, &o.order.Style, "order", "", "which tool's install order to use", order.Kmt, order.Helm,
+		order.Kustomize)
 	o.build.add(cmd)
 	return cmd
 }
 
-func (o *sortOptions) run(streams Streams, paths []string) error {
+func (o *sortOptions) run(ctx context.Context, streams Streams, paths []string) error {
 	if o.check && o.explain {
 		return usagef("--check and --explain cannot be used together")
 	}
-	docs, err := o.read(streams, paths)
+	docs, err := o.read(ctx, streams, paths)
 	if err != nil {
 		return err
 	}
@@ -60,9 +64,7 @@ func (o *sortOptions) run(streams Streams, paths []string) error {
 	if err != nil {
 		return err
 	}
-	for _, warning := range plan.Warnings {
-		streams.warn(warning)
-	}
+	streams.log.Add(plan.Warnings...)
 	if o.explain {
 		return plan.Explain(streams.Out)
 	}
@@ -74,22 +76,21 @@ func (o *sortOptions) run(streams Streams, paths []string) error {
 	return err
 }
 
-func (o *sortOptions) read(streams Streams, paths []string) ([]manifest.Document, error) {
+func (o *sortOptions) read(ctx context.Context, streams Streams, paths []string) ([]manifest.Document, error) {
 	if len(paths)+len(o.files) == 0 {
 		paths = []string{"-"}
 		if isTerminal(streams.In) {
 			paths = []string{"."}
 		}
 	}
-	opts, err := o.build.options(streams)
+	loader, err := o.build.loader(ctx, streams, o.recursive)
 	if err != nil {
 		return nil, err
 	}
 	sources := append(input.Sources(input.Files, o.files...), input.Sources(input.Positional, paths...)...)
-	loader := streams.loader(opts, o.recursive)
 	var docs []manifest.Document
 	for _, source := range sources {
-		more, err := loader.Documents(source)
+		more, err := loader.Documents(ctx, source)
 		if err != nil {
 			return nil, err
 		}
@@ -99,16 +100,14 @@ func (o *sortOptions) read(streams Streams, paths []string) ([]manifest.Document
 		return nil, loader.Empty(sources)
 	}
 	for _, skipped := range loader.Skipped {
-		streams.warn(skipped.Line("not read"))
+		streams.log.Add(diag.Position{}.Warningf("not-read", "%s", skipped.Line("not read")))
 	}
 	return docs, nil
 }
 
 func checkOrder(streams Streams, objects []*manifest.Object, opts order.Options) error {
 	fault, warnings, err := order.Check(objects, opts)
-	for _, warning := range warnings {
-		streams.warn(warning)
-	}
+	streams.log.Add(warnings...)
 	if fault == nil {
 		return err
 	}

@@ -4,16 +4,15 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"slices"
 	"sync"
 	"time"
 
 	"golang.org/x/term"
 
-	"kmt/internal/build"
+	"kmt/internal/diag"
 	"kmt/internal/escape"
-	"kmt/internal/input"
 	"kmt/internal/mask"
+	"kmt/internal/target"
 )
 
 // Streams are a command's standard input, output and error.
@@ -22,20 +21,16 @@ type Streams struct {
 	Out io.Writer
 	Err io.Writer
 
-	warnings *[]string // if set, it keeps each warning that is given
+	log *diag.Log // every warning goes through it
 }
 
-func (s Streams) warn(message string) {
-	message = mask.URLs(message)
-	fmt.Fprintln(s.Err, "warning:", escape.Message(message))
-	if s.warnings != nil && !slices.Contains(*s.warnings, message) {
-		*s.warnings = append(*s.warnings, message)
-	}
+func (s Streams) withLog() Streams {
+	s.log = &diag.Log{Mask: mask.URLs, Print: func(d diag.Diagnostic) { fmt.Fprintln(s.Err, escape.Message(d.Line())) }}
+	return s
 }
 
-func (s Streams) loader(opts build.Options, recursive bool) *input.Loader {
-	return &input.Loader{Build: opts, Recursive: recursive, Stdin: s.In, Warn: s.warn}
-}
+// say writes a line for people on standard error.
+func (s Streams) say(line string) { fmt.Fprintln(s.Err, escape.Line(line)) }
 
 func isTerminal(stream any) bool {
 	file, ok := stream.(*os.File)
@@ -43,28 +38,24 @@ func isTerminal(stream any) bool {
 }
 
 // progress shows "label done/total" on a terminal once a run has gone on for a while.
-// report may be called from any goroutine; finish wipes the line.
-func (s Streams) progress(label string) (report func(done, total int), finish func()) {
+// The function may be called from any goroutine.
+func (s Streams) progress(label string) target.Progress {
 	if !isTerminal(s.Err) {
-		return func(int, int) {}, func() {}
+		return func(int, int) {}
 	}
 	const wipe, firstAfter, every = "\r\x1b[K", 500 * time.Millisecond, 100 * time.Millisecond
 	var mu sync.Mutex
 	next, shown := time.Now().Add(firstAfter), false
-	report = func(done, total int) {
+	return func(done, total int) {
 		mu.Lock()
 		defer mu.Unlock()
-		if now := time.Now(); now.After(next) {
-			next, shown = now.Add(every), true
-			fmt.Fprintf(s.Err, "%s%s %d/%d", wipe, label, done, total)
-		}
-	}
-	return report, func() {
-		mu.Lock()
-		defer mu.Unlock()
-		if shown {
+		switch now := time.Now(); {
+		case total == 0 && shown:
 			shown = false
 			fmt.Fprint(s.Err, wipe)
+		case total > 0 && now.After(next):
+			next, shown = now.Add(every), true
+			fmt.Fprintf(s.Err, "%s%s %d/%d", wipe, label, done, total)
 		}
 	}
 }

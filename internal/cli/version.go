@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"runtime/debug"
 
-	"github.com/spf13/cobra"
+	"kmt/internal/kustomize"
 
-	"kmt/internal/build"
+	"github.com/spf13/cobra"
 )
 
 // version is set by the linker in a release.
@@ -30,5 +30,5 @@ func versions() string {
 	if info, ok := debug.ReadBuildInfo(); ok && own == "" {
 		own = info.Main.Version
 	}
-	return fmt.Sprintf("kmt %s\nkustomize %s\n", own, build.KustomizeVersion())
+	return fmt.Sprintf("kmt %s\nkustomize %s\n", own, kustomize.Version())
 }

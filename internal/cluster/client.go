@@ -9,8 +9,6 @@ import (
 	"net/http"
 	"net/url"
 	"regexp"
-	"strconv"
-	"strings"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -37,6 +35,15 @@ type Client struct {
 	schemas   memo.Map[schema.GroupVersion, map[string]*spec.Schema]
 }
 
+// A Connection is a client, and the kubeconfig context that it was made from.
+type Connection struct {
+	Client  *Client
+	Context string
+	// Namespace is for objects that name none. If NamespaceGiven, naming another is an error, as with kubectl -n.
+	Namespace      string
+	NamespaceGiven bool
+}
+
 // New returns a client that has not yet contacted its server.
 func New(config *rest.Config) (*Client, error) {
 	config = dynamic.ConfigFor(config)
@@ -47,7 +54,11 @@ func New(config *rest.Config) (*Client, error) {
 	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return dryRunOnly{next} })
 	client, err := rest.UnversionedRESTClientFor(config)
 	if err != nil {
-		return nil, errors.New(strings.ReplaceAll(err.Error(), strconv.Quote(config.Host), strconv.Quote(withoutPassword(config.Host))))
+		// The parser's error may quote any part of the address, and so of a password in it.
+		if _, _, bad := rest.DefaultServerUrlFor(config); bad != nil {
+			err = fmt.Errorf("the server's address %q is not a URL or a host:port", withoutPassword(config.Host))
+		}
+		return nil, err
 	}
 	return &Client{rest: client, host: withoutPassword(config.Host)}, nil
 }
@@ -99,7 +110,7 @@ func (t dryRunOnly) RoundTrip(request *http.Request) (*http.Response, error) {
 func do[T any](ctx context.Context, request *rest.Request) (answer T, warnings []string, err error) {
 	backoff := wait.Backoff{Steps: 4, Duration: 50 * time.Millisecond, Factor: 3}
 	var result rest.Result
-	err = retry.OnError(backoff, IsPassing, func() error {
+	err = retry.OnError(backoff, IsTransient, func() error {
 		result = request.Do(ctx)
 		return result.Error()
 	})
@@ -116,12 +127,13 @@ func do[T any](ctx context.Context, request *rest.Request) (answer T, warnings [
 	return answer, warnings, err
 }
 
-// IsPassing reports whether err is trouble with the server or the way to it, and no verdict on the request.
-func IsPassing(err error) bool {
+// IsTransient reports whether err is trouble with the server or the way to it, and no verdict on the request.
+func IsTransient(err error) bool {
 	if status, ok := errors.AsType[*apierrors.StatusError](err); ok {
 		// A 500 with no reason is how the server refuses an apply of the wrong shape, every time.
 		refused := status.ErrStatus.Code == http.StatusInternalServerError && status.ErrStatus.Reason == ""
 		return status.ErrStatus.Code >= http.StatusInternalServerError && !refused || apierrors.IsTooManyRequests(err)
 	}
-	return utilnet.IsProbableEOF(err) || utilnet.IsConnectionReset(err) || utilnet.IsHTTP2ConnectionLost(err) || errors.Is(err, io.ErrUnexpectedEOF)
+	return utilnet.IsProbableEOF(err) || utilnet.IsConnectionReset(err) || utilnet.IsHTTP2ConnectionLost(err) ||
+		errors.Is(err, io.ErrUnexpectedEOF)
 }

@@ -55,8 +55,12 @@ func (c *Client) Resource(ctx context.Context, gvk schema.GroupVersionKind) (Res
 	}
 	for _, resource := range resources {
 		if resource.Kind == gvk.Kind && !strings.Contains(resource.Name, "/") {
-			hasStatus := slices.ContainsFunc(resources, func(r metav1.APIResource) bool { return r.Name == resource.Name+"/status" })
-			return Resource{GroupVersionKind: gvk, Plural: resource.Name, Namespaced: resource.Namespaced, HasStatus: hasStatus}, nil
+			hasStatus := slices.ContainsFunc(resources, func(r metav1.APIResource) bool {
+				return r.Name == resource.Name+"/status"
+			})
+			return Resource{
+				GroupVersionKind: gvk, Plural: resource.Name, Namespaced: resource.Namespaced, HasStatus: hasStatus,
+			}, nil
 		}
 	}
 	return Resource{}, fmt.Errorf("%w %s in %s", ErrNotServed, gvk.Kind, gvk.GroupVersion())

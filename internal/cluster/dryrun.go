@@ -39,7 +39,7 @@ func (c *Client) DryRun(ctx context.Context, w Write) (*manifest.Object, []strin
 }
 
 // Allowed reports whether the user may use a verb on an object. It tells a 403
-// for want of rights from one by an admission rule, which the real apply would also meet.
+// by RBAC from one by an admission rule, which the real apply would also get.
 func (c *Client) Allowed(ctx context.Context, verb string, r Resource, namespace, name string) (bool, error) {
 	review := authorizationv1.SelfSubjectAccessReview{
 		TypeMeta: metav1.TypeMeta{APIVersion: authorizationv1.SchemeGroupVersion.String(), Kind: "SelfSubjectAccessReview"},

@@ -86,7 +86,8 @@ func (c *Client) List(ctx context.Context, r Resource, query Query) ([]*manifest
 			object.SetGroupVersionKind(r.GroupVersionKind)
 			objects = append(objects, object)
 		}
-		if token = answer.Metadata.Continue; token == "" {
+		token = answer.Metadata.Continue
+		if token == "" {
 			return objects, nil
 		}
 		remaining := 1

@@ -91,7 +91,8 @@ func isRepetitive(lines []string) bool {
 	return 4*len(slices.Compact(slices.Sorted(slices.Values(lines)))) < 3*len(lines)
 }
 
-// shortestEdit is Myers's algorithm. If longestEdit steps do not reach the end of both texts, it returns the way that got furthest.
+// shortestEdit is Myers's algorithm.
+// If longestEdit steps do not reach the end of both texts, it returns the way that got furthest.
 func shortestEdit(a, b []string) (runs []run, endA, endB int) {
 	// reach[d][i] is how far into a one gets with d edits, of which i are removals, or -1.
 	var reach [][]int32
@@ -134,7 +135,7 @@ func shortestEdit(a, b []string) (runs []run, endA, endB int) {
 	return runs, endA, endB
 }
 
-// uniqueLines returns the longest chain, in the order of both texts, of lines that stand once in each.
+// uniqueLines returns the longest chain, in the order of both texts, of lines that occur once in each.
 // It also reports whether they have any line in common.
 func uniqueLines(a, b []string) (chain []run, inCommon bool) {
 	places := func(lines []string) map[string]int {

@@ -29,12 +29,12 @@ type pair struct {
 }
 
 // Between returns the changes from one set of manifests to another: the new objects in order, then the removed ones.
-func Between(before, after []*manifest.Object, pairing Pairing, opts Options) []Change {
+func Between(before, after []*manifest.Object, opts Options) []Change {
 	failures := map[manifest.ID]error{}
 	before, after = distinct(before, failures), distinct(after, failures)
 	var changes []Change
-	for _, p := range pairing.pairs(before, after) {
-		if !pairing.selects(p.before) && !pairing.selects(p.after) {
+	for _, p := range opts.pairs(before, after) {
+		if !opts.Selects(p.before) && !opts.Selects(p.after) {
 			continue
 		}
 		o := cmp.Or(p.after, p.before)
@@ -56,7 +56,11 @@ func Between(before, after []*manifest.Object, pairing Pairing, opts Options) []
 	return changes
 }
 
-func (p Pairing) selects(o *manifest.Object) bool {
+// NoMatch returns the error for a Selector that selects nothing.
+func (p Pairing) NoMatch() error { return fmt.Errorf("no object matches the selector %s", p.Selector) }
+
+// Selects reports whether an object exists and matches the Selector.
+func (p Pairing) Selects(o *manifest.Object) bool {
 	return o != nil && (p.Selector == nil || o.Matches(p.Selector))
 }
 
@@ -78,7 +82,8 @@ func distinct(objects []*manifest.Object, failures map[manifest.ID]error) []*man
 		if all[0].GetName() == "" {
 			err = fmt.Errorf("%w, with one generateName", err)
 		}
-		if other := failures[id]; other == nil || other.Error() != err.Error() { // both sides of a review have the same places
+		other := failures[id]
+		if other == nil || other.Error() != err.Error() { // both sides of a review have the same places
 			failures[id] = errors.Join(other, err)
 		}
 	}
@@ -131,7 +136,8 @@ func pairNamesakes(pairs []pair, before []*manifest.Object, taken map[*manifest.
 		}
 	}
 	for name, old := range olds {
-		if unpaired := news[name]; len(old) == 1 && len(unpaired) == 1 && old[0].GetNamespace() != unpaired[0].after.GetNamespace() {
+		unpaired := news[name]
+		if len(old) == 1 && len(unpaired) == 1 && old[0].GetNamespace() != unpaired[0].after.GetNamespace() {
 			unpaired[0].before, taken[old[0]] = old[0], true
 		}
 	}

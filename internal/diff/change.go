@@ -6,6 +6,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"kmt/internal/diag"
 	"kmt/internal/manifest"
 	"kmt/internal/mask"
 	"kmt/internal/realname"
@@ -26,7 +27,7 @@ const (
 	Unchanged     Action = "unchanged"
 )
 
-// Actions returns every action, gravest first.
+// Actions returns every action, most severe first.
 func Actions() []Action {
 	return []Action{Failed, NeedsReplace, Pruned, Removed, Created, NewGeneration, Changed, Unchanged}
 }
@@ -36,6 +37,7 @@ func (a Action) Fails() bool { return a == Failed || a == NeedsReplace }
 
 // Options say what a comparison shows.
 type Options struct {
+	Pairing
 	ShowSecrets       bool
 	ShowManagedFields bool
 	Ignore            []Ignore
@@ -48,7 +50,7 @@ type Change struct {
 	ID      manifest.ID
 	OldID   manifest.ID // of the object compared with; zero if there is none
 	Version string      // the API version, without its group
-	Pos     manifest.Position
+	Pos     diag.Position
 	Action  Action
 
 	Old, New *manifest.Object // either may be nil
@@ -59,7 +61,7 @@ type Change struct {
 
 	// UsedBy is the workload that shows OldID to be the generation in use, if one does.
 	UsedBy manifest.ID
-	// Guess says that another generation had as good a claim as OldID.
+	// Guess says that another generation matched as well as OldID.
 	Guess bool
 	// Restart holds the reasons why a workload's pods are replaced.
 	Restart []string
@@ -68,18 +70,6 @@ type Change struct {
 	Unvalidated string // why the server was not asked, where it should have been
 	Notes       []Note
 	Error       string
-}
-
-// A Method is how an object is applied.
-type Method struct {
-	Mode, Manager string
-	Tool          string // Flux, Argo CD or nothing
-}
-
-// A Note is something to know about a change that its diff does not show.
-type Note struct {
-	Kind, Text string
-	Field      manifest.Path
 }
 
 // APIVersion returns the object's group and version.
@@ -105,7 +95,7 @@ func (c *Change) compare(before, after *manifest.Object, opts Options) {
 	if !opts.KeepUnchanged && same(before, after) {
 		return
 	}
-	before, after = denoise(mask.Fold(before), mask.Fold(after), opts.ShowManagedFields)
+	before, after = denoise(mask.MergeStringData(before), mask.MergeStringData(after), opts.ShowManagedFields)
 	differs := !same(before, after)
 	for _, ignore := range opts.Ignore {
 		ignore.remove(c.ID, before, after)

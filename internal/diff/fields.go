@@ -34,7 +34,8 @@ func changedFields(at manifest.Path, before, after any) []manifest.Path {
 	return paths
 }
 
-// changedItems matches items by name or else by place. It returns nil where only the list as a whole can be said to differ.
+// changedItems matches items by name or else by place.
+// It returns nil where only the list as a whole can be said to differ.
 func changedItems(at manifest.Path, before, after []any) (paths []manifest.Path) {
 	oldByName, newByName := byName(before), byName(after)
 	if len(oldByName) < len(before) || len(newByName) < len(after) {

@@ -23,9 +23,11 @@ func FuzzBetween(f *testing.F) {
 			if err != nil || strings.Contains(text, "creationTimestamp") {
 				return
 			}
-			sides[i] = manifest.New(manifest.Fields{"apiVersion": "v1", "kind": "Thing", "metadata": manifest.Fields{"name": "x"}, "spec": value})
+			sides[i] = manifest.New(manifest.Fields{
+				"apiVersion": "v1", "kind": "Thing", "metadata": manifest.Fields{"name": "x"}, "spec": value,
+			})
 		}
-		c := Between(sides[:1], sides[1:], Pairing{}, Options{})[0]
+		c := Between(sides[:1], sides[1:], Options{})[0]
 		if equal := reflect.DeepEqual(sides[0], sides[1]); equal != (c.Action == Unchanged) || equal != (c.Fields == nil) {
 			t.Fatalf("%q and %q: %s, fields %v", a, b, c.Action, c.Fields)
 		}
@@ -35,7 +37,9 @@ func FuzzBetween(f *testing.F) {
 
 // FuzzIgnore holds that whatever --ignore takes, it hides no change to a field that it does not cover.
 func FuzzIgnore(f *testing.F) {
-	for _, seed := range []string{"spec.x", `deployment:spec["a:b"]`, "Deployment.apps/web:spec.list[*].y", "spec.list[name=a]", "spec.list[0]", "/:"} {
+	for _, seed := range []string{
+		"spec.x", `deployment:spec["a:b"]`, "Deployment.apps/web:spec.list[*].y", "spec.list[name=a]", "spec.list[0]", "/:",
+	} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
@@ -44,7 +48,7 @@ func FuzzIgnore(f *testing.F) {
 			return
 		}
 		before, after := deployment(t, "x: 1, list: [{name: a, y: 1}]"), deployment(t, "x: 2, list: [{name: a, y: 1}]")
-		c := Between(before, after, Pairing{}, Options{Ignore: []Ignore{ignore}})[0]
+		c := Between(before, after, Options{Ignore: []Ignore{ignore}})[0]
 		if hidden := ignore.hides(c.ID, manifest.Keys("spec", "x")); hidden != (c.Action == Unchanged) {
 			t.Fatalf("--ignore %q: %s", text, c.Action)
 		}

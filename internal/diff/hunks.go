@@ -5,7 +5,7 @@ import (
 	"sort"
 )
 
-// contextLines is how many unchanged lines stand around a change, as in diff -u.
+// contextLines is how many unchanged lines are shown around a change, as in diff -u.
 const contextLines = 3
 
 // A Hunk is one part of a unified diff.

@@ -22,7 +22,8 @@ func ParseIgnore(text string) (Ignore, error) {
 	var ignore Ignore
 	var named bool
 	if colon >= 0 {
-		if ignore.kind, ignore.name, named = strings.Cut(text[:colon], "/"); ignore.kind == "" || named && ignore.name == "" {
+		ignore.kind, ignore.name, named = strings.Cut(text[:colon], "/")
+		if ignore.kind == "" || named && ignore.name == "" {
 			return Ignore{}, fmt.Errorf("%q does not start with a kind or an object, as in Deployment/web:spec.replicas", text)
 		}
 	}
@@ -60,7 +61,8 @@ func without(value any, path manifest.Path) (rest any, gone bool) {
 	case manifest.Fields:
 		key := path[0].Key
 		if child, ok := value[key]; ok && !path[0].InList {
-			if value[key], gone = without(child, path[1:]); gone {
+			value[key], gone = without(child, path[1:])
+			if gone {
 				delete(value, key)
 			}
 			return value, len(value) == 0

@@ -46,7 +46,8 @@ func render(o *manifest.Object) page {
 	return p
 }
 
-// mapping starts its first line with lead, which holds the dashes of the lists that it opens, and the others with indent.
+// mapping starts its first line with lead, which holds the dashes of the lists that it opens, and the others
+// with indent.
 func (p *page) mapping(lead, indent string, fields manifest.Fields) {
 	for _, key := range slices.Sorted(maps.Keys(fields)) {
 		head := lead + scalar(key) + ":"
@@ -118,7 +119,8 @@ func scalar(text string) string {
 	switch {
 	case text == "" || strings.ContainsFunc(text, func(r rune) bool { return !strconv.IsPrint(r) }):
 		return strconv.Quote(text)
-	case isWord(text) && !slices.Contains([]string{"true", "false", "yes", "no", "y", "n", "on", "off", "null"}, strings.ToLower(text)):
+	case isWord(text) && !slices.Contains([]string{"true", "false", "yes", "no", "y", "n", "on", "off", "null"},
+		strings.ToLower(text)):
 		return text
 	case notPlain.MatchString(text):
 		return "'" + strings.ReplaceAll(text, "'", "''") + "'"

@@ -14,7 +14,8 @@ import (
 // If two objects could render alike, a change could go unseen.
 func TestRenderedYAMLReadsBackAsTheObject(t *testing.T) {
 	pieces := rapid.SampledFrom([]string{
-		"a", "é", " ", "\n", "\t", ":", "#", "-", "'", `"`, `\`, "|", "*", "[", "{", ",", "?", "~", ".", "1", "0x", "e", "true", "No", "null", "<<", "=", "%",
+		"a", "é", " ", "\n", "\t", ":", "#", "-", "'", `"`, `\`, "|", "*", "[", "{", ",", "?", "~", ".", "1", "0x", "e",
+		"true", "No", "null", "<<", "=", "%",
 	})
 	text := rapid.Map(rapid.SliceOfN(pieces, 0, 5), func(parts []string) string { return strings.Join(parts, "") })
 	key := text.Filter(func(s string) bool { return s != "<<" }) // the YAML library takes it for a merge, even in quotes
@@ -22,7 +23,8 @@ func TestRenderedYAMLReadsBackAsTheObject(t *testing.T) {
 	value = func(depth int) *rapid.Generator[any] {
 		choices := []*rapid.Generator[any]{text.AsAny(), rapid.SampledFrom([]any{nil, true, 1.5})}
 		if depth > 0 {
-			choices = append(choices, rapid.SliceOfN(value(depth-1), 0, 3).AsAny(), rapid.MapOfN(key, value(depth-1), 0, 3).AsAny())
+			choices = append(choices, rapid.SliceOfN(value(depth-1), 0, 3).AsAny(),
+				rapid.MapOfN(key, value(depth-1), 0, 3).AsAny())
 		}
 		return rapid.OneOf(choices...)
 	}

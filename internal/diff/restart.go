@@ -55,7 +55,8 @@ func restartReasons(c *Change, generations map[manifest.ID]string) []string {
 					reason = stem
 				}
 			}
-			if reason += " changed"; !slices.Contains(reasons, reason) {
+			reason += " changed"
+			if !slices.Contains(reasons, reason) {
 				reasons = append(reasons, reason)
 			}
 		}

@@ -35,7 +35,8 @@ func isUnsafe(r rune) bool {
 	if r < utf8.RuneSelf {
 		return r != '\t' && unicode.IsControl(r)
 	}
-	return r == utf8.RuneError || r == '\ufeff' || r == '\u200b' || unicode.In(r, unicode.Cc, unicode.Zl, unicode.Zp, unicode.Bidi_Control)
+	return r == utf8.RuneError || r == '\ufeff' || r == '\u200b' ||
+		unicode.In(r, unicode.Cc, unicode.Zl, unicode.Zp, unicode.Bidi_Control)
 }
 
 // Message is Line for text of several lines. Later lines are indented under the first.
@@ -51,7 +52,8 @@ func Message(s string) string {
 func FileName(s string) string {
 	var b strings.Builder
 	for _, c := range []byte(s) {
-		if c < utf8.RuneSelf && (unicode.IsLetter(rune(c)) || unicode.IsDigit(rune(c))) || c == '-' || c == '_' || c == '.' && b.Len() > 0 {
+		if c < utf8.RuneSelf && (unicode.IsLetter(rune(c)) || unicode.IsDigit(rune(c))) || c == '-' || c == '_' ||
+			c == '.' && b.Len() > 0 {
 			b.WriteByte(c)
 		} else {
 			fmt.Fprintf(&b, "%%%02X", c)

@@ -64,7 +64,8 @@ func FuzzEscape(f *testing.F) {
 	f.Add("..", "\xc2")
 	f.Fuzz(func(t *testing.T, a, b string) {
 		line := Line(a)
-		if !utf8.ValidString(line) || strings.ContainsFunc(line, func(r rune) bool { return r != '\t' && unicode.IsControl(r) }) || Line(line) != line {
+		if !utf8.ValidString(line) ||
+			strings.ContainsFunc(line, func(r rune) bool { return r != '\t' && unicode.IsControl(r) }) || Line(line) != line {
 			t.Errorf("Line gave %q", line)
 		}
 		name := FileName(a)

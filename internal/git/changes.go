@@ -66,7 +66,8 @@ func (r Repo) Changes(ctx context.Context, commit string) ([]Change, error) {
 	for _, path := range slices.Sorted(maps.Keys(entries)) {
 		more := []Change{r.change(path, entries[path], blobs)}
 		if e := entries[path]; e.oldMode == modeSubmodule || e.mode == modeSubmodule {
-			if more, err = r.submoduleChanges(ctx, commit, path, entries, more[0]); err != nil {
+			more, err = r.submoduleChanges(ctx, commit, path, entries, more[0])
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -81,12 +82,15 @@ func (r Repo) Changes(ctx context.Context, commit string) ([]Change, error) {
 	return slices.SortedFunc(maps.Values(changes), func(a, b Change) int { return strings.Compare(a.Path, b.Path) }), nil
 }
 
-// entries asks for the changes in two steps. git diff would do in one, but it rewrites the index, whatever GIT_OPTIONAL_LOCKS says.
+// entries asks for the changes in two steps. git diff would do in one, but it rewrites the index, whatever
+// GIT_OPTIONAL_LOCKS says.
 func (r Repo) entries(ctx context.Context, commit string) (map[string]entry, error) {
 	waitForStatus := parallel.Start(func() (string, error) {
-		return r.output(ctx, "status", "--porcelain=v2", "-z", "--untracked-files=all", "--no-renames", "--ignore-submodules=none")
+		return r.output(ctx, "status", "--porcelain=v2", "-z", "--untracked-files=all", "--no-renames",
+			"--ignore-submodules=none")
 	})
-	staged, err := r.output(ctx, "diff-index", "--cached", "--raw", "-z", "--no-renames", "--ignore-submodules=none", commit, "--")
+	staged, err := r.output(ctx, "diff-index", "--cached", "--raw", "-z", "--no-renames", "--ignore-submodules=none",
+		commit, "--")
 	status, statusErr := waitForStatus()
 	if err := cmp.Or(err, statusErr); err != nil {
 		return nil, err

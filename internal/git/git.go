@@ -18,7 +18,7 @@ type Repo struct {
 	Top string // absolute, with no symbolic links
 	// Offline stops a partial clone from fetching the files that it lacks.
 	Offline bool
-	// alternate is another repository's folder of objects, to read as well.
+	// alternate is another repository's directory of objects, to read as well.
 	alternate string
 }
 
@@ -32,8 +32,8 @@ func Open(ctx context.Context, dir string) (Repo, error) {
 	return Repo{Top: top}, err
 }
 
-// saidNo reports whether git ran and answered a question with no, as opposed to failing.
-func saidNo(err error) bool {
+// exitedWithOne reports whether git ran and answered a question with no, as opposed to failing.
+func exitedWithOne(err error) bool {
 	exit, ok := errors.AsType[*exec.ExitError](err)
 	return ok && exit.ExitCode() == 1
 }
@@ -41,7 +41,7 @@ func saidNo(err error) bool {
 func (r Repo) command(ctx context.Context, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, "git", args...)
 	cmd.Dir = r.Top
-	// A git hook is given these for the top of its own repository. From any other folder they mislead.
+	// A git hook is given these for the top of its own repository. From any other directory they mislead.
 	cmd.Env = slices.DeleteFunc(cmd.Environ(), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
 		return name == "GIT_DIR" || name == "GIT_WORK_TREE" || name == "GIT_INDEX_FILE"
@@ -50,8 +50,9 @@ func (r Repo) command(ctx context.Context, args ...string) *exec.Cmd {
 	if r.Offline {
 		cmd.Env = append(cmd.Env, "GIT_ALLOW_PROTOCOL=none")
 	}
-	if r.alternate != "" { // quoted, since a colon would part two folders
-		cmd.Env = append(cmd.Env, `GIT_ALTERNATE_OBJECT_DIRECTORIES="`+strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(r.alternate)+`"`)
+	if r.alternate != "" { // quoted, since a colon would part two directories
+		cmd.Env = append(cmd.Env, `GIT_ALTERNATE_OBJECT_DIRECTORIES="`+strings.NewReplacer(`\`, `\\`, `"`,
+			`\"`).Replace(r.alternate)+`"`)
 	}
 	cmd.Stderr = &bytes.Buffer{}
 	return cmd

@@ -18,10 +18,10 @@ func (r Repo) MergeBase(ctx context.Context, rev string) (string, error) {
 	}
 	base, err := r.output(ctx, "merge-base", id, "HEAD")
 	switch {
-	case saidNo(err) && r.isShallow(ctx):
-		return "", fmt.Errorf("this clone is too shallow to tell where HEAD parted from %s\n"+
+	case exitedWithOne(err) && r.isShallow(ctx):
+		return "", fmt.Errorf("this clone is too shallow to find the merge-base of HEAD and %s\n"+
 			"run: git fetch --unshallow\nwith actions/checkout, set fetch-depth: 0", rev)
-	case saidNo(err):
+	case exitedWithOne(err):
 		return "", fmt.Errorf("HEAD and %s have no history in common", rev)
 	case err != nil && !r.has(ctx, id+"^{commit}"): // a full ID resolves whether or not the object is there
 		return "", r.unknownRevision(ctx, rev)
@@ -31,7 +31,8 @@ func (r Repo) MergeBase(ctx context.Context, rev string) (string, error) {
 
 var ambiguity = regexp.MustCompile(`(?:refname '(.*)'|short (?:object ID|SHA1) (\w+)) is ambiguous`)
 
-// resolve returns the object that rev names. Where a name has two meanings git takes one, and says so only in a warning.
+// resolve returns the object that rev names.
+// Where a name has two meanings git takes one, and says so only in a warning.
 func (r Repo) resolve(ctx context.Context, rev string) (string, error) {
 	cmd := r.command(ctx, "-c", "core.warnAmbiguousRefs=true", "-c", "core.disambiguate=committish",
 		"rev-parse", "--verify", "--end-of-options", rev)
@@ -61,13 +62,14 @@ func (r Repo) ambiguousRevision(ctx context.Context, name string) error {
 
 func (r Repo) unknownRevision(ctx context.Context, rev string) error {
 	if r.has(ctx, "refs/remotes/origin/"+rev) {
-		return fmt.Errorf("git knows no revision %q (did you mean origin/%s?)", rev, rev)
+		return fmt.Errorf("unknown git revision %q (did you mean origin/%s?)", rev, rev)
 	}
 	if r.isShallow(ctx) {
-		return fmt.Errorf("git knows no revision %q, and this clone is shallow\n"+
-			"run: git fetch --unshallow origin '+refs/heads/*:refs/remotes/origin/*'\nwith actions/checkout, set fetch-depth: 0", rev)
+		return fmt.Errorf("unknown git revision %q, and this clone is shallow\n"+
+			"run: git fetch --unshallow origin '+refs/heads/*:refs/remotes/origin/*'\nwith actions/checkout, set fetch-depth: 0",
+			rev)
 	}
-	return fmt.Errorf("git knows no revision %q; check the name, or fetch it", rev)
+	return fmt.Errorf("unknown git revision %q; check the name, or fetch it", rev)
 }
 
 // has and isShallow only choose the wording of an error.

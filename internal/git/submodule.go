@@ -9,8 +9,11 @@ import (
 	"strings"
 )
 
-// submoduleChanges returns the changes at and below a path that is a submodule on either side. own is that of the path itself.
-func (r Repo) submoduleChanges(ctx context.Context, commit, path string, entries map[string]entry, own Change) ([]Change, error) {
+// submoduleChanges returns the changes at and below a path that is a submodule on either side. own is that of
+// the path itself.
+func (r Repo) submoduleChanges(
+	ctx context.Context, commit, path string, entries map[string]entry, own Change,
+) ([]Change, error) {
 	e, inner := entries[path], Repo{Top: own.Path, Offline: r.Offline}
 	checkedOut := exists(filepath.Join(own.Path, ".git"))
 	switch {
@@ -35,11 +38,15 @@ func (r Repo) submoduleChanges(ctx context.Context, commit, path string, entries
 }
 
 // removedSubmodule returns each file that a submodule had as a deleted file, if git still has the submodule's objects.
-func (r Repo) removedSubmodule(ctx context.Context, commit, path string, entries map[string]entry, own Change) ([]Change, error) {
+func (r Repo) removedSubmodule(
+	ctx context.Context, commit, path string, entries map[string]entry, own Change,
+) ([]Change, error) {
 	store := r
 	if exists(filepath.Join(own.Path, ".git")) {
 		store.Top = own.Path
-		if !slices.ContainsFunc(slices.Collect(maps.Keys(entries)), func(other string) bool { return strings.HasPrefix(other, path+"/") }) {
+		if !slices.ContainsFunc(slices.Collect(maps.Keys(entries)), func(other string) bool {
+			return strings.HasPrefix(other, path+"/")
+		}) {
 			own.State = LeftBehind
 		}
 	} else {
@@ -65,13 +72,16 @@ func (r Repo) removedSubmodule(ctx context.Context, commit, path string, entries
 	return changes, nil
 }
 
-// keptObjects returns where git keeps the objects of a submodule after git rm, or "". That goes by its name in commit.
+// keptObjects returns where git keeps the objects of a submodule after git rm, or "".
+// That depends on its name in commit.
 func (r Repo) keptObjects(ctx context.Context, commit, path string) string {
 	settings, _ := r.output(ctx, "config", "-z", "--blob", commit+":.gitmodules", "--get-regexp", `^submodule\..*\.path$`)
 	for setting := range strings.SplitSeq(settings, "\x00") {
 		key, value, _ := strings.Cut(setting, "\n")
-		if name := strings.TrimSuffix(strings.TrimPrefix(key, "submodule."), ".path"); value == path && filepath.IsLocal(name) {
-			dir, _ := r.output(ctx, "rev-parse", "--git-path", "modules/"+name+"/objects") // without it, the submodule is not seen
+		name := strings.TrimSuffix(strings.TrimPrefix(key, "submodule."), ".path")
+		if value == path && filepath.IsLocal(name) {
+			// without it, the submodule is not seen
+			dir, _ := r.output(ctx, "rev-parse", "--git-path", "modules/"+name+"/objects")
 			return strings.TrimSuffix(dir, "\n")
 		}
 	}

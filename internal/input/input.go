@@ -2,15 +2,18 @@
 package input
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 
-	"kmt/internal/build"
+	"kmt/internal/diag"
 	"kmt/internal/kustfile"
+	"kmt/internal/kustomize"
 	"kmt/internal/manifest"
 	"kmt/internal/mask"
+	"kmt/internal/target"
 )
 
 // Stdin is the file name that positions in standard input carry.
@@ -66,23 +69,23 @@ func (s Source) IsBuilt() bool {
 
 // A Loader reads sources.
 type Loader struct {
-	Build     build.Options
+	Build     target.Options
 	Recursive bool
 	Stdin     io.Reader
-	Warn      func(message string)
+	Log       *diag.Log
 	// ForKubectl says that kubectl is to read the same files, and warns where it would read them otherwise.
 	ForKubectl bool
-	// Skipped gathers what was passed over in folders of manifests.
-	Skipped []manifest.Skipped
+	// Skipped gathers what was passed over in directories of manifests.
+	Skipped []diag.Skipped
 
 	stdinRead bool
 }
 
 // Objects returns the objects of all sources, in order. Finding none is an error.
-func (l *Loader) Objects(sources ...Source) ([]*manifest.Object, error) {
+func (l *Loader) Objects(ctx context.Context, sources ...Source) ([]*manifest.Object, error) {
 	var objects []*manifest.Object
 	for _, source := range sources {
-		more, err := l.objects(source)
+		more, err := l.objects(ctx, source)
 		if err != nil {
 			return nil, err
 		}
@@ -94,12 +97,12 @@ func (l *Loader) Objects(sources ...Source) ([]*manifest.Object, error) {
 	return objects, nil
 }
 
-func (l *Loader) objects(source Source) ([]*manifest.Object, error) {
+func (l *Loader) objects(ctx context.Context, source Source) ([]*manifest.Object, error) {
 	if !source.IsBuilt() {
-		docs, err := l.Documents(source)
+		docs, err := l.Documents(ctx, source)
 		return manifest.Objects(docs), err
 	}
-	result, err := l.Run(source.Path)
+	result, err := l.build(ctx, source.Path)
 	if err != nil {
 		return nil, err
 	}
@@ -118,26 +121,23 @@ func (l *Loader) Empty(sources []Source) error {
 	return errors.New(message)
 }
 
-// Run builds a kustomization and passes its warnings on.
-func (l *Loader) Run(dir string) (*build.Result, error) {
-	result, err := build.Run(dir, l.Build)
-	if err != nil {
-		return nil, err
+func (l *Loader) build(ctx context.Context, dir string) (*kustomize.Result, error) {
+	result, err := target.Overlay(dir, l.Build).Render(ctx, kustomize.NewBuilder(1))
+	if err == nil {
+		l.Log.Add(result.Warnings...)
 	}
-	for _, warning := range result.Warnings {
-		l.Warn(warning)
-	}
-	return result, nil
+	return result, err
 }
 
 // Documents returns a source's objects with their text.
-func (l *Loader) Documents(source Source) ([]manifest.Document, error) {
+func (l *Loader) Documents(ctx context.Context, source Source) ([]manifest.Document, error) {
 	var docs []manifest.Document
-	err := l.Each(source, func(name string, data []byte) error {
+	err := l.Each(ctx, source, func(name string, data []byte) error {
 		more, err := manifest.Parse(name, data)
 		docs = append(docs, more...)
 		if err == nil && l.ForKubectl && manifest.KubectlMisreads(data) {
-			l.Warn("kubectl apply would refuse " + name + " or drop part of it, as it ends a document only at a line of ---; pipe it through kmt sort")
+			l.Log.Add(diag.Position{File: name}.Warningf("kubectl-misreads", "kubectl apply would refuse this file or "+
+				"drop part of it, as it ends a document only at a line of ---; pipe it through kmt sort"))
 		}
 		return err
 	})
@@ -150,7 +150,7 @@ func (l *Loader) Documents(source Source) ([]manifest.Document, error) {
 }
 
 // Each calls use with the content of each file in a source. A kustomization counts as one file: its output.
-func (l *Loader) Each(source Source, use func(name string, data []byte) error) error {
+func (l *Loader) Each(ctx context.Context, source Source, use func(name string, data []byte) error) error {
 	read := func(name string, data []byte, err error) error {
 		if err != nil {
 			return err
@@ -159,14 +159,14 @@ func (l *Loader) Each(source Source, use func(name string, data []byte) error) e
 	}
 	switch {
 	case source.IsBuilt():
-		result, err := l.Run(source.Path)
+		result, err := l.build(ctx, source.Path)
 		if err != nil {
 			return err
 		}
 		data, err := result.YAML()
 		return read(source.Path, data, err)
 	case kustfile.IsHTTP(source.Path):
-		return read(fetch(source.Path))
+		return read(fetch(ctx, source.Path))
 	case source.Path == "-":
 		if l.stdinRead {
 			return errors.New("standard input can be read only once")
@@ -182,7 +182,7 @@ func (l *Loader) Each(source Source, use func(name string, data []byte) error) e
 	l.noteSkipped(others)
 	for _, file := range files {
 		if kustfile.IsKustomization(file) && file != source.Path {
-			l.Warn(file + " is not built: its folder is read as plain manifests")
+			l.Log.Add(diag.Position{File: file}.Warningf("not-built", "not built: its directory is read as plain manifests"))
 			continue
 		}
 		data, err := manifest.ReadFile(file)

@@ -1,14 +1,17 @@
 package input
 
 import (
+	"context"
+	"fmt"
 	"path/filepath"
 	"slices"
 
 	"sigs.k8s.io/kustomize/api/types"
 
-	"kmt/internal/build"
 	"kmt/internal/kinds"
 	"kmt/internal/kustfile"
+	"kmt/internal/kustomize"
+	"kmt/internal/kustomize/withschema"
 	"kmt/internal/manifest"
 	"kmt/internal/schema"
 )
@@ -16,10 +19,40 @@ import (
 // AutoSchema is the schema source that stands for the kinds that kmt knows, and the CRDs found in each build.
 const AutoSchema = "auto"
 
-// Schemas adds each source to set, in order. A source that adds nothing is an error.
-func (l *Loader) Schemas(set *schema.Set, paths ...string) error {
+// ReadSchemas returns kustomize's builtin schema with the sources added, as --schema reads them.
+func (l *Loader) ReadSchemas(ctx context.Context, paths ...string) (*schema.Set, error) {
+	base, err := withschema.BuiltinSchema()
+	if err != nil {
+		return nil, err
+	}
+	set := schema.New(base)
+	if err := l.Schemas(ctx, set, paths...); err != nil {
+		return nil, err
+	}
+	l.Log.Add(set.Warnings...)
+	return set, nil
+}
+
+// CRDs returns the CRDs of the build's schema, and those in paths. A path that has none is an error.
+func (l *Loader) CRDs(ctx context.Context, paths ...string) ([]*manifest.Object, error) {
+	crds := slices.Clone(l.Build.Schema.CRDs())
 	for _, path := range paths {
-		found, err := l.addSchemas(set, Source{Path: path})
+		set, err := l.ReadSchemas(ctx, path)
+		if err != nil {
+			return nil, err
+		}
+		if len(set.CRDs()) == 0 {
+			return nil, fmt.Errorf("--crds: %s holds no CustomResourceDefinition", path)
+		}
+		crds = append(crds, set.CRDs()...)
+	}
+	return crds, nil
+}
+
+// Schemas adds each source to set, in order. A source that adds nothing is an error.
+func (l *Loader) Schemas(ctx context.Context, set *schema.Set, paths ...string) error {
+	for _, path := range paths {
+		found, err := l.addSchemas(ctx, set, Source{Path: path})
 		if err != nil {
 			return err
 		}
@@ -33,7 +66,7 @@ func (l *Loader) Schemas(set *schema.Set, paths ...string) error {
 	return nil
 }
 
-func (l *Loader) addSchemas(set *schema.Set, source Source) (found bool, err error) {
+func (l *Loader) addSchemas(ctx context.Context, set *schema.Set, source Source) (found bool, err error) {
 	add := func(name string, data []byte) error {
 		some, err := set.Add(name, data)
 		found = found || some
@@ -44,13 +77,13 @@ func (l *Loader) addSchemas(set *schema.Set, source Source) (found bool, err err
 		set.Auto = true
 		return set.AddKnown(kinds.Custom()...), nil
 	case source.Path == "-":
-		err := l.Each(source, add)
+		err := l.Each(ctx, source, add)
 		return found, err
 	case source.IsBuilt():
 		if files := componentSchemas(source.Path); len(files) > 0 {
-			return true, l.Schemas(set, files...)
+			return true, l.Schemas(ctx, set, files...)
 		}
-		return l.addBuilt(set, source.Path)
+		return l.addBuilt(ctx, set, source.Path)
 	}
 	files, _, err := manifest.Files(source.Path, true)
 	if err != nil {
@@ -61,7 +94,7 @@ func (l *Loader) addSchemas(set *schema.Set, source Source) (found bool, err err
 		if err != nil {
 			return false, err
 		}
-		// What an earlier run wrote into the folder would bring back kinds that have since gone.
+		// What an earlier run wrote into the directory would bring back kinds that have since gone.
 		if file != source.Path && (kustfile.IsKustomization(file) || schema.GeneratedFormat(data) > 0) {
 			continue
 		}
@@ -74,10 +107,8 @@ func (l *Loader) addSchemas(set *schema.Set, source Source) (found bool, err err
 
 // componentSchemas returns the files that a Component names under openapi and configurations.
 func componentSchemas(dir string) []string {
-	path, _ := kustfile.Find(dir)
-	data, _ := manifest.ReadRegular(path) // if it cannot be read or parsed, the build will say so
-	file, err := kustfile.Parse(path, data)
-	if err != nil || file.Kind != types.ComponentKind || file.OpenAPI["path"] == "" {
+	file := kustfile.Read(dir) // if it cannot be read or parsed, the build will say so
+	if file == nil || file.Kind != types.ComponentKind || file.OpenAPI["path"] == "" {
 		return nil
 	}
 	files := []string{filepath.Join(dir, file.OpenAPI["path"])}
@@ -91,11 +122,11 @@ func componentSchemas(dir string) []string {
 }
 
 // addBuilt adds the CRDs that a kustomization builds, the kinds in it that kmt knows, and its own schemas.
-func (l *Loader) addBuilt(set *schema.Set, dir string) (found bool, err error) {
+func (l *Loader) addBuilt(ctx context.Context, set *schema.Set, dir string) (found bool, err error) {
 	// Without a schema it may not build: replicas, for one, refuses a kind that it does not know.
-	builder := Loader{Build: l.Build, Warn: func(string) {}}
+	builder := Loader{Build: l.Build}
 	builder.Build.Schema = set.Automatic()
-	result, err := builder.Run(dir)
+	result, err := builder.build(ctx, dir)
 	if err != nil {
 		return false, err
 	}
@@ -103,7 +134,8 @@ func (l *Loader) addBuilt(set *schema.Set, dir string) (found bool, err error) {
 	if err != nil {
 		return false, err
 	}
-	if found, err = set.AddObjects(objects); err != nil {
+	found, err = set.AddObjects(objects)
+	if err != nil {
 		return false, err
 	}
 	for _, o := range objects {
@@ -124,17 +156,12 @@ func (l *Loader) addBuilt(set *schema.Set, dir string) (found bool, err error) {
 
 // ownSchemas returns the files that a build's kustomizations name under openapi and crds.
 // kustomize reads one schema at most, so a merged one must hold them all.
-func ownSchemas(inputs []build.Input) []string {
+func ownSchemas(inputs kustomize.Inputs) []string {
 	var files []string
-	for _, input := range inputs {
-		if k := input.Kustomization; k != nil {
-			for _, name := range append([]string{k.OpenAPI["path"]}, k.Crds...) {
-				if name != "" && !filepath.IsAbs(name) {
-					name = filepath.Join(k.Dir(), name)
-				}
-				if name != "" && !slices.Contains(files, name) {
-					files = append(files, name)
-				}
+	for _, k := range inputs.Kustomizations() {
+		for _, name := range append([]string{k.OpenAPI["path"]}, k.Crds...) {
+			if name != "" && !slices.Contains(files, k.Join(name)) {
+				files = append(files, k.Join(name))
 			}
 		}
 	}

@@ -4,15 +4,16 @@ import (
 	"os"
 	"path/filepath"
 
+	"kmt/internal/diag"
 	"kmt/internal/manifest"
 	"kmt/internal/repo"
 )
 
-// noteSkipped records those of the entries passed over in a folder that the user may have meant to be read.
+// noteSkipped records those of the entries passed over in a directory that the user may have meant to be read.
 func (l *Loader) noteSkipped(paths []string) {
 	for _, path := range paths {
 		if reason := l.whySkipped(path); reason != "" {
-			l.Skipped = append(l.Skipped, manifest.Skipped{Path: filepath.ToSlash(path), Reason: reason})
+			l.Skipped = append(l.Skipped, diag.Skipped{Path: filepath.ToSlash(path), Reason: reason})
 		}
 	}
 }

@@ -1,12 +1,14 @@
 package input
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"net/http"
 	"strings"
 	"time"
 
+	"kmt/internal/diag"
 	"kmt/internal/manifest"
 	"kmt/internal/mask"
 )
@@ -18,11 +20,15 @@ func nameOf(url string) string {
 }
 
 // fetch reads a URL given with -f.
-func fetch(url string) (name string, data []byte, err error) {
+func fetch(ctx context.Context, url string) (name string, data []byte, err error) {
 	name = nameOf(url)
-	response, err := (&http.Client{Timeout: time.Minute}).Get(url)
+	var response *http.Response
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
+	if err == nil {
+		response, err = (&http.Client{Timeout: time.Minute}).Do(request)
+	}
 	if err != nil {
-		return name, nil, manifest.FileError(name, errors.Unwrap(err))
+		return name, nil, diag.FileError(name, errors.Unwrap(err))
 	}
 	defer response.Body.Close()
 	if response.StatusCode != http.StatusOK {

@@ -6,7 +6,9 @@ var (
 	template = []string{"spec/template"}
 	selector = []string{"spec/selector"}
 	cluster  = Kind{ClusterScoped: true}
-	roleRef  = []ReferenceGroup{{To: []string{"Role." + rbac, "ClusterRole." + rbac}, Paths: []string{"roleRef/name"}, Qualified: true}}
+	roleRef  = []ReferenceGroup{
+		{To: []string{"Role." + rbac, "ClusterRole." + rbac}, Paths: []string{"roleRef/name"}, Qualified: true},
+	}
 )
 
 // builtin is keyed by "Kind.group". A namespaced kind of which there is nothing more to say is left out.
@@ -23,11 +25,13 @@ var builtin = map[string]Kind{
 	"Job.batch":     {PodTemplates: template, Immutable: []string{"spec/selector", "spec/template/spec/containers"}},
 	"CronJob.batch": {PodTemplates: []string{"spec/jobTemplate/spec/template"}},
 
-	"Secret":                    {Immutable: []string{"type"}},
-	"Service":                   {Immutable: []string{"spec/clusterIP"}},
-	"PersistentVolumeClaim":     {Immutable: []string{"spec/accessModes", "spec/storageClassName", "spec/volumeMode"}},
-	"ServiceAccount":            {References: []ReferenceGroup{{To: []string{"Secret"}, Paths: []string{"imagePullSecrets/name"}}}},
-	"Ingress.networking.k8s.io": {References: []ReferenceGroup{{To: []string{"Secret"}, Paths: []string{"spec/tls/secretName"}}}},
+	"Secret":                {Immutable: []string{"type"}},
+	"Service":               {Immutable: []string{"spec/clusterIP"}},
+	"PersistentVolumeClaim": {Immutable: []string{"spec/accessModes", "spec/storageClassName", "spec/volumeMode"}},
+	"ServiceAccount": {References: []ReferenceGroup{{To: []string{"Secret"},
+		Paths: []string{"imagePullSecrets/name"}}}},
+	"Ingress.networking.k8s.io": {References: []ReferenceGroup{{To: []string{"Secret"},
+		Paths: []string{"spec/tls/secretName"}}}},
 
 	"RoleBinding." + rbac:        {Immutable: []string{"roleRef"}, References: roleRef},
 	"ClusterRoleBinding." + rbac: {Immutable: []string{"roleRef"}, References: roleRef, ClusterScoped: true},
@@ -60,7 +64,8 @@ var builtin = map[string]Kind{
 	"ResourceSlice.resource.k8s.io":                           cluster,
 	"RuntimeClass.node.k8s.io":                                cluster,
 	"ServiceCIDR.networking.k8s.io":                           cluster,
-	"StorageClass.storage.k8s.io":                             {ClusterScoped: true, Immutable: []string{"provisioner", "parameters"}},
-	"VolumeAttachment.storage.k8s.io":                         cluster,
-	"VolumeAttributesClass.storage.k8s.io":                    cluster,
+	"StorageClass.storage.k8s.io": {ClusterScoped: true,
+		Immutable: []string{"provisioner", "parameters"}},
+	"VolumeAttachment.storage.k8s.io":      cluster,
+	"VolumeAttributesClass.storage.k8s.io": cluster,
 }

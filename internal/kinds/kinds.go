@@ -50,7 +50,7 @@ type Kind struct {
 	Images []string `json:"images,omitzero"`
 	// Lists says how a patch treats each list. In these paths, * stands for any key of a mapping.
 	Lists map[string]List `json:"lists,omitzero"`
-	// References are the names of other objects that stand outside any pod spec.
+	// References are the names of other objects that are outside any pod spec.
 	References []ReferenceGroup `json:"references,omitzero"`
 	// Strip lists fields that the kind does not have, and that kustomize adds by mistake.
 	Strip []string `json:"strip,omitzero"`
@@ -92,7 +92,9 @@ func Custom() []schema.GroupKind { return names(custom()) }
 
 // Workloads returns the built-in kinds that make pods.
 func Workloads() []schema.GroupKind {
-	return slices.DeleteFunc(Builtin(), func(kind schema.GroupKind) bool { return len(builtin[kind.String()].PodTemplates) == 0 })
+	return slices.DeleteFunc(Builtin(), func(kind schema.GroupKind) bool {
+		return len(builtin[kind.String()].PodTemplates) == 0
+	})
 }
 
 func names(table map[string]Kind) []schema.GroupKind {

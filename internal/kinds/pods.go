@@ -16,7 +16,9 @@ func PodSpecs(o *manifest.Object) []PodSpec {
 	var specs []PodSpec
 	add := func(at manifest.Path, template manifest.Fields) {
 		if spec, ok := template["spec"].(manifest.Fields); ok {
-			specs = append(specs, PodSpec{Path: at.Key("spec"), Spec: spec, Metadata: manifest.Get[manifest.Fields](template, "metadata")})
+			specs = append(specs, PodSpec{
+				Path: at.Key("spec"), Spec: spec, Metadata: manifest.Get[manifest.Fields](template, "metadata"),
+			})
 		}
 	}
 	gvk := o.GroupVersionKind()

@@ -45,7 +45,7 @@ type ReferenceGroup struct {
 	// Qualified says that fields beside the name may give its kind, group and namespace.
 	// Where they give no kind, it is the first of To.
 	Qualified bool `json:"qualified,omitzero"`
-	// Stock gives a qualified reference to stock kustomize too, which goes by the name alone.
+	// Stock gives a qualified reference to stock kustomize too, which uses only the name.
 	Stock bool `json:"stock,omitzero"`
 }
 

@@ -47,7 +47,8 @@ func readRules(files fs.FS) (map[string]Kind, error) {
 			return nil, err
 		}
 		for _, o := range manifest.Objects(docs) {
-			if table[o.GetName()], err = ParseRules(o); err != nil {
+			table[o.GetName()], err = ParseRules(o)
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -58,7 +59,8 @@ func readRules(files fs.FS) (map[string]Kind, error) {
 // ParseRules reads a KindRules document. Its name is that of the kind, written "Kind.group".
 func ParseRules(o *manifest.Object) (Kind, error) {
 	if o.GetAPIVersion() != RulesVersion {
-		return Kind{}, o.Pos.Errorf("this release of kmt reads %s of apiVersion %s, not %s", RulesKind, RulesVersion, o.GetAPIVersion())
+		return Kind{}, o.Pos.Errorf("this release of kmt reads %s of apiVersion %s, not %s", RulesKind, RulesVersion,
+			o.GetAPIVersion())
 	}
 	if IsBuiltin(schema.ParseGroupKind(o.GetName()).Group) {
 		return Kind{}, o.Pos.Errorf("%s: the name must be a custom kind and its group, such as Rollout.argoproj.io", o.ID())
@@ -84,7 +86,7 @@ func (e *FieldError) Error() string { return e.Key + ": " + e.Err.Error() }
 
 // Decode reads a Kind from its JSON form. A field that it does not know is an error.
 func Decode(fields manifest.Fields) (Kind, error) {
-	// The converter does not say where a value of the wrong type stands, so each key is first tried alone.
+	// The converter does not say where a value of the wrong type is, so each key is first tried alone.
 	for _, key := range slices.Sorted(maps.Keys(fields)) {
 		if _, err := convert(manifest.Fields{key: fields[key]}); err != nil {
 			return Kind{}, &FieldError{Key: key, Err: err}

@@ -26,7 +26,7 @@ func (f *File) Charts() []Chart {
 	return charts
 }
 
-// Dir returns the folder, absolute or from the kustomization's, in which the engine looks before it pulls the chart.
+// Dir returns the directory, absolute or from the kustomization's, in which the engine looks before it pulls the chart.
 func (c Chart) Dir() string {
 	home := cmp.Or(c.ChartHome, types.HelmDefaultHome)
 	if c.Version != "" && c.Repo != "" {

@@ -2,6 +2,7 @@
 package kustfile
 
 import (
+	"cmp"
 	"encoding/json"
 	"os"
 	"path/filepath"
@@ -13,15 +14,16 @@ import (
 	"sigs.k8s.io/kustomize/api/konfig"
 	"sigs.k8s.io/kustomize/api/types"
 
+	"kmt/internal/diag"
 	"kmt/internal/manifest"
 )
 
 // A File is a kustomization as written: deprecated fields have not been folded into their successors.
 type File struct {
 	types.Kustomization
-	Path  string
-	chunk manifest.Chunk
-	root  func() *yaml.Node
+	Path, Name string // absolute, and for messages
+	Chunk      manifest.Chunk
+	root       func() *yaml.Node
 }
 
 // IsKustomization reports whether path has a name that kustomize looks for.
@@ -41,24 +43,45 @@ func Find(dir string) (path string, found bool) {
 }
 
 // Parse reads a kustomization with kustomize's own decoder, so the two agree on what it includes.
-func Parse(path string, data []byte) (*File, error) {
-	text, err := manifest.Text(path, data)
-	if err != nil {
-		return nil, err
-	}
-	f := &File{Path: path, chunk: manifest.Chunk{Text: text, Pos: manifest.Position{File: path, Line: 1}}}
-	f.root = sync.OnceValue(f.chunk.Node)
+func Parse(path, name string, data []byte) (*File, error) {
+	f := &File{Path: path, Name: name, Chunk: manifest.Whole(name, data)}
+	f.root = sync.OnceValue(f.Chunk.Node)
 	if err := f.Unmarshal(data); err != nil {
-		return nil, &manifest.Error{Pos: manifest.Position{File: path}, Err: err}
+		return nil, diag.Position{File: name}.Errorf("%w", err)
 	}
 	return f, nil
 }
 
-// Dir returns the folder that the file's relative paths start from.
+// Read returns the kustomization in dir, or nil if there is none that parses. Its Path is as relative as dir is.
+func Read(dir string) *File {
+	path, found := Find(dir)
+	if !found {
+		return nil
+	}
+	data, _ := manifest.ReadRegular(path) // a build reports both errors
+	file, _ := Parse(path, path, data)
+	return file
+}
+
+// Dir returns the directory that the file's relative paths start from.
 func (f *File) Dir() string { return filepath.Dir(f.Path) }
 
+// Join returns the path of one of the file's entries.
+func (f *File) Join(target string) string {
+	if filepath.IsAbs(target) {
+		return target
+	}
+	return filepath.Join(f.Dir(), target)
+}
+
+// Resolve is Join with any links on this disk followed, as they are in the paths that kustomize reads.
+func (f *File) Resolve(target string) string {
+	linked, _ := filepath.EvalSymlinks(f.Join(target))
+	return cmp.Or(linked, f.Join(target))
+}
+
 // Pos returns the line of the field at path, or of as much of the path as is written.
-func (f *File) Pos(path manifest.Path) manifest.Position {
+func (f *File) Pos(path manifest.Path) diag.Position {
 	// kustomize matches keys without regard to case.
 	if root := f.root(); len(path) > 0 {
 		for i := 0; i < len(root.Content); i += 2 {
@@ -68,19 +91,21 @@ func (f *File) Pos(path manifest.Path) manifest.Position {
 		}
 	}
 	node, _ := manifest.Follow(f.root(), path)
-	return f.chunk.PosOf(node)
+	return f.Chunk.PosOf(node)
 }
 
-// DeprecatedFields returns the names of the fields that the engine warns of.
-func (f *File) DeprecatedFields() []string {
-	var fields []string
-	for _, warning := range *f.CheckDeprecatedFields() {
-		// Each reads: # Warning: 'FIELD' is deprecated.
-		if parts := strings.Split(warning, "'"); len(parts) > 1 {
-			fields = append(fields, parts[1])
+// Deprecations returns kustomize's warnings of deprecated fields, each at its line.
+func (f *File) Deprecations() (warnings []diag.Diagnostic) {
+	for _, text := range *f.CheckDeprecatedFields() {
+		// Each reads: # Warning: 'FIELD' is deprecated. Please use 'OTHER' instead.
+		if parts := strings.Split(text, "'"); len(parts) > 3 {
+			warning := f.Pos(manifest.Keys(parts[1])).Warningf("deprecated-field", "%s is deprecated; use %s", parts[1],
+				parts[3])
+			warning.Severity = diag.Deprecation
+			warnings = append(warnings, warning)
 		}
 	}
-	return fields
+	return warnings
 }
 
 // JSON returns the kustomization, with any edits, as the engine can read it.

@@ -20,10 +20,11 @@ var (
 // IsRemote reports whether kustomize would fetch target, by git or HTTP, if no local file had that name.
 func IsRemote(target string) bool {
 	// An Origin is the one public way to kustomize's own parser. A path such as icons@2x/base is no URL to it.
-	return withScheme.MatchString(target) || withoutScheme.MatchString(target) && new(resource.Origin).Append(target).Repo != ""
+	return withScheme.MatchString(target) ||
+		withoutScheme.MatchString(target) && new(resource.Origin).Append(target).Repo != ""
 }
 
-// IsHTTP reports whether kustomize would fetch target where only a file may stand.
+// IsHTTP reports whether kustomize would fetch target where only a file is allowed.
 func IsHTTP(target string) bool {
 	scheme, _, _ := strings.Cut(target, "://")
 	return scheme != target && (strings.EqualFold(scheme, "http") || strings.EqualFold(scheme, "https"))

@@ -30,7 +30,7 @@ func TestHost(t *testing.T) {
 
 func TestURLWithLineBreakIsStillARef(t *testing.T) {
 	for _, field := range []string{"resources", "components", "transformers"} {
-		file, err := Parse("kustomization.yaml", []byte(field+`: ["file:///a/b?ref=-x&y=\nz"]`))
+		file, err := Parse("kustomization.yaml", "kustomization.yaml", []byte(field+`: ["file:///a/b?ref=-x&y=\nz"]`))
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -50,14 +50,16 @@ func jsonValue(value any) (_ any, err error) {
 			if !ok {
 				name = fmt.Sprint(key)
 			}
-			if fields[name], err = jsonValue(child); err != nil {
+			fields[name], err = jsonValue(child)
+			if err != nil {
 				return nil, err
 			}
 		}
 		return fields, nil
 	case []any:
 		for i, item := range value {
-			if value[i], err = jsonValue(item); err != nil {
+			value[i], err = jsonValue(item)
+			if err != nil {
 				return nil, err
 			}
 		}

@@ -161,7 +161,8 @@ func (v Value) Documents() ([]Document, error) {
 	return []Document{{Chunk: v.Chunk, Object: object}}, nil
 }
 
-// checkJoined refuses two objects with no --- between them. Read as one, the first is lost, and a Secret's data passes for the second's.
+// checkJoined refuses two objects with no --- between them.
+// Read as one, the first is lost, and a Secret's data passes for the second's.
 func (c Chunk) checkJoined() error {
 	if strings.Count("\n"+c.Text, "\nkind:")+strings.Count(c.Text, byteOrderMark+"kind:") < 2 {
 		return nil
@@ -198,12 +199,13 @@ func (o *Object) checkIdentity() error {
 	case o.ID().Name != "":
 		return nil
 	case strings.HasPrefix(o.GetAPIVersion(), "kustomize.config.k8s.io/"):
-		return o.Pos.Errorf("this is a kustomization, not a manifest; name its folder, without -f, to build it")
+		return o.Pos.Errorf("this is a kustomization, not a manifest; name its directory, without -f, to build it")
 	}
 	return o.Pos.Errorf("%s has no metadata.name", FirstWord(o.GetKind()))
 }
 
-// FirstWord returns as much of a kind or name as is safe to quote. YAML joins a stray indented line, which may be a Secret's, to the value above.
+// FirstWord returns as much of a kind or name as is safe to quote.
+// YAML joins a stray indented line, which may be a Secret's, to the value above.
 func FirstWord(text string) string {
 	if end := strings.IndexFunc(text, unicode.IsSpace); end >= 0 {
 		return text[:end]

@@ -4,21 +4,14 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
+
+	"kmt/internal/diag"
+	"kmt/internal/memo"
 )
 
-// A Skipped is a path that may hold deployment configuration, and that a command did not look into.
-type Skipped struct {
-	Path   string `json:"path"` // with forward slashes
-	Reason string `json:"reason"`
-}
-
-// Line returns the path and the reason, after words such as "not compared".
-func (s Skipped) Line(label string) string { return label + ": " + s.Path + " (" + s.Reason + ")" }
-
-// HasExtension reports whether kubectl, reading a folder, would take this file.
+// HasExtension reports whether kubectl, reading a directory, would take this file.
 func HasExtension(name string) bool {
 	return slices.Contains([]string{".yaml", ".yml", ".json"}, filepath.Ext(name))
 }
@@ -26,30 +19,33 @@ func HasExtension(name string) bool {
 // MayBeManifest is HasExtension without regard to case.
 func MayBeManifest(name string) bool { return HasExtension(strings.ToLower(name)) }
 
+// scalarAhead matches a value that is no mapping, as that of a property in a JSON schema is.
+const scalarAhead = `(?: *(?:[^\s{]|\{[{%])|\s+[\w./"'-]+\s*$)`
+
 var (
-	apiVersionKey = regexp.MustCompile(`(?m)(?:^|[\r{,])[\s-]*["']?apiVersion["']? *:`)
-	kindKey       = regexp.MustCompile(`(?m)(?:^|[\r{,])[\s-]*["']?kind["']? *:`)
+	apiVersionKey = memo.Regexp(`(?m)(?:^|[\r{,])[\s-]*["']?(?i:apiVersion)["']? *:` + scalarAhead)
+	kindKey       = memo.Regexp(`(?m)(?:^|[\r{,])[\s-]*["']?kind["']? *:` + scalarAhead)
 )
 
 // LooksLikeManifest reports whether a file has the keys of a Kubernetes object. It need not parse.
 func LooksLikeManifest(data []byte) bool {
 	text, _ := Text("", data) // what is not text is no manifest
-	return strings.Contains(text, "apiVersion") && apiVersionKey.MatchString(text) && kindKey.MatchString(text)
+	return strings.Contains(text, "kind") && kindKey().MatchString(text) && apiVersionKey().MatchString(text)
 }
 
-// Files returns path itself or, for a folder, its manifest files in path order. It also returns the entries that it
+// Files returns path itself or, for a directory, its manifest files in path order. It also returns the entries that it
 // passes over, as kubectl does, and any pipe or device: nobody has named that, and reading it could wait for ever.
 func Files(path string, recursive bool) (files, others []string, err error) {
 	info, err := os.Stat(path)
 	if err != nil {
-		return nil, nil, FileError(path, err)
+		return nil, nil, diag.FileError(path, err)
 	}
 	if !info.IsDir() {
 		return []string{path}, nil, nil
 	}
 	entries, err := os.ReadDir(path)
 	if err != nil {
-		return nil, nil, FileError(path, err)
+		return nil, nil, diag.FileError(path, err)
 	}
 	for _, entry := range entries {
 		child := filepath.Join(path, entry.Name())

@@ -4,13 +4,14 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
-	"regexp"
 	"strings"
+
+	"kmt/internal/memo"
 
 	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
 )
 
-var unusualMarker = regexp.MustCompile(`^(\.\.\.|%YAML|\x{feff}---|---\s+[^\s#])`)
+var unusualMarker = memo.Regexp(`^(\.\.\.|%YAML|\x{feff}---|---\s+[^\s#])`)
 
 // KubectlMisreads reports whether kubectl -f would refuse a file that Parse takes, or drop some
 // of its documents. kubectl cuts YAML only at a line of three dashes and nothing else.
@@ -18,7 +19,7 @@ func KubectlMisreads(data []byte) bool {
 	text, _ := Text("", data) // Parse has done the same
 	unusual := false
 	for line := range strings.Lines(text) {
-		unusual = unusual || unusualMarker.MatchString(line)
+		unusual = unusual || unusualMarker().MatchString(line)
 	}
 	if !unusual {
 		return false

@@ -4,8 +4,10 @@ import (
 	"errors"
 	"io"
 	"os"
-	"regexp"
 	"strings"
+
+	"kmt/internal/diag"
+	"kmt/internal/memo"
 
 	yaml "go.yaml.in/yaml/v3"
 )
@@ -26,10 +28,10 @@ const (
 func ReadAll(name string, r io.Reader) ([]byte, error) {
 	data, err := io.ReadAll(io.LimitReader(r, MaxFileSize+1))
 	if err != nil {
-		return nil, FileError(name, err)
+		return nil, diag.FileError(name, err)
 	}
 	if len(data) > MaxFileSize {
-		return nil, &Error{Pos: Position{File: name}, Err: ErrTooLarge}
+		return nil, diag.FileError(name, ErrTooLarge)
 	}
 	return data, nil
 }
@@ -41,7 +43,7 @@ var ErrTooLarge = errors.New("larger than the limit of 64 MiB")
 func ReadFile(path string) ([]byte, error) {
 	file, err := os.Open(path)
 	if err != nil {
-		return nil, FileError(path, err)
+		return nil, diag.FileError(path, err)
 	}
 	defer file.Close()
 	return ReadAll(path, file)
@@ -53,17 +55,9 @@ var ErrNotRegular = errors.New("not a regular file")
 // ReadRegular is ReadFile for a path that kmt has come across, and that no user has named.
 func ReadRegular(path string) ([]byte, error) {
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() && !info.IsDir() {
-		return nil, FileError(path, ErrNotRegular)
+		return nil, diag.FileError(path, ErrNotRegular)
 	}
 	return ReadFile(path)
-}
-
-// FileError words a failed file operation as "path: cause".
-func FileError(path string, err error) error {
-	if pathErr, ok := errors.AsType[*os.PathError](err); ok {
-		err = pathErr.Err
-	}
-	return &Error{Pos: Position{File: path}, Err: err}
 }
 
 // CheckLimits refuses the documents of a file if they nest too deeply or expand too far. Text that is not YAML passes.
@@ -77,7 +71,8 @@ func CheckLimits(chunks ...Chunk) error {
 		if err != nil {
 			return err
 		}
-		if total += aliased; total > MaxAliasedInFile {
+		total += aliased
+		if total > MaxAliasedInFile {
 			return chunk.Pos.Errorf("the file's aliases expand past the limit of %d values", MaxAliasedInFile)
 		}
 	}
@@ -102,7 +97,7 @@ func (c Chunk) tooDeep(line int) error {
 	return c.at(line).Errorf("nested deeper than the limit of %d levels", MaxDepth)
 }
 
-var anchorName = regexp.MustCompile(`&[\w-]+`)
+var anchorName = memo.Regexp(`&[\w-]+`)
 
 // mayHaveAlias spares most documents a second parse: an alias repeats the name of an anchor.
 func mayHaveAlias(text string) bool {
@@ -110,7 +105,7 @@ func mayHaveAlias(text string) bool {
 		return false
 	}
 	const worthSearching = 50
-	anchors := anchorName.FindAllString(text, worthSearching)
+	anchors := anchorName().FindAllString(text, worthSearching)
 	for _, anchor := range anchors {
 		if strings.Contains(text, "*"+anchor[1:]) {
 			return true
@@ -167,10 +162,12 @@ func (m *measurer) measure(node *yaml.Node, depth int) (extent, error) {
 	size := extent{values: 1 + len(node.Value)/bytesPerValue}
 	if node.Kind == yaml.AliasNode {
 		var complete bool
-		if size, complete = m.anchors[node.Alias]; !complete {
-			return size, m.chunk.at(node.Line).Errorf("an alias stands inside its own anchor, so it expands without end")
+		size, complete = m.anchors[node.Alias]
+		if !complete {
+			return size, m.chunk.at(node.Line).Errorf("an alias is inside its own anchor, so it expands without end")
 		}
-		if m.aliased += size.values; m.aliased > MaxAliased {
+		m.aliased += size.values
+		if m.aliased > MaxAliased {
 			return size, m.chunk.at(node.Line).Errorf("aliases expand past the limit of %d values", MaxAliased)
 		}
 	}

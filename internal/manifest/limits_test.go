@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+
+	"kmt/internal/diag"
 )
 
 // nested returns several ways to put a scalar inside that many collections.
@@ -25,7 +27,8 @@ func nested(levels int) map[string]string {
 		"dashes":              wrap("- ", "", levels),
 		"indentation":         indented.String(),
 		"Unicode line breaks": unusual.String(),
-		"aliases":             "a: &a " + wrap("[", "]", levels/2) + "b: " + strings.Replace(wrap("[", "]", levels-levels/2-1), "x", "*a", 1),
+		"aliases": "a: &a " + wrap("[", "]", levels/2) + "b: " +
+			strings.Replace(wrap("[", "]", levels-levels/2-1), "x", "*a", 1),
 	}
 }
 
@@ -48,7 +51,9 @@ func TestDepthLimit(t *testing.T) {
 }
 
 func aliasing(anchor string, uses int) Chunk {
-	return Chunk{Text: "a: &a " + anchor + "\nb: [" + strings.Repeat("*a,", uses) + "]\n", Pos: Position{"f", 1}}
+	return Chunk{
+		Text: "a: &a " + anchor + "\nb: [" + strings.Repeat("*a,", uses) + "]\n", Pos: diag.Position{File: "f", Line: 1},
+	}
 }
 
 func TestAliasLimits(t *testing.T) {
@@ -58,12 +63,15 @@ func TestAliasLimits(t *testing.T) {
 		chunks []Chunk
 		want   string
 	}{
-		"at the limit":      {[]Chunk{full, full, full, full, full}, "<nil>"},
-		"one alias more":    {[]Chunk{aliasing(hundred, 1001)}, "f:2: aliases expand past the limit of 100000 values"},
-		"one document more": {[]Chunk{full, full, full, full, full, full}, "f:1: the file's aliases expand past the limit of 500000 values"},
-		"a long scalar":     {[]Chunk{aliasing(strings.Repeat("x", 64_000), 100)}, "f:2: aliases expand past the limit of 100000 values"},
-		"its own anchor":    {[]Chunk{aliasing("[*a]", 0)}, "f:1: an alias stands inside its own anchor, so it expands without end"},
-		"not YAML":          {[]Chunk{{Text: "if (&a && *a) {\n"}}, "<nil>"},
+		"at the limit":   {[]Chunk{full, full, full, full, full}, "<nil>"},
+		"one alias more": {[]Chunk{aliasing(hundred, 1001)}, "f:2: aliases expand past the limit of 100000 values"},
+		"one document more": {[]Chunk{full, full, full, full, full, full},
+			"f:1: the file's aliases expand past the limit of 500000 values"},
+		"a long scalar": {[]Chunk{aliasing(strings.Repeat("x", 64_000), 100)},
+			"f:2: aliases expand past the limit of 100000 values"},
+		"its own anchor": {[]Chunk{aliasing("[*a]", 0)},
+			"f:1: an alias is inside its own anchor, so it expands without end"},
+		"not YAML": {[]Chunk{{Text: "if (&a && *a) {\n"}}, "<nil>"},
 	} {
 		if got := fmt.Sprint(CheckLimits(test.chunks...)); got != test.want {
 			t.Errorf("%s: got %s, want %s", name, got, test.want)
@@ -84,7 +92,9 @@ func TestSizeLimit(t *testing.T) {
 // FuzzLimits holds that the quick look never spares a document which measuring it would refuse.
 // It repeats its input, since chance alone would never nest 200 levels.
 func FuzzLimits(f *testing.F) {
-	for _, seed := range [][2]string{{"[", "]"}, {"[a: ", "]"}, {"- ", ""}, {"? ", ""}, {`{"}": `, "}"}, {"&a [*a,", "]"}, {"[!a] ", "]"}} {
+	for _, seed := range [][2]string{
+		{"[", "]"}, {"[a: ", "]"}, {"- ", ""}, {"? ", ""}, {`{"}": `, "}"}, {"&a [*a,", "]"}, {"[!a] ", "]"},
+	} {
 		f.Add("", seed[0], seed[1], uint8(101))
 	}
 	f.Fuzz(func(t *testing.T, start, left, right string, n uint8) {

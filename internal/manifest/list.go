@@ -93,7 +93,8 @@ func (c Chunk) itemTexts() (wrapper Chunk, items []Chunk) {
 	for i := first; i < end; i++ {
 		if indentOf(lines[i]) == dash && strings.HasPrefix(lines[i][dash:], "-") {
 			start := i
-			for start > first && IsBlankOrComment(lines[start-1]) && strings.TrimSpace(lines[start-1]) != "" && indentOf(lines[start-1]) <= dash {
+			for start > first && IsBlankOrComment(lines[start-1]) && strings.TrimSpace(lines[start-1]) != "" &&
+				indentOf(lines[start-1]) <= dash {
 				start-- // comments above an item belong to it
 			}
 			lines[i] = lines[i][:dash] + " " + lines[i][dash+1:]

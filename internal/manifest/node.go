@@ -2,6 +2,8 @@ package manifest
 
 import (
 	yaml "go.yaml.in/yaml/v3"
+
+	"kmt/internal/diag"
 )
 
 // Node parses the chunk into a tree that knows its lines. Broken or empty YAML gives an empty node.
@@ -14,11 +16,12 @@ func (c Chunk) Node() *yaml.Node {
 }
 
 // PosOf returns the place in the file of a node from c.Node.
-func (c Chunk) PosOf(node *yaml.Node) Position { return c.at(node.Line) }
+func (c Chunk) PosOf(node *yaml.Node) diag.Position { return c.at(node.Line) }
 
 // Entry returns the key and value nodes of a mapping's entry, or nils. The last of two equal keys wins.
 func Entry(mapping *yaml.Node, name string) (key, value *yaml.Node) {
-	if mapping = dealias(mapping); mapping == nil || mapping.Kind != yaml.MappingNode {
+	mapping = dealias(mapping)
+	if mapping == nil || mapping.Kind != yaml.MappingNode {
 		return nil, nil
 	}
 	for i := len(mapping.Content) - 2; i >= 0; i -= 2 {
@@ -74,4 +77,31 @@ func listItem(list *yaml.Node, step Step) *yaml.Node {
 		}
 	}
 	return nil
+}
+
+// MergedEntry is Entry, with the entries that a << key brings in.
+func MergedEntry(mapping *yaml.Node, name string) (key, value *yaml.Node) {
+	_, merged := Entry(mapping, "<<")
+	for _, source := range append([]*yaml.Node{mapping, merged}, Items(merged)...) {
+		if key, value := Entry(source, name); key != nil {
+			return key, value
+		}
+	}
+	return nil, nil
+}
+
+// Items returns the items of a list, or nil for any other node.
+func Items(list *yaml.Node) []*yaml.Node {
+	if list == nil || list.Kind != yaml.SequenceNode {
+		return nil
+	}
+	return list.Content
+}
+
+// Scalar returns the text of a mapping's entry, or "".
+func Scalar(mapping *yaml.Node, key string) string {
+	if _, value := MergedEntry(mapping, key); value != nil {
+		return value.Value
+	}
+	return ""
 }

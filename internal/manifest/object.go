@@ -1,4 +1,4 @@
-// Package manifest reads Kubernetes objects from files, folders and streams,
+// Package manifest reads Kubernetes objects from files, directories and streams,
 // and remembers where each one came from.
 package manifest
 
@@ -6,6 +6,8 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+
+	"kmt/internal/diag"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -21,7 +23,7 @@ type Fields = map[string]any
 // An Object is one Kubernetes object. Stages share Objects, so each one clones before it edits.
 type Object struct {
 	unstructured.Unstructured
-	Pos Position
+	Pos diag.Position
 }
 
 // New wraps fields that have no place in a file.
@@ -65,10 +67,12 @@ func Duplicate(copies ...*Object) error {
 	return fmt.Errorf("defined %s, %s", times, where)
 }
 
-// ID returns o's identity. An object that has only a generateName goes by that.
+// ID returns o's identity. An object that has only a generateName is identified by that.
 func (o *Object) ID() ID {
 	gvk := o.GroupVersionKind()
-	return ID{Group: gvk.Group, Kind: gvk.Kind, Namespace: o.GetNamespace(), Name: cmp.Or(o.GetName(), o.GetGenerateName())}
+	return ID{
+		Group: gvk.Group, Kind: gvk.Kind, Namespace: o.GetNamespace(), Name: cmp.Or(o.GetName(), o.GetGenerateName()),
+	}
 }
 
 // Is reports whether o is of the given kind.
@@ -112,31 +116,3 @@ func (id ID) Compare(other ID) int {
 	return cmp.Or(cmp.Compare(id.Namespace, other.Namespace), cmp.Compare(id.Group, other.Group),
 		cmp.Compare(id.Kind, other.Kind), cmp.Compare(id.Name, other.Name))
 }
-
-// A Position is a place in a file. Line counts from 1, and is 0 where only the file is known.
-type Position struct {
-	File string
-	Line int
-}
-
-func (p Position) String() string {
-	if p.Line == 0 {
-		return p.File
-	}
-	return fmt.Sprintf("%s:%d", p.File, p.Line)
-}
-
-// Errorf returns an Error at p.
-func (p Position) Errorf(format string, args ...any) error {
-	return &Error{Pos: p, Err: fmt.Errorf(format, args...)}
-}
-
-// An Error is a fault in a user's file.
-type Error struct {
-	Pos Position
-	Err error
-}
-
-func (e *Error) Error() string { return e.Pos.String() + ": " + e.Err.Error() }
-
-func (e *Error) Unwrap() error { return e.Err }

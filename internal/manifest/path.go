@@ -4,10 +4,11 @@ import (
 	"fmt"
 	"iter"
 	"maps"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"kmt/internal/memo"
 )
 
 // A Path leads from the top of an object to one field.
@@ -38,7 +39,35 @@ func (p Path) Item(index int, item any) Path {
 	return append(slices.Clip(p), Step{InList: true, Index: index, Name: Get[string](item, "name")})
 }
 
-var bareKey = regexp.MustCompile(`^[\w$-]+$`)
+// Keys returns the mapping keys of p, without its list items.
+func (p Path) Keys() (keys []string) {
+	for _, step := range p {
+		if !step.InList {
+			keys = append(keys, step.Key)
+		}
+	}
+	return keys
+}
+
+// Lookup returns the value at p, and how many of its steps exist.
+func (p Path) Lookup(value any) (found any, steps int) {
+	for _, step := range p {
+		child, ok := Get[Fields](value)[step.Key]
+		if list := Get[[]any](value); step.InList {
+			ok = step.Index < len(list)
+			if ok {
+				child = list[step.Index]
+			}
+		}
+		if !ok {
+			break
+		}
+		value, steps = child, steps+1
+	}
+	return value, steps
+}
+
+var bareKey = memo.Regexp(`^[\w$-]+$`)
 
 // String writes p as in spec.containers[name=web].args[0] or data["nginx.conf"].
 func (p Path) String() string {
@@ -49,7 +78,7 @@ func (p Path) String() string {
 			fmt.Fprintf(&b, "[name=%s]", step.Name)
 		case step.InList:
 			fmt.Fprintf(&b, "[%d]", step.Index)
-		case bareKey.MatchString(step.Key):
+		case bareKey().MatchString(step.Key):
 			b.WriteString("." + step.Key)
 		default:
 			fmt.Fprintf(&b, "[%q]", step.Key)
@@ -61,15 +90,16 @@ func (p Path) String() string {
 // AnyIndex is the Index of a parsed [*] or [name=…] step.
 const AnyIndex = -1
 
-var pathStep = regexp.MustCompile(`^(?:\.?([^.\[\]]+)|\[("(?:[^"\\]|\\.)*")\]|\[(\d+|\*)\]|\[name=([^\]]+)\])`)
+var pathStep = memo.Regexp(`^(?:\.?([^.\[\]]+)|\[("(?:[^"\\]|\\.)*")\]|\[(\d+|\*)\]|\[name=([^\]]+)\])`)
 
 // ParsePath reads what Path.String writes, and [*] for every item of a list.
 func ParsePath(text string) (Path, error) {
 	var path Path
 	for rest := text; rest != "" || path == nil; {
-		m := pathStep.FindStringSubmatch(rest)
+		m := pathStep().FindStringSubmatch(rest)
 		if m == nil {
-			return nil, fmt.Errorf(`%q is not a field path such as spec.replicas, data["a.conf"] or spec.ports[*].nodePort`, text)
+			return nil, fmt.Errorf(`%q is not a field path such as spec.replicas, data["a.conf"] or spec.ports[*].nodePort`,
+				text)
 		}
 		rest = rest[len(m[0]):]
 		step := Step{Key: m[1], InList: m[3]+m[4] != "", Name: m[4]}
@@ -119,7 +149,7 @@ func Get[T any](value any, keys ...string) T {
 }
 
 // Find yields each T that a slash-separated pattern leads to, with its path below from.
-// Lists are entered wherever they stand, as in kustomize's field specs.
+// Lists are entered at any level, as in kustomize's field specs.
 func Find[T any](value any, from Path, pattern string) iter.Seq2[Path, T] {
 	return func(yield func(Path, T) bool) { find(value, from, pattern, yield) }
 }

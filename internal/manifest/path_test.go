@@ -7,9 +7,11 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"kmt/internal/diag"
 )
 
-var sample = Chunk{Pos: Position{"f", 11}, Text: `spec:
+var sample = Chunk{Pos: diag.Position{File: "f", Line: 11}, Text: `spec:
   containers:
   - name: web
     args: [a, b]
@@ -42,7 +44,8 @@ func TestFindEntersLists(t *testing.T) {
 	for at, arg := range Find[string](decodedSample(t), nil, "spec/containers/args") {
 		got = append(got, fmt.Sprint(at, "=", arg))
 	}
-	want := "spec.containers[name=web].args[0]=a spec.containers[name=web].args[1]=b spec.containers[name=side.car].args[0]=c"
+	want := "spec.containers[name=web].args[0]=a spec.containers[name=web].args[1]=b " +
+		"spec.containers[name=side.car].args[0]=c"
 	if strings.Join(got, " ") != want {
 		t.Errorf("got %s", got)
 	}
@@ -71,7 +74,9 @@ func TestPatternsCoverTheFieldsThatTheyName(t *testing.T) {
 }
 
 func TestParsePathRefuses(t *testing.T) {
-	for _, text := range []string{"", ".", "a..b", "a.", "a[", "a[]", "a[-1]", "a[x]", `a["\q"]`, "a[99999999999999999999]"} {
+	for _, text := range []string{
+		"", ".", "a..b", "a.", "a[", "a[]", "a[-1]", "a[x]", `a["\q"]`, "a[99999999999999999999]",
+	} {
 		if path, err := ParsePath(text); err == nil {
 			t.Errorf("%q was read as %s", text, path)
 		}

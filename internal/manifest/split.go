@@ -4,6 +4,9 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"kmt/internal/diag"
+	"kmt/internal/memo"
+
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
@@ -12,7 +15,7 @@ import (
 func Text(file string, data []byte) (string, error) {
 	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
 	if err != nil {
-		return "", Position{File: file}.Errorf("%w", err)
+		return "", diag.Position{File: file}.Errorf("%w", err)
 	}
 	return string(data), nil
 }
@@ -20,7 +23,21 @@ func Text(file string, data []byte) (string, error) {
 // A Chunk is the text between two document markers.
 type Chunk struct {
 	Text string // always ends in a newline, as every line does once kubectl has read it
-	Pos  Position
+	Pos  diag.Position
+}
+
+// Whole returns a file as one chunk. One that Text fails on is empty.
+func Whole(file string, data []byte) Chunk {
+	text, _ := Text(file, data)
+	return Chunk{Text: text, Pos: diag.Position{File: file, Line: 1}}
+}
+
+var blockHeader = memo.Regexp(`\|[-+\d]*\s*(#.*)?\r?$`)
+
+// StartsBlock reports whether a line of the file ends in |, so that the lines after it are those of a string.
+func (c Chunk) StartsBlock(line int) bool {
+	lines, i := strings.Split(c.Text, "\n"), line-c.Pos.Line
+	return i >= 0 && i < len(lines) && blockHeader().MatchString(lines[i])
 }
 
 // Split cuts a YAML stream at its document markers. It needs no parser, because YAML
@@ -34,7 +51,7 @@ func Split(file, text string) []Chunk {
 	for line := range strings.Lines(text) {
 		number++
 		if rest, ok := cutMarker(line); ok {
-			chunks = appendChunk(chunks, text[start:offset], Position{file, startLine})
+			chunks = appendChunk(chunks, text[start:offset], diag.Position{File: file, Line: startLine})
 			start, startLine = offset+len(line)-len(rest), number
 			if rest == "" {
 				startLine++
@@ -42,10 +59,10 @@ func Split(file, text string) []Chunk {
 		}
 		offset += len(line)
 	}
-	return appendChunk(chunks, text[start:], Position{file, startLine})
+	return appendChunk(chunks, text[start:], diag.Position{File: file, Line: startLine})
 }
 
-// byteOrderMark turns up inside a stream when files that begin with one are concatenated.
+// byteOrderMark appears inside a stream when files that begin with one are concatenated.
 const byteOrderMark = "\ufeff"
 
 // cutMarker reports whether line is a document marker, and returns what follows the marker on it.
@@ -60,7 +77,7 @@ func cutMarker(line string) (rest string, ok bool) {
 	return strings.TrimLeft(line[3:], " \t\r\n"), true
 }
 
-func appendChunk(chunks []Chunk, text string, pos Position) []Chunk {
+func appendChunk(chunks []Chunk, text string, pos diag.Position) []Chunk {
 	text = strings.TrimPrefix(text, byteOrderMark)
 	if strings.TrimSpace(text) == "" {
 		return chunks
@@ -69,17 +86,17 @@ func appendChunk(chunks []Chunk, text string, pos Position) []Chunk {
 }
 
 // at returns the position of the chunk's nth line, counted from 1.
-func (c Chunk) at(line int) Position {
-	return Position{File: c.Pos.File, Line: c.Pos.Line + line - 1}
+func (c Chunk) at(line int) diag.Position {
+	return diag.Position{File: c.Pos.File, Line: c.Pos.Line + line - 1}
 }
 
 // start returns the position of the first line that is neither blank nor a comment.
-func (c Chunk) start() (pos Position, found bool) {
+func (c Chunk) start() (pos diag.Position, found bool) {
 	return c.firstLine(func(line string) bool { return !IsBlankOrComment(line) })
 }
 
 // unreadable returns the position of the first line that YAML cannot take as text.
-func (c Chunk) unreadable() (pos Position, found bool) {
+func (c Chunk) unreadable() (pos diag.Position, found bool) {
 	return c.firstLine(func(line string) bool {
 		return !utf8.ValidString(line) || strings.ContainsFunc(line, func(r rune) bool {
 			return r < ' ' && r != '\t' && r != '\r' && r != '\n'
@@ -87,10 +104,11 @@ func (c Chunk) unreadable() (pos Position, found bool) {
 	})
 }
 
-func (c Chunk) firstLine(match func(string) bool) (Position, bool) {
+func (c Chunk) firstLine(match func(string) bool) (diag.Position, bool) {
 	number := 0
 	for line := range strings.Lines(c.Text) {
-		if number++; match(line) {
+		number++
+		if match(line) {
 			return c.at(number), true
 		}
 	}

@@ -4,16 +4,19 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+
+	"kmt/internal/diag"
+	"kmt/internal/memo"
 )
 
 var (
-	errorLine = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
+	errorLine = memo.Regexp(`^yaml: (?:line (\d+): )?`)
 	// The library counts lines from 0 in these, the parser's errors, and from 1 in the scanner's.
-	parserError = regexp.MustCompile(`^(did not find expected (key|node content|'-'|',' or|<)|found undefined tag handle)`)
+	parserError = memo.Regexp(`^(did not find expected (key|node content|'-'|',' or|<)|found undefined tag handle)`)
 	// These are the library's errors that quote nothing. Any other may quote the document, which may be a Secret.
-	fixedError = regexp.MustCompile(`^((did|could) not find|found|mapping (keys|values) are|block sequence entries|` +
+	fixedError = memo.Regexp(`^((did|could) not find|found|mapping (keys|values) are|block sequence entries|` +
 		`map merge requires|document contains excessive|exceeded max|!!binary value contains) [\w <>%',:!\]}-]*$`)
-	unknownAlias = regexp.MustCompile(`^unknown anchor '(.*)' referenced`)
+	unknownAlias = memo.Regexp(`^unknown anchor '(.*)' referenced`)
 )
 
 // syntaxError gives an error of the YAML library its line in the file, and words that quote nothing.
@@ -23,16 +26,16 @@ func (c Chunk) syntaxError(err error) error {
 	}
 	pos, _ := c.start()
 	message := err.Error()
-	if m := errorLine.FindStringSubmatch(message); m != nil {
+	if m := errorLine().FindStringSubmatch(message); m != nil {
 		message = message[len(m[0]):]
 		if line, err := strconv.Atoi(m[1]); err == nil {
-			if parserError.MatchString(message) {
+			if parserError().MatchString(message) {
 				line++
 			}
 			pos = c.at(min(line, strings.Count(c.Text, "\n")))
 		}
 	}
-	if m := unknownAlias.FindStringSubmatch(message); m != nil {
+	if m := unknownAlias().FindStringSubmatch(message); m != nil {
 		pos, _ = c.firstLine(func(line string) bool { return strings.Contains(line, "*"+m[1]) })
 		return pos.Errorf("invalid YAML: an alias has no anchor; quote a value that starts with *")
 	}
@@ -44,7 +47,7 @@ func (c Chunk) syntaxError(err error) error {
 	if at, cause := c.usualCause(pos.Line); cause != "" {
 		return at.Errorf("invalid YAML: %s", cause)
 	}
-	if !fixedError.MatchString(message) {
+	if !fixedError().MatchString(message) {
 		message = "a key, tag or anchor cannot be decoded"
 	}
 	return pos.Errorf("invalid YAML: %s", message)
@@ -56,19 +59,20 @@ var usualCauses = []struct {
 	cause string
 }{
 	{regexp.MustCompile(`^ *\t\s*\S`), "a tab indents this line; use spaces"},
-	{regexp.MustCompile(`^ *\x{a0}|^[ -]*[\w./-]+:\x{a0}`), "a no-break space stands where a plain one should"},
+	{regexp.MustCompile(`^ *\x{a0}|^[ -]*[\w./-]+:\x{a0}`), "unexpected no-break space; use a plain one"},
 	{regexp.MustCompile("^```"), "this line is a Markdown fence; remove it"},
 	{regexp.MustCompile(`^\s*(//|/\*)`), "only # starts a comment"},
 	{regexp.MustCompile(`^(<{7}|={7}|>{7})(\s|$)`), "this line marks a merge conflict; resolve it"},
 }
 
 // usualCause looks at the line where the parser gave up, and the two before it.
-func (c Chunk) usualCause(last int) (at Position, cause string) {
+func (c Chunk) usualCause(last int) (at diag.Position, cause string) {
 	number := 0
 	for line := range strings.Lines(c.Text) {
 		number++
 		for _, usual := range usualCauses {
-			if at = c.at(number); at.Line >= last-2 && at.Line <= last && usual.line.MatchString(line) {
+			at = c.at(number)
+			if at.Line >= last-2 && at.Line <= last && usual.line.MatchString(line) {
 				return at, usual.cause
 			}
 		}

@@ -23,8 +23,9 @@ func object(t *testing.T, text string) *manifest.Object {
 func TestPairHidesValuesAndKeepsWhichKeysChanged(t *testing.T) {
 	before := object(t, `{"kind":"Secret","data":{"same":"b25l","changed":"b25l","removed":"b25l","emptied":"b25l"}}`)
 	after := object(t, `{"kind":"Secret","stringData":{"same":"one","changed":"two","added":"two","emptied":""}}`)
-	gotBefore, gotAfter := Pair(before, Fold(after))
-	want := "map[changed:*** (before) emptied:*** (before) removed:*** same:***] map[added:*** changed:*** (after) emptied:*** (after) same:***]"
+	gotBefore, gotAfter := Pair(before, MergeStringData(after))
+	want := "map[changed:*** (before) emptied:*** (before) removed:*** same:***] map[added:*** changed:*** (after) " +
+		"emptied:*** (after) same:***]"
 	if got := fmt.Sprint(gotBefore.Object["data"], gotAfter.Object["data"]); got != want {
 		t.Errorf("got %s", got)
 	}
@@ -51,18 +52,21 @@ func TestPairHidesValuesWhereverASecretHasThem(t *testing.T) {
 		`{"kind":"Secret","metadata":{"stringData":{"k":"hunter22"}}}`,
 		`{"kind":"Secret","metadata":{"labels":{"stringData":{"k":"hunter22"}}}}`,
 		`{"kind":"Secret","metadata":{"labels":{"k":"p@ hunter22"}}}`,
-		`{"kind":"Secret","metadata":{"finalizers":[{"k":"hunter22"}],"ownerReferences":[{"k":"hunter22"}],"managedFields":["hunter22"]}}`,
-		`{"kind":"Secret","metadata":{"managedFields":[{"manager":"m","fieldsV1":{"f:data":{"f:hunter22":{}}}}]},"data":{"hunter22":""}}`,
+		`{"kind":"Secret","metadata":{"finalizers":[{"k":"hunter22"}],"ownerReferences":[{"k":"hunter22"}],
+			"managedFields":["hunter22"]}}`,
+		`{"kind":"Secret","metadata":{"managedFields":[{"manager":"m","fieldsV1":{"f:data":{"f:hunter22":{}}}}]},
+			"data":{"hunter22":""}}`,
 		`{"kind":"Secret","metadata":{"annotations":{"copy":"hunter22"}}}`,
 		`{"kind":"Secret","metadata":{"annotations":{"helm.sh/hook":"install hunter22"}}}`,
 		`{"kind":"Secret","data":{"KEY":"LS0t","hunter22":"PQ==","-----END KEY-----":""}}`,
 		`{"kind":"Secret","data":{"URL: db://a:hunter22@b?c":"eA=="}}`,
 		`{"kind":"Secret","data":{"hunter22aB3xY9kQ2mZ7":"eA=="}}`,
 		`{"kind":"Secret","data":{"k":{"nested":"hunter22"}}}`,
+		`{"kind":"Secret","data":{"hunter.pass":""}}`,
 	} {
 		o := object(t, text)
 		_, got := Pair(nil, o)
-		if id, _ := Identity(o); strings.Contains(fmt.Sprint(got.Object, id), "hunter22") {
+		if id, _ := Identity(o); strings.Contains(fmt.Sprint(got.Object, id), "hunter") {
 			t.Errorf("%s is shown as %v %v", text, id, got.Object)
 		}
 	}
@@ -71,17 +75,20 @@ func TestPairHidesValuesWhereverASecretHasThem(t *testing.T) {
 func TestPairShowsWhatIsSafe(t *testing.T) {
 	for _, text := range []string{
 		`{"apiVersion":"v1","kind":"Secret","type":"helm.sh/release.v1","immutable":true}`,
-		`{"kind":"Secret","metadata":{"name":"${APP}-db","labels":{"app.kubernetes.io/name":"db","empty":""},"finalizers":["a.example/b"]}}`,
+		`{"kind":"Secret","metadata":{"name":"${APP}-db","labels":{"app.kubernetes.io/name":"db","empty":""},
+			"finalizers":["a.example/b"]}}`,
 		`{"kind":"Secret","metadata":{"annotations":{"argocd.argoproj.io/sync-options":"Prune=false, Replace=true"}}}`,
 		`{"kind":"Secret","metadata":{"ownerReferences":[{"kind":"Certificate","name":"a","controller":true}]}}`,
-		`{"apiVersion":"aws.example/v1","kind":"Secret","metadata":{"annotations":{"a":"b c"}},"spec":{"deletionPolicy":"Delete"}}`,
+		`{"apiVersion":"aws.example/v1","kind":"Secret","metadata":{"annotations":{"a":"b c"}},
+			"spec":{"deletionPolicy":"Delete"}}`,
 		`{"apiVersion":"v1","kind":"ConfigMap","data":{"a b":"c"}}`,
 	} {
 		if _, got := Pair(nil, object(t, text)); !reflect.DeepEqual(got, object(t, text)) {
 			t.Errorf("%s is shown as %v", text, got.Object)
 		}
 	}
-	keys := manifest.Fields{"SMTP_HOST": "", "tls.crt": "", "awsS3AccessKeyId": "eA==", "OAUTH2CLIENTSECRET": "eA==", "key-20240101": "eA==", "0": "eA=="}
+	keys := manifest.Fields{"SMTP_HOST": "", "tls.crt": "", "awsS3AccessKeyId": "eA==", "OAUTH2CLIENTSECRET": "eA==",
+		"key-20240101": "eA==", "0": "eA=="}
 	_, got := Pair(nil, manifest.New(manifest.Fields{"kind": "Secret", "data": keys}))
 	for key := range keys {
 		if manifest.Get[string](got.Object, "data", key) != Hidden {
@@ -93,7 +100,9 @@ func TestPairShowsWhatIsSafe(t *testing.T) {
 // A change that masking hid would be a wrong "no changes".
 func TestMaskedSecretsDifferIfTheOriginalsDo(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	words := []string{"data", "metadata", "labels", "annotations", "name", "type", "managedFields", "manager", "a", "a b", "", Hidden}
+	words := []string{
+		"data", "metadata", "labels", "annotations", "name", "type", "managedFields", "manager", "a", "a b", "", Hidden,
+	}
 	var value func(depth int) any
 	value = func(depth int) any {
 		switch kind := random.IntN(4 + 2*depth); kind {
@@ -128,7 +137,8 @@ func TestMaskedSecretsDifferIfTheOriginalsDo(t *testing.T) {
 func TestRedactorShowsOnlyWhatIsSafe(t *testing.T) {
 	var r Redactor
 	r.AddSecrets(object(t, `{"kind":"Secret","metadata":{"name":"shop"},"data":{"old":"c3dvcmRmaXNo"},"stringData":{
-		"password":"correct horse","user":"shop","symbols":"p@$$w0rd&x","host":"10.0.0.1","notes":"This must be\nsecondline"}}`))
+		"password":"correct horse","user":"shop","symbols":"p@$$w0rd&x",
+			"host":"10.0.0.1","notes":"This must be\nsecondline"}}`))
 	for message, want := range map[string]string{
 		`got "correct horse" for data.password`:      `got "***" for data.password`,
 		`Secret "shop" is invalid: must be a string`: `Secret "shop" is invalid: must be a string`,

@@ -1,7 +1,6 @@
 package mask
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
@@ -9,14 +8,16 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"kmt/internal/manifest"
+	"kmt/internal/memo"
 )
 
-// safeAnnotations say how a Secret is deployed. Any other could be a copy of it: kubectl, kapp, Rancher and OpenShift all keep one.
+// safeAnnotations say how a Secret is deployed.
+// Any other could be a copy of it: kubectl, kapp, Rancher and OpenShift all keep one.
 var safeAnnotations = []string{
 	"argocd.argoproj.io/compare-options", "argocd.argoproj.io/hook", "argocd.argoproj.io/hook-delete-policy",
 	"argocd.argoproj.io/sync-options", "argocd.argoproj.io/sync-wave", "argocd.argoproj.io/tracking-id",
-	"cert-manager.io/certificate-name", "cert-manager.io/issuer-group", "cert-manager.io/issuer-kind", "cert-manager.io/issuer-name",
-	"config.kubernetes.io/depends-on",
+	"cert-manager.io/certificate-name", "cert-manager.io/issuer-group", "cert-manager.io/issuer-kind",
+	"cert-manager.io/issuer-name", "config.kubernetes.io/depends-on",
 	"helm.sh/hook", "helm.sh/hook-delete-policy", "helm.sh/hook-weight", "helm.sh/resource-policy",
 	"kubernetes.io/service-account.name", "kubernetes.io/service-account.uid",
 	"kustomize.toolkit.fluxcd.io/force", "kustomize.toolkit.fluxcd.io/prune", "kustomize.toolkit.fluxcd.io/reconcile",
@@ -38,13 +39,23 @@ var (
 	ownerFields   = []string{"apiVersion", "kind", "name", "uid", "controller", "blockOwnerDeletion"}
 )
 
+// extension matches the endings of files that go into Secrets. Any other, as in hunter.pass, could end a password.
+const extension = `\.(?:ca|cer|cfg|conf|crt|der|env|gpg|ini|jks|json|key|p12|` +
+	`pem|pfx|properties|pub|sh|toml|txt|xml|ya?ml)`
+
 var (
-	optionList = regexp.MustCompile(`^[\w./:=-]*(, ?[\w./:=-]+)*$`)
-	// A key that has no value must be spelt as only a name would be: as SMTP_HOST or as ca.crt.
-	plainlyAName = regexp.MustCompile(`^(?:[A-Z]+\d?(?:_[A-Z]+\d?)+|[a-z_-]*\.[a-z]{2,4}|\.docker\w+|username|password|token)$`)
-	alphanumeric = regexp.MustCompile(`[A-Za-z0-9]+`)
-	syllable     = regexp.MustCompile(`[A-Z]?[a-z]+|[A-Z]+|[0-9]+`)
+	optionList = memo.Regexp(`^[\w./:=-]*(, ?[\w./:=-]+)*$`)
+	// A key that has no value must look like a name: as SMTP_HOST or as ca.crt.
+	plainlyAName = memo.Regexp(`^(?:[A-Z]+\d?(?:_[A-Z]+\d?)+|[a-z_-]*` + extension +
+		`|\.docker\w+|username|password|token)$`)
+	fileName = memo.Regexp(`^[\w./-]*` + extension +
+		`$|^(?:[\w./-]*/)?(?:id_[a-z0-9]+|credentials|kubeconfig)$`)
+	alphanumeric = memo.Regexp(`[A-Za-z0-9]+`)
+	syllable     = memo.Regexp(`[A-Z]?[a-z]+|[A-Z]+|[0-9]+`)
 )
+
+// IsFileName reports whether text, which may be a Secret's value, is plainly the path of a file.
+func IsFileName(text string) bool { return fileName().MatchString(text) }
 
 // isSafeValue reports whether the whole value at a path in a Secret is known to be no secret.
 func isSafeValue(at []string, value any) bool {
@@ -59,7 +70,7 @@ func isSafeValue(at []string, value any) bool {
 	case where == "metadata.labels":
 		return len(at) == 3 && isText && content.IsLabelValue(text) == nil
 	case where == "metadata.annotations":
-		return len(at) == 3 && isText && slices.Contains(safeAnnotations, at[2]) && optionList.MatchString(text)
+		return len(at) == 3 && isText && slices.Contains(safeAnnotations, at[2]) && optionList().MatchString(text)
 	case len(at) != 2 || at[0] != "metadata":
 		return false
 	case at[1] == "finalizers":
@@ -105,7 +116,7 @@ func safeKeys(at []string, fields manifest.Fields) map[string]bool {
 		if qualified {
 			return content.IsLabelKey(strings.ToLower(key)) == nil && !looksRandom(key)
 		}
-		return isKey(key) || key == "$patch"
+		return isKey(key) || key == "$patch" || IsFileName(key) && !looksRandom(key)
 	}
 	allValid := true
 	for key := range fields {
@@ -116,21 +127,22 @@ func safeKeys(at []string, fields manifest.Fields) map[string]bool {
 		// All that a line of base64 leaves for a value is its padding.
 		isEmpty := value == nil || !qualified && (value == "" || value == "=" || value == "PQ==")
 		isField := slices.Contains(secretFields, key) || slices.Contains(metadataScalars, key)
-		safe[key] = isField || isValid(key) && (!isEmpty || allValid && plainlyAName.MatchString(key))
+		safe[key] = isField || isValid(key) && (!isEmpty || allValid && plainlyAName().MatchString(key))
 	}
 	return safe
 }
 
 func isKey(key string) bool { return len(validation.IsConfigMapKey(key)) == 0 && !looksRandom(key) }
 
-// looksRandom reports whether text holds a run of letters and digits that reads as a token or as base64, and not as words.
+// looksRandom reports whether text holds a run of letters and digits that reads as a token or as base64, and
+// not as words.
 func looksRandom(text string) bool {
 	const shortest, longestWord, longestNumber, shortestMeanWord = 12, 24, 8, 2.6
-	for _, run := range alphanumeric.FindAllString(text, -1) {
+	for _, run := range alphanumeric().FindAllString(text, -1) {
 		if len(run) < shortest {
 			continue
 		}
-		words := syllable.FindAllString(run, -1)
+		words := syllable().FindAllString(run, -1)
 		tooLong := func(word string) bool { return len(word) > longestWord || word[0] <= '9' && len(word) > longestNumber }
 		if float64(len(run)) < shortestMeanWord*float64(len(words)) || slices.ContainsFunc(words, tooLong) {
 			return true

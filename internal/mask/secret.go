@@ -42,8 +42,9 @@ func isCustom(o *manifest.Object) bool {
 	return found && strings.Contains(group, ".")
 }
 
-// Fold returns a Secret as the server stores it, with stringData moved into data. Other objects pass through.
-func Fold(o *manifest.Object) *manifest.Object {
+// MergeStringData returns a Secret as the server stores it, with stringData moved into data.
+// Other objects pass through.
+func MergeStringData(o *manifest.Object) *manifest.Object {
 	if !IsSecret(o) || o.GetKind() != "Secret" {
 		return o
 	}

@@ -4,15 +4,15 @@ import (
 	"encoding/base64"
 	"fmt"
 	"index/suffixarray"
-	"regexp"
 	"strings"
 	"sync"
 
 	"kmt/internal/manifest"
+	"kmt/internal/memo"
 )
 
 // A Redactor applies one rule to the messages of kustomize and of the API server, in whatever form they quote:
-// a word that stands in private text, or that looks random, is shown only if it is also known to be safe.
+// a word that occurs in private text, or that looks random, is shown only if it is also known to be safe.
 // The zero value is ready to use. Add to it first, and then call Text.
 type Redactor struct {
 	private, safe map[string]bool
@@ -21,28 +21,29 @@ type Redactor struct {
 	index     *suffixarray.Index
 }
 
-// shortestPart is long enough not to turn up in a certificate by chance.
+// shortestPart is long enough not to appear in a certificate by chance.
 const shortestPart = 6
 
 var (
-	token  = regexp.MustCompile("[^\\s\"'`()\\[\\]{},]+")
-	word   = regexp.MustCompile(`[A-Za-z0-9]+|[^\x00-\x7f…]+|[!@#$%^&+~?<>|]{2,}`)
-	escape = regexp.MustCompile(`\\+(?:u[0-9a-f]{4}|x[0-9a-f]{2}|[nrt])`)
+	token  = memo.Regexp("[^\\s\"'`()\\[\\]{},]+")
+	word   = memo.Regexp(`[A-Za-z0-9]+|[^\x00-\x7f…]+|[!@#$%^&+~?<>|]{2,}`)
+	escape = memo.Regexp(`\\+(?:u[0-9a-f]{4}|x[0-9a-f]{2}|[nrt])`)
 	// A letter or a small number says nothing by itself, and messages are full of indexes.
-	trivial   = regexp.MustCompile(`^(?:[a-z]|\d\d?)$`)
-	hiddenRun = regexp.MustCompile(`\*\*\*(?:[\s,:;.]*\*\*\*)+`)
+	trivial   = memo.Regexp(`^(?:[a-z]|\d\d?)$`)
+	hiddenRun = memo.Regexp(`\*\*\*(?:[\s,:;.]*\*\*\*)+`)
 )
 
 // vocabulary has the words that those messages are made of. Without it, a Secret that holds prose would blank them.
 var vocabulary = sync.OnceValue(func() map[string]bool {
 	words := map[string]bool{}
 	for word := range strings.FieldsSeq(strings.ToLower(strings.Join(append(secretFields, metadataScalars...), " ")) + `
-		add admission allowed alphanumeric already an and annotation any apply are as at base64 be by byte bytes can cannot character
-		characters check config conflict conflicts consist copy could create data decode denied did directory do does drop empty error
-		exist exists expected failed false field fields file files find for forbidden found from get got has have illegal in index input
-		into invalid is it its json key keys label line list manifest map mapping may merge missing more move must no not null number
-		object of on one only op operation or out patch path read remove replace request required resource resources secret secrets
-		server set should source spec string such target test than that the this to too true unable unexpected unknown use used
+		add admission allowed alphanumeric already an and annotation any apply are as at base64 be by byte bytes can
+		cannot character characters check config conflict conflicts consist copy could create data decode denied did
+		directory do does drop empty error exist exists expected failed false field fields file files find for
+		forbidden found from get got has have illegal in index input into invalid is it its json key keys label line
+		list manifest map mapping may merge missing more move must no not null number object of on one only op
+		operation or out patch path read remove replace request required resource resources secret secrets server set
+		should source spec string such target test than that the this to too true unable unexpected unknown use used
 		valid validation value values version was webhook when with yaml`) {
 		words[word] = true
 	}
@@ -50,14 +51,17 @@ var vocabulary = sync.OnceValue(func() map[string]bool {
 })
 
 // words returns the words of a text, as the same words whether or not the text is quoted.
-func words(text string) []string { return word.FindAllString(escape.ReplaceAllString(text, " "), -1) }
+func words(text string) []string {
+	return word().FindAllString(escape().ReplaceAllString(text, " "), -1)
+}
 
 func learn(set *map[string]bool, text string, added func(word string)) {
 	if *set == nil {
 		*set = map[string]bool{}
 	}
-	for _, word := range append(words(text), token.FindAllString(text, -1)...) {
-		if word = strings.ToLower(word); !(*set)[word] {
+	for _, word := range append(words(text), token().FindAllString(text, -1)...) {
+		word = strings.ToLower(word)
+		if !(*set)[word] {
 			(*set)[word] = true
 			added(word)
 		}
@@ -117,7 +121,7 @@ func EachText(document any, use func(text string)) {
 
 // Text returns a message with only what may be shown.
 func (r *Redactor) Text(message string) string {
-	return hiddenRun.ReplaceAllString(token.ReplaceAllStringFunc(URLs(message), r.token), Hidden)
+	return hiddenRun().ReplaceAllString(token().ReplaceAllStringFunc(URLs(message), r.token), Hidden)
 }
 
 // token hides all of a token from the part that has its first unsafe word. Its punctuation may belong to the value.
@@ -134,7 +138,7 @@ func (r *Redactor) token(token string) string {
 			if !r.isSafe(word) {
 				return body[:start] + Hidden + ending
 			}
-			onlyTrivial = onlyTrivial && trivial.MatchString(strings.ToLower(word))
+			onlyTrivial = onlyTrivial && trivial().MatchString(strings.ToLower(word))
 		}
 		start = end
 	}
@@ -147,7 +151,7 @@ func (r *Redactor) token(token string) string {
 func (r *Redactor) isSafe(word string) bool {
 	lower := strings.ToLower(word)
 	switch {
-	case r.safe[lower] || vocabulary()[lower] || trivial.MatchString(lower):
+	case r.safe[lower] || vocabulary()[lower] || trivial().MatchString(lower):
 		return true
 	case r.private[lower] || looksRandom(word):
 		return false

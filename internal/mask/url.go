@@ -1,15 +1,16 @@
 package mask
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"kmt/internal/memo"
 )
 
 var (
 	// A password may have a slash or an @ that was never escaped. A colon that starts no port gives it away.
-	userinfo = regexp.MustCompile(`://(?:[^\s/:@\[]*:\d*[^\s\d/?#"':][^\s"]*|[^\s/"]*)@`)
-	query    = regexp.MustCompile(`(://[^\s"'?]*\?)([^\s"']*[^\s"':,)\]])`)
+	userinfo = memo.Regexp(`://(?:[^\s/:@\[]*:\d*[^\s\d/?#"':][^\s"]*|[^\s/"]*)@`)
+	query    = memo.Regexp(`(://[^\s"'?]*\?)([^\s"']*[^\s"':,)\]])`)
 )
 
 // URLs returns text with no credentials in the URLs that it holds.
@@ -17,18 +18,19 @@ func URLs(text string) string {
 	if !strings.Contains(text, "://") {
 		return text
 	}
-	text = userinfo.ReplaceAllStringFunc(text, func(found string) string {
+	text = userinfo().ReplaceAllStringFunc(text, func(found string) string {
 		if found == "://git@" {
 			return found
 		}
 		return "://"
 	})
-	return query.ReplaceAllStringFunc(text, func(url string) string {
+	return query().ReplaceAllStringFunc(text, func(url string) string {
 		location, rest, _ := strings.Cut(url, "?")
 		parameters := strings.Split(rest, "&")
 		for i, parameter := range parameters {
 			// kustomize's own parameters say what to fetch. Any other could be a token.
-			if name, _, _ := strings.Cut(parameter, "="); !slices.Contains([]string{"ref", "version", "timeout", "submodules"}, name) {
+			name, _, _ := strings.Cut(parameter, "=")
+			if !slices.Contains([]string{"ref", "version", "timeout", "submodules"}, name) {
 				parameters[i] = Hidden
 			}
 		}

@@ -13,7 +13,7 @@ const (
 	syncWaveKey  = "argocd.argoproj.io/sync-wave"
 )
 
-// annotation takes an unquoted number for its text, as kustomize does.
+// annotation reads an unquoted number as text, as kustomize does.
 func annotation(object *manifest.Object, key string) string {
 	value := manifest.Get[any](object.Object, "metadata", "annotations", key)
 	if value == nil {
@@ -37,12 +37,14 @@ func syncWave(object *manifest.Object) (int, error) {
 func dependsOn(object *manifest.Object) ([]manifest.ID, error) {
 	var targets []manifest.ID
 	for entry := range strings.SplitSeq(annotation(object, dependsOnKey), ",") {
-		if entry = strings.TrimSpace(entry); entry == "" {
+		entry = strings.TrimSpace(entry)
+		if entry == "" {
 			continue
 		}
 		target, ok := parseTarget(entry)
 		if !ok {
-			return nil, object.Pos.Errorf("%s: %s: %q is neither GROUP/KIND/NAME nor GROUP/namespaces/NAMESPACE/KIND/NAME (the core group is empty)",
+			return nil, object.Pos.Errorf(
+				"%s: %s: %q is neither GROUP/KIND/NAME nor GROUP/namespaces/NAMESPACE/KIND/NAME (the core group is empty)",
 				object.ID(), dependsOnKey, entry)
 		}
 		targets = append(targets, target)

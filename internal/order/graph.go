@@ -1,29 +1,29 @@
 package order
 
 import (
-	"fmt"
-
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"kmt/internal/crd"
+	"kmt/internal/diag"
 	"kmt/internal/kinds"
 	"kmt/internal/manifest"
 )
 
-// A node is an object and all that decides its place.
-type node struct {
+// A vertex is an object and all that decides its place.
+type vertex struct {
 	object *manifest.Object
 	id     manifest.ID
 	wave   int
 	stage  stage
 	tie    int
 	needs  []need
-	// pulledBy is the object for whose sake a Namespace or CRD left its own wave.
-	pulledBy *node
+	// pulledBy is the object that moved a Namespace or CRD out of its own wave.
+	pulledBy *vertex
 }
 
 // A need is an object that must exist first. The relation reads "A relation B".
 type need struct {
-	*node
+	*vertex
 	relation string
 }
 
@@ -33,19 +33,22 @@ const (
 	depends   = "depends on"
 )
 
-// A catalogue finds the nodes that others name. The input may hold an object more than once.
-type catalogue struct {
-	byID, byName map[manifest.ID][]*node
-	definitions  map[schema.GroupKind][]*node
+// A index finds the nodes that others name. The input may hold an object more than once.
+type index struct {
+	byID, byName map[manifest.ID][]*vertex
+	definitions  map[schema.GroupKind][]*vertex
 }
 
-func newGraph(objects []*manifest.Object) (nodes []*node, warnings []string, err error) {
+func newGraph(objects []*manifest.Object) (nodes []*vertex, warnings []diag.Diagnostic, err error) {
 	stages := newStages()
-	all := catalogue{byID: map[manifest.ID][]*node{}, byName: map[manifest.ID][]*node{}, definitions: map[schema.GroupKind][]*node{}}
+	all := index{
+		byID: map[manifest.ID][]*vertex{}, byName: map[manifest.ID][]*vertex{}, definitions: map[schema.GroupKind][]*vertex{},
+	}
 	for i, object := range objects {
-		n := &node{object: object, id: object.ID(), tie: i}
+		n := &vertex{object: object, id: object.ID(), tie: i}
 		n.stage = stages.of(n.id.GroupKind())
-		if n.wave, err = syncWave(object); err != nil {
+		n.wave, err = syncWave(object)
+		if err != nil {
 			return nil, nil, err
 		}
 		all.add(n)
@@ -63,7 +66,8 @@ func newGraph(objects []*manifest.Object) (nodes []*node, warnings []string, err
 		for _, target := range targets {
 			found := all.find(target)
 			if len(found) == 0 {
-				warnings = append(warnings, fmt.Sprintf("%s: %s depends on %s, which is not in the input", n.object.Pos, n.id, target.Qualified()))
+				warnings = append(warnings, n.object.Pos.Warningf("missing-dependency",
+					"%s depends on %s, which is not in the input", n.id, target.Qualified()))
 			}
 			for _, other := range found {
 				n.needs = append(n.needs, need{other, depends})
@@ -74,7 +78,7 @@ func newGraph(objects []*manifest.Object) (nodes []*node, warnings []string, err
 }
 
 // needFirst also brings a Namespace or CRD forward to the wave of its first user, as Argo CD does.
-func (n *node) needFirst(others []*node, relation string) {
+func (n *vertex) needFirst(others []*vertex, relation string) {
 	for _, other := range others {
 		n.needs = append(n.needs, need{other, relation})
 		if n.wave < other.wave {
@@ -83,18 +87,17 @@ func (n *node) needFirst(others []*node, relation string) {
 	}
 }
 
-func (c catalogue) add(n *node) {
+func (c index) add(n *vertex) {
 	c.byID[n.id] = append(c.byID[n.id], n)
 	c.byName[withoutNamespace(n.id)] = append(c.byName[withoutNamespace(n.id)], n)
 	if n.id.GroupKind() == kinds.CRD {
-		spec := n.object.Object["spec"]
-		kind := schema.GroupKind{Group: manifest.Get[string](spec, "group"), Kind: manifest.Get[string](spec, "names", "kind")}
+		kind := crd.Read(n.object).Kind
 		c.definitions[kind] = append(c.definitions[kind], n)
 	}
 }
 
 // find allows for a namespace that is left to kubectl's -n, or that kustomize put on a cluster-scoped object.
-func (c catalogue) find(id manifest.ID) []*node {
+func (c index) find(id manifest.ID) []*vertex {
 	if exact := c.byID[id]; exact != nil {
 		return exact
 	}
@@ -104,9 +107,9 @@ func (c catalogue) find(id manifest.ID) []*node {
 	return c.byID[withoutNamespace(id)]
 }
 
-func (c catalogue) isNamespaced(id manifest.ID) bool {
+func (c index) isNamespaced(id manifest.ID) bool {
 	if crds := c.definitions[id.GroupKind()]; crds != nil {
-		return manifest.Get[string](crds[0].object.Object, "spec", "scope") != "Cluster"
+		return !crd.Read(crds[0].object).ClusterScoped
 	}
 	kind, _ := kinds.Lookup(id.GroupKind())
 	return !kind.ClusterScoped

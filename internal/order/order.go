@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"kmt/internal/diag"
 	"kmt/internal/manifest"
 )
 
@@ -33,7 +34,7 @@ type Step struct {
 // A Plan holds every object of the input once.
 type Plan struct {
 	Steps    []Step
-	Warnings []string
+	Warnings []diag.Diagnostic
 }
 
 // Sort orders objects. Ties keep their order, except that a removal takes custom resources
@@ -42,23 +43,23 @@ func Sort(objects []*manifest.Object, opts Options) (Plan, error) {
 	return arrange(objects, opts, true)
 }
 
-// A Fault is an object that stands where another should.
-type Fault struct {
+// Misplaced is an object that is out of order.
+type Misplaced struct {
 	Found *manifest.Object
 	Want  Step
 }
 
-func (f Fault) String() string {
+func (f Misplaced) String() string {
 	return fmt.Sprintf("%s: %s is out of place: %s (%s) must come before it",
 		f.Found.Pos, f.Found.ID().Qualified(), f.Want.Object.ID().Qualified(), f.Want.Object.Pos)
 }
 
-// Check returns the first object out of place, or nil. Ties may stand in any order.
-func Check(objects []*manifest.Object, opts Options) (_ *Fault, warnings []string, _ error) {
+// Check returns the first object out of place, or nil. Ties may be in any order.
+func Check(objects []*manifest.Object, opts Options) (_ *Misplaced, warnings []diag.Diagnostic, _ error) {
 	plan, err := arrange(objects, opts, false)
 	for i, step := range plan.Steps {
 		if step.Object != objects[i] {
-			return &Fault{Found: objects[i], Want: step}, plan.Warnings, nil
+			return &Misplaced{Found: objects[i], Want: step}, plan.Warnings, nil
 		}
 	}
 	return nil, plan.Warnings, err
@@ -82,7 +83,8 @@ func arrange(objects []*manifest.Object, opts Options, undoAuthorsOrder bool) (P
 				n.tie = -n.tie
 			}
 		}
-		if plan.Steps, err = schedule(nodes); err != nil {
+		plan.Steps, err = schedule(nodes)
+		if err != nil {
 			return Plan{}, err
 		}
 		if opts.Delete {
@@ -93,14 +95,15 @@ func arrange(objects []*manifest.Object, opts Options, undoAuthorsOrder bool) (P
 	return plan, nil
 }
 
-func duplicates(objects []*manifest.Object) (warnings []string) {
+func duplicates(objects []*manifest.Object) (warnings []diag.Diagnostic) {
 	seen := make(map[manifest.ID]*manifest.Object, len(objects))
 	for _, object := range objects {
 		id := object.ID()
 		if first := seen[id]; first == nil {
 			seen[id] = object
 		} else if object.GetName() != "" { // each use of a generateName makes a new object
-			warnings = append(warnings, fmt.Sprintf("%s is %v", id.Qualified(), manifest.Duplicate(first, object)))
+			warnings = append(warnings, object.Pos.Warningf("duplicate-object", "%s is also defined at %s", id.Qualified(),
+				first.Pos))
 		}
 	}
 	return warnings

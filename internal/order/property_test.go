@@ -16,7 +16,7 @@ import (
 // Each may depend on one with a lower number, so there is no cycle.
 func anyObjects(t *rapid.T) []*manifest.Object {
 	wave := func() int { return rapid.SampledFrom([]int{0, 0, 0, -1, 1}).Draw(t, "wave") }
-	lines := []string{fmt.Sprint("Namespace ns wave=", wave()), fmt.Sprint(crd, " Zone.x wave=", wave())}
+	lines := []string{fmt.Sprint("Namespace ns wave=", wave()), fmt.Sprint(crdKind, " Zone.x wave=", wave())}
 	var targets []string
 	for i := range rapid.IntRange(1, 12).Draw(t, "count") {
 		kind := rapid.SampledFrom([]string{"Secret", "Pod", "Service", "Zone.x", "Alias.x", "ZoneClass.x"}).Draw(t, "kind")
@@ -44,7 +44,9 @@ func sorted(t *rapid.T, objects []*manifest.Object, opts Options) (result []*man
 func TestEveryOrderIsAPermutationThatPassesItsOwnCheck(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		objects := anyObjects(t)
-		for _, opts := range []Options{{Kmt, false}, {Kmt, true}, {Helm, false}, {Helm, true}, {Kustomize, false}, {Kustomize, true}} {
+		for _, opts := range []Options{
+			{Kmt, false}, {Kmt, true}, {Helm, false}, {Helm, true}, {Kustomize, false}, {Kustomize, true},
+		} {
 			once := sorted(t, objects, opts)
 			byLine := slices.SortedFunc(slices.Values(once), func(a, b *manifest.Object) int { return a.Pos.Line - b.Pos.Line })
 			if !slices.Equal(byLine, objects) {
@@ -89,7 +91,8 @@ func TestNothingIsInstalledBeforeOrRemovedAfterWhatItNeeds(t *testing.T) {
 // bodies are ends of documents that a careless splitter, trimmer or re-encoder would change.
 var bodies = []string{
 	"", "# a comment\n\n", "data: {b: 'yes', a: \"\\u00e9\"}   # order\n", "a: &x 010\nb: *x\n",
-	"kept: |+\n  text\n\n\n", "script: |\n  ---\n  kind: Namespace\n  ...\n", "spec:\n  kind: Namespace\n", "folded: >-\n  é \n",
+	"kept: |+\n  text\n\n\n", "script: |\n  ---\n  kind: Namespace\n  ...\n", "spec:\n  kind: Namespace\n",
+	"folded: >-\n  é \n",
 }
 
 func TestDocumentsMoveAsTheirOwnBytesAndTiesStay(t *testing.T) {
@@ -101,7 +104,8 @@ func TestDocumentsMoveAsTheirOwnBytesAndTiesStay(t *testing.T) {
 		for i := range rapid.IntRange(1, 10).Draw(t, "count") {
 			kind := rapid.SampledFrom(inOrder).Draw(t, "kind")
 			text := rapid.SampledFrom([]string{"", "\n", "# above\n", "# alone\n---\n"}).Draw(t, "start") +
-				fmt.Sprintf("apiVersion: v1\nkind: %q # why\nmetadata: {name: o%d}\n", kind, i) + rapid.SampledFrom(bodies).Draw(t, "body")
+				fmt.Sprintf("apiVersion: v1\nkind: %q # why\nmetadata: {name: o%d}\n", kind, i) +
+				rapid.SampledFrom(bodies).Draw(t, "body")
 			text = strings.ReplaceAll(text, "\n", end)
 			texts, byKind[kind] = append(texts, text), append(byKind[kind], text)
 		}
@@ -142,8 +146,10 @@ func FuzzSort(f *testing.F) {
 		f.Add(pod + body + "--- # c\n" + strings.Replace(pod, "Pod", "Secret", 1))
 	}
 	f.Add(`{"apiVersion":"v1","kind":"List","items":[{"apiVersion":"v1","kind":"Pod","metadata":{"name":"a\/b"}}]}`)
-	f.Add("kind: PodList\napiVersion: v1\nitems:\n# c\n- metadata: &m {name: a}\n  x: |+\n    y\n\n- {apiVersion: v1, kind: Secret, metadata: *m}\n")
-	f.Add("apiVersion: v1\nkind: Pod\nmetadata:\n  name: a\n  annotations: {" + dependsOnKey + ": /namespaces/n/Pod/b, " + syncWaveKey + ": 1}\n")
+	f.Add("kind: PodList\napiVersion: v1\nitems:\n# c\n- metadata: &m {name: a}\n  x: |+\n    y\n\n- {apiVersion: v1, " +
+		"kind: Secret, metadata: *m}\n")
+	f.Add("apiVersion: v1\nkind: Pod\nmetadata:\n  name: a\n  annotations: {" + dependsOnKey + ": /namespaces/n/Pod/b, " +
+		syncWaveKey + ": 1}\n")
 	f.Fuzz(func(t *testing.T, text string) {
 		docs, err := manifest.Parse("a.yaml", []byte(text))
 		if err != nil {

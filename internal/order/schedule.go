@@ -12,29 +12,31 @@ import (
 
 // schedule takes nodes by wave, stage and tie, holding each back until all that it needs has gone.
 // Holding back, unlike pulling needs forward, leaves its own result unchanged.
-func schedule(nodes []*node) ([]Step, error) {
-	slices.SortFunc(nodes, func(a, b *node) int {
+func schedule(nodes []*vertex) ([]Step, error) {
+	slices.SortFunc(nodes, func(a, b *vertex) int {
 		return cmp.Or(cmp.Compare(a.wave, b.wave), cmp.Compare(a.stage.rank, b.stage.rank), cmp.Compare(a.tie, b.tie))
 	})
 	var ready queue
-	waiting, users := make(map[*node]int, len(nodes)), map[*node][]int{}
+	waiting, users := make(map[*vertex]int, len(nodes)), map[*vertex][]int{}
 	for i, n := range nodes {
-		if waiting[n] = len(n.needs); len(n.needs) == 0 {
+		waiting[n] = len(n.needs)
+		if len(n.needs) == 0 {
 			heap.Push(&ready, i)
 		}
 		for _, need := range n.needs {
-			users[need.node] = append(users[need.node], i)
+			users[need.vertex] = append(users[need.vertex], i)
 		}
 	}
 	steps := make([]Step, 0, len(nodes))
-	heldBy := map[*node]*node{}
+	heldBy := map[*vertex]*vertex{}
 	for furthest := 0; ready.Len() > 0; {
 		i := heap.Pop(&ready).(int)
 		n := nodes[i]
 		furthest = max(furthest, i)
 		steps = append(steps, Step{Object: n.object, Reason: n.reason(heldBy[n])})
 		for _, user := range users[n] {
-			if waiting[nodes[user]]--; waiting[nodes[user]] == 0 {
+			waiting[nodes[user]]--
+			if waiting[nodes[user]] == 0 {
 				heap.Push(&ready, user)
 				if user < furthest {
 					heldBy[nodes[user]] = n
@@ -43,15 +45,15 @@ func schedule(nodes []*node) ([]Step, error) {
 		}
 	}
 	if len(steps) < len(nodes) {
-		return nil, cycle(nodes, func(n *node) bool { return waiting[n] > 0 })
+		return nil, cycle(nodes, func(n *vertex) bool { return waiting[n] > 0 })
 	}
 	return steps, nil
 }
 
-func (n *node) reason(heldBy *node) string {
+func (n *vertex) reason(heldBy *vertex) string {
 	reason := n.stage.reason
 	for _, need := range n.needs {
-		if need.node == heldBy {
+		if need.vertex == heldBy {
 			return need.String()
 		}
 		if need.relation == definedBy {
@@ -70,17 +72,17 @@ func (n *node) reason(heldBy *node) string {
 func (n need) String() string { return n.relation + " " + n.id.Qualified() }
 
 // cycle follows the needs of stuck nodes, of which each has one that is stuck too, until it meets one again.
-func cycle(nodes []*node, isStuck func(*node) bool) error {
+func cycle(nodes []*vertex, isStuck func(*vertex) bool) error {
 	var lines []string
-	seen := map[*node]int{}
+	seen := map[*vertex]int{}
 	for n := nodes[slices.IndexFunc(nodes, isStuck)]; ; {
 		if start, again := seen[n]; again {
 			return errors.New("these objects need each other, so none can go first:\n" + strings.Join(lines[start:], "\n"))
 		}
 		seen[n] = len(lines)
-		next := n.needs[slices.IndexFunc(n.needs, func(need need) bool { return isStuck(need.node) })]
+		next := n.needs[slices.IndexFunc(n.needs, func(need need) bool { return isStuck(need.vertex) })]
 		lines = append(lines, fmt.Sprintf("%s: %s %s", n.object.Pos, n.id.Qualified(), next))
-		n = next.node
+		n = next.vertex
 	}
 }
 

@@ -27,13 +27,15 @@ var installOrder = []struct{ reason, kinds string }{
 		"NetworkPolicy.networking.k8s.io ResourceQuota LimitRange PodSecurityPolicy.policy PodDisruptionBudget.policy"},
 	{"an account that pods, tokens and bindings name", "ServiceAccount"},
 	{"data that pods read", "Secret ConfigMap"},
-	{"a class that volumes name", "CSIDriver.storage.k8s.io StorageClass.storage.k8s.io VolumeAttributesClass.storage.k8s.io"},
+	{"a class that volumes name",
+		"CSIDriver.storage.k8s.io StorageClass.storage.k8s.io VolumeAttributesClass.storage.k8s.io"},
 	{"storage that pods mount", "PersistentVolume PersistentVolumeClaim"},
 	{"defines a kind", "CustomResourceDefinition.apiextensions.k8s.io"},
 	{"rights that pods need", `ClusterRole.rbac.authorization.k8s.io ClusterRoleBinding.rbac.authorization.k8s.io
 		Role.rbac.authorization.k8s.io RoleBinding.rbac.authorization.k8s.io`},
 	{"an address that pods look up", "Service"},
-	{"a device that pods claim", "DeviceClass.resource.k8s.io ResourceClaimTemplate.resource.k8s.io ResourceClaim.resource.k8s.io"},
+	{"a device that pods claim",
+		"DeviceClass.resource.k8s.io ResourceClaimTemplate.resource.k8s.io ResourceClaim.resource.k8s.io"},
 	{"a workload", "DaemonSet.apps Pod ReplicationController ReplicaSet.apps Deployment.apps"},
 	{"scales a workload", "HorizontalPodAutoscaler.autoscaling"},
 	{"a workload", "StatefulSet.apps Job.batch CronJob.batch"},
@@ -43,8 +45,10 @@ var installOrder = []struct{ reason, kinds string }{
 	{"a custom resource or other kind", otherKinds},
 	{"can refuse other objects", `
 		MutatingAdmissionPolicy.admissionregistration.k8s.io ValidatingAdmissionPolicy.admissionregistration.k8s.io
-		MutatingAdmissionPolicyBinding.admissionregistration.k8s.io ValidatingAdmissionPolicyBinding.admissionregistration.k8s.io
-		MutatingWebhookConfiguration.admissionregistration.k8s.io ValidatingWebhookConfiguration.admissionregistration.k8s.io`},
+		MutatingAdmissionPolicyBinding.admissionregistration.k8s.io
+		ValidatingAdmissionPolicyBinding.admissionregistration.k8s.io
+		MutatingWebhookConfiguration.admissionregistration.k8s.io
+		ValidatingWebhookConfiguration.admissionregistration.k8s.io`},
 }
 
 // stages is keyed by "Kind.group".

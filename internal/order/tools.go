@@ -13,13 +13,13 @@ import (
 )
 
 // helmInstall is Helm 4's order. Its kinds of List are left out, because Lists are taken apart first.
-const helmInstall = `PriorityClass Namespace NetworkPolicy ResourceQuota LimitRange PodSecurityPolicy PodDisruptionBudget
-	ServiceAccount Secret ConfigMap StorageClass PersistentVolume PersistentVolumeClaim CustomResourceDefinition
-	ClusterRole ClusterRoleBinding Role RoleBinding Service DaemonSet Pod ReplicationController ReplicaSet Deployment
-	HorizontalPodAutoscaler StatefulSet Job CronJob IngressClass Ingress APIService
-	MutatingWebhookConfiguration ValidatingWebhookConfiguration`
+const helmInstall = `PriorityClass Namespace NetworkPolicy ResourceQuota LimitRange PodSecurityPolicy
+	PodDisruptionBudget ServiceAccount Secret ConfigMap StorageClass PersistentVolume PersistentVolumeClaim
+	CustomResourceDefinition ClusterRole ClusterRoleBinding Role RoleBinding Service DaemonSet Pod
+	ReplicationController ReplicaSet Deployment HorizontalPodAutoscaler StatefulSet Job CronJob IngressClass
+	Ingress APIService MutatingWebhookConfiguration ValidatingWebhookConfiguration`
 
-// helmOrder goes by kind alone, whatever the group. Kinds off the list come last, by name, in either direction.
+// helmOrder uses only the kind, whatever the group. Kinds off the list come last, by name, in either direction.
 func helmOrder(objects []*manifest.Object, remove bool) []Step {
 	list := strings.Fields(helmInstall)
 	if remove {
@@ -50,7 +50,9 @@ func kustomizeOrder(objects []*manifest.Object, remove bool) []Step {
 	if remove {
 		compare = func(a, b *manifest.Object) int { return compareAsKustomize(b, a) }
 	}
-	return sortedSteps(objects, compare, func(*manifest.Object) string { return "by kustomize's order of kinds, then namespace and name" })
+	return sortedSteps(objects, compare, func(*manifest.Object) string {
+		return "by kustomize's order of kinds, then namespace and name"
+	})
 }
 
 func compareAsKustomize(a, b *manifest.Object) int {
@@ -72,7 +74,9 @@ func gvkOf(o *manifest.Object) resid.Gvk {
 	return resid.Gvk{Group: gvk.Group, Version: gvk.Version, Kind: gvk.Kind}
 }
 
-func sortedSteps(objects []*manifest.Object, compare func(a, b *manifest.Object) int, reason func(*manifest.Object) string) []Step {
+func sortedSteps(
+	objects []*manifest.Object, compare func(a, b *manifest.Object) int, reason func(*manifest.Object) string,
+) []Step {
 	steps := make([]Step, 0, len(objects))
 	for _, object := range slices.SortedStableFunc(slices.Values(objects), compare) {
 		steps = append(steps, Step{Object: object, Reason: reason(object)})

@@ -90,7 +90,8 @@ func (p Plan) Explain(w io.Writer) error {
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "#\tOBJECT\tSOURCE\tREASON")
 	for i, step := range p.Steps {
-		fmt.Fprintf(table, "%d\t%s\t%s\t%s\n", i+1, cell(step.Object.ID().Qualified()), cell(step.Object.Pos.String()), cell(step.Reason))
+		fmt.Fprintf(table, "%d\t%s\t%s\t%s\n", i+1, cell(step.Object.ID().Qualified()), cell(step.Object.Pos.String()),
+			cell(step.Reason))
 	}
 	return table.Flush()
 }

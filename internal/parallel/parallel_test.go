@@ -33,7 +33,8 @@ func TestAPanicFailsOnlyItsOwnItem(t *testing.T) {
 		results, errs = append(results, result), append(errs, err)
 		return nil
 	})
-	if verify("InOrder", results, errs...); err != nil {
+	verify("InOrder", results, errs...)
+	if err != nil {
 		t.Error(err)
 	}
 

@@ -24,7 +24,8 @@ import (
 
 // annotated returns desired as a client-side apply sends it, with a copy of itself in an annotation.
 func annotated(desired *manifest.Object) ([]byte, error) {
-	return kubectlutil.GetModifiedConfiguration(&desired.WithOwnMetadata().Unstructured, true, unstructured.UnstructuredJSONScheme)
+	return kubectlutil.GetModifiedConfiguration(&desired.WithOwnMetadata().Unstructured, true,
+		unstructured.UnstructuredJSONScheme)
 }
 
 // creationBody returns what a client-side apply posts for a new object. kubectl removes its nulls.
@@ -69,7 +70,8 @@ func newThreeWay(desired, live *manifest.Object) (threeWay, error) {
 	delete(metadata, "managedFields") // half of the object, and no manifest sets it
 	slim.Object["metadata"] = metadata
 	patch := threeWay{kind: types.MergePatchType}
-	if patch.current, err = json.Marshal(slim.Object); err != nil {
+	patch.current, err = json.Marshal(slim.Object)
+	if err != nil {
 		return patch, err
 	}
 	original := []byte(live.Annotation(manifest.LastApplied))
@@ -77,14 +79,16 @@ func newThreeWay(desired, live *manifest.Object) (threeWay, error) {
 	if typed, notBuiltin := kinds.Types().New(desired.GroupVersionKind()); notBuiltin != nil {
 		patch.body, err = jsonmergepatch.CreateThreeWayJSONMergePatch(original, modified, patch.current)
 	} else {
-		patch.kind, patch.rules = types.StrategicMergePatchType, lenientRules{strategicpatch.PatchMetaFromStruct{T: reflect.TypeOf(typed).Elem()}}
+		patch.kind, patch.rules = types.StrategicMergePatchType, lenientRules{
+			strategicpatch.PatchMetaFromStruct{T: reflect.TypeOf(typed).Elem()},
+		}
 		patch.body, err = parallel.Try(func() ([]byte, error) {
 			return strategicpatch.CreateThreeWayMergePatch(original, modified, patch.current, patch.rules, true)
 		})
 	}
 	// The library panics, in kubectl too, if a merge key is a list or a mapping, as in name: {APP}.
 	if _, panicked := errors.AsType[*parallel.Panic](err); panicked {
-		faults, _ := validate.Builtin(desired)
+		faults, _ := validate.Builtin(desired, validate.LatestMinor)
 		err = cmp.Or(faultsError(faults), err)
 	}
 	if err != nil {
@@ -111,23 +115,28 @@ func (t threeWay) apply() (*manifest.Object, error) {
 	return result, utiljson.Unmarshal(merged, &result.Object)
 }
 
-// lenientRules let a field that kmt's types lack reach the server, which may be newer and will judge it.
+// lenientRules let a field that kmt's types lack reach the server, which may be newer and will validate it.
 type lenientRules struct {
 	known strategicpatch.LookupPatchMeta
 }
 
-func (r lenientRules) LookupPatchMetadataForStruct(key string) (strategicpatch.LookupPatchMeta, strategicpatch.PatchMeta, error) {
+func (r lenientRules) LookupPatchMetadataForStruct(
+	key string,
+) (strategicpatch.LookupPatchMeta, strategicpatch.PatchMeta, error) {
 	return r.lookup(strategicpatch.LookupPatchMeta.LookupPatchMetadataForStruct, key)
 }
 
-func (r lenientRules) LookupPatchMetadataForSlice(key string) (strategicpatch.LookupPatchMeta, strategicpatch.PatchMeta, error) {
+func (r lenientRules) LookupPatchMetadataForSlice(
+	key string,
+) (strategicpatch.LookupPatchMeta, strategicpatch.PatchMeta, error) {
 	return r.lookup(strategicpatch.LookupPatchMeta.LookupPatchMetadataForSlice, key)
 }
 
 func (lenientRules) Name() string { return "" }
 
 func (r lenientRules) lookup(
-	in func(strategicpatch.LookupPatchMeta, string) (strategicpatch.LookupPatchMeta, strategicpatch.PatchMeta, error), key string,
+	in func(strategicpatch.LookupPatchMeta, string) (strategicpatch.LookupPatchMeta, strategicpatch.PatchMeta, error),
+	key string,
 ) (strategicpatch.LookupPatchMeta, strategicpatch.PatchMeta, error) {
 	if r.known != nil {
 		if below, meta, err := in(r.known, key); err == nil {

@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"kmt/internal/cluster"
+	"kmt/internal/diff"
 	"kmt/internal/manifest"
 )
 
@@ -19,16 +20,17 @@ var errMoved = errors.New("the live object keeps changing; try again")
 
 // predict fills in the rest of an item's outcome.
 func (p *predictor) predict(ctx context.Context, it *item) {
-	defer it.noteSurprises()
+	defer it.addWarnings()
 	defer it.keepStatus()
-	if def := p.newDefinition(it); def != nil {
-		p.predictLocally(ctx, it, "its CRD arrives or changes in the same input")
+	if def := p.changedDefinition(it); def != nil {
+		p.predictLocally(ctx, it, "its CRD is created or changed by this apply")
 		return
 	}
 	after, err := p.dryRun(ctx, it, it.Method)
 	// A dry run on a newer object than the one read would pass others' changes off as ours.
 	for attempt := 1; errors.Is(err, errMoved) && attempt < attempts; attempt++ {
-		if it.Live, err = p.client.Get(ctx, it.resource, it.ID.Namespace, it.ID.Name); err == nil {
+		it.Live, err = p.Client.Get(ctx, it.resource, it.ID.Namespace, it.ID.Name)
+		if err == nil {
 			after, err = p.dryRun(ctx, it, it.Method)
 		}
 	}
@@ -51,7 +53,7 @@ func (it *item) keepStatus() {
 }
 
 // dryRun sends what the apply would send. It returns it.Live itself if the apply would send nothing.
-func (p *predictor) dryRun(ctx context.Context, it *item, method Method) (*manifest.Object, error) {
+func (p *predictor) dryRun(ctx context.Context, it *item, method diff.Method) (*manifest.Object, error) {
 	switch {
 	case method.ServerSide:
 		return p.dryRunServerSide(ctx, it, method)
@@ -72,17 +74,19 @@ func (p *predictor) dryRun(ctx context.Context, it *item, method Method) (*manif
 	return p.send(ctx, it, patch.kind, patch.body, method)
 }
 
-func (it *item) write(patch types.PatchType, body []byte, method Method) cluster.Write {
+func (it *item) write(patch types.PatchType, body []byte, method diff.Method) cluster.Write {
 	return cluster.Write{
 		Resource: it.resource, Namespace: it.ID.Namespace, Name: it.ID.Name,
 		Patch: patch, Body: body, Manager: method.Manager, Force: method.Force,
 	}
 }
 
-func (p *predictor) send(ctx context.Context, it *item, patch types.PatchType, body []byte, method Method) (*manifest.Object, error) {
-	after, warnings, err := p.client.DryRun(ctx, it.write(patch, body, method))
+func (p *predictor) send(
+	ctx context.Context, it *item, patch types.PatchType, body []byte, method diff.Method,
+) (*manifest.Object, error) {
+	after, warnings, err := p.Client.DryRun(ctx, it.write(patch, body, method))
 	for _, warning := range warnings {
-		it.note(ServerWarning, nil, "%s", warning)
+		it.Note(diff.ServerWarning, nil, "%s", warning)
 	}
 	version := ""
 	if it.Live != nil {
@@ -102,5 +106,6 @@ func (p *predictor) send(ctx context.Context, it *item, patch types.PatchType, b
 // isNotFound reports whether err says that an object of that resource is missing.
 func isNotFound(err error, plural string) bool {
 	status, ok := errors.AsType[*apierrors.StatusError](err)
-	return ok && status.ErrStatus.Reason == metav1.StatusReasonNotFound && status.ErrStatus.Details != nil && status.ErrStatus.Details.Kind == plural
+	return ok && status.ErrStatus.Reason == metav1.StatusReasonNotFound && status.ErrStatus.Details != nil &&
+		status.ErrStatus.Details.Kind == plural
 }

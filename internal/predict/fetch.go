@@ -17,37 +17,42 @@ const (
 	listedPerWanted = 5
 )
 
-// A shelf is the objects of one kind in one namespace.
-type shelf struct {
+// A collection is the objects of one kind in one namespace.
+type collection struct {
 	resource  cluster.Resource
 	namespace string
 }
 
-// A slot is one object in one API version. An input may use two versions of a kind, and each object must be read in its own.
-type slot struct {
-	shelf
+// An objectKey is one object in one API version.
+// An input may use two versions of a kind, and each object must be read in its own.
+type objectKey struct {
+	collection
 	name string
 }
 
-func (it *item) shelf() shelf { return shelf{it.resource, it.ID.Namespace} }
+func (it *item) collection() collection { return collection{it.resource, it.ID.Namespace} }
 
-func (s shelf) id(name string) manifest.ID {
+func (s collection) id(name string) manifest.ID {
 	return manifest.ID{Group: s.resource.Group, Kind: s.resource.Kind, Namespace: s.namespace, Name: name}
 }
 
 // get returns a live object, or nil. It asks the server once, and not at all after a prefetch.
-func (p *predictor) get(ctx context.Context, s shelf, name string) (*manifest.Object, error) {
-	return p.live.Get(slot{s, name}, func() (*manifest.Object, error) { return p.client.Get(ctx, s.resource, s.namespace, name) })
+func (p *predictor) get(ctx context.Context, s collection, name string) (*manifest.Object, error) {
+	return p.live.Get(objectKey{s, name}, func() (*manifest.Object, error) {
+		return p.Client.Get(ctx, s.resource, s.namespace, name)
+	})
 }
 
-// prefetch lists each shelf on which enough of the objects are wanted.
-// If that fails, as it does without the right to list, get asks for each and has the last word.
-func (p *predictor) prefetch(ctx context.Context, wanted map[shelf][]string) {
-	each(ctx, p, slices.Collect(maps.Keys(wanted)), func(s shelf) {
+// prefetch lists each collection in which enough of the objects are wanted.
+// If that fails, as it does without list permission, get asks for each.
+func (p *predictor) prefetch(ctx context.Context, wanted map[collection][]string) {
+	each(ctx, p, slices.Collect(maps.Keys(wanted)), func(s collection) {
 		if len(wanted[s]) < worthListing {
 			return
 		}
-		objects, err := p.client.List(ctx, s.resource, cluster.Query{Namespace: s.namespace, AtMost: listedPerWanted * len(wanted[s])})
+		objects, err := p.Client.List(ctx, s.resource, cluster.Query{
+			Namespace: s.namespace, AtMost: listedPerWanted * len(wanted[s]),
+		})
 		if err != nil {
 			return
 		}
@@ -59,26 +64,27 @@ func (p *predictor) prefetch(ctx context.Context, wanted map[shelf][]string) {
 			byName[o.GetName()] = o
 		}
 		for name, o := range byName {
-			p.live.Set(slot{s, name}, o)
+			p.live.Set(objectKey{s, name}, o)
 		}
 	})
 }
 
 func (p *predictor) fetchLive(ctx context.Context) {
 	served := slices.DeleteFunc(p.pending(), func(it *item) bool { return it.resource.Empty() })
-	wanted := map[shelf][]string{}
+	wanted := map[collection][]string{}
 	for _, it := range served {
-		wanted[it.shelf()] = append(wanted[it.shelf()], it.ID.Name)
+		wanted[it.collection()] = append(wanted[it.collection()], it.ID.Name)
 	}
 	p.prefetch(ctx, wanted)
 	each(ctx, p, served, func(it *item) {
-		if it.Live, it.Err = p.get(ctx, it.shelf(), it.ID.Name); it.Err != nil {
+		it.Live, it.Err = p.get(ctx, it.collection(), it.ID.Name)
+		if it.Err != nil {
 			it.Err = fmt.Errorf("cannot read the live object: %w", it.Err)
 		}
 	})
-	p.arriving = map[manifest.ID]bool{}
+	p.toBeCreated = map[manifest.ID]bool{}
 	for _, it := range p.items {
-		p.arriving[it.ID] = it.Live == nil
+		p.toBeCreated[it.ID] = it.Live == nil
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"kmt/internal/cluster"
+	"kmt/internal/diff"
 	"kmt/internal/kinds"
 	"kmt/internal/manifest"
 	"kmt/internal/realname"
@@ -69,7 +70,7 @@ func (p *predictor) pair(ctx context.Context) {
 		return objects
 	}
 	gather(func(it *item) (found []*manifest.Object, err error) {
-		// An object that exists can be compared with itself, so a long search is not worth its while.
+		// An object that exists can be compared with itself, so a long search is not needed.
 		bounded, hasOthers := it.Live != nil && p.opts.Strategy == realname.InUse, false
 		for _, s := range it.searches(bounded) {
 			others, searchErr := p.otherGenerations(ctx, s)
@@ -79,7 +80,8 @@ func (p *predictor) pair(ctx context.Context) {
 			return found, err
 		}
 		users, err := p.users(ctx, it.ID.Namespace, bounded)
-		return append(found, once(search{shelf: shelf{namespace: it.ID.Namespace}, bounded: bounded}, users)...), err
+		return append(found, once(search{collection: collection{namespace: it.ID.Namespace}, bounded: bounded}, users)...),
+			err
 	})
 	for _, it := range open {
 		it.Err = errors.Join(it.Err, it.Match.Err)
@@ -91,34 +93,37 @@ func (p *predictor) generated() []*item {
 	return slices.DeleteFunc(p.pending(), func(it *item) bool { return it.family == realname.Family{} })
 }
 
-// searchFailed notes a search that kmt has no right to make. Any other failure could hide a change.
+// searchFailed notes a search that RBAC forbids. Any other failure could hide a change.
 func (it *item) searchFailed(err error) {
 	switch {
 	case err == nil:
 	case apierrors.IsForbidden(err) || errors.Is(err, cluster.ErrTooMany):
-		it.note(NotSearched, nil, "other generations could not be looked for: %v", err)
+		it.Note(diff.NotSearched, nil, "could not search for other generations: %v", err)
 	default:
 		it.Err = fmt.Errorf("looking for its previous generation: %w", err)
 	}
 }
 
 // namedByWorkloads fetches what the live versions of an object's users name in its place.
-func (p *predictor) namedByWorkloads(ctx context.Context, it *item, users []*manifest.Object) ([]*manifest.Object, error) {
+func (p *predictor) namedByWorkloads(
+	ctx context.Context, it *item, users []*manifest.Object,
+) ([]*manifest.Object, error) {
 	var names []string
 	for _, user := range users {
 		if live := p.byID[user.ID()].Live; live != nil {
 			for _, ref := range kinds.References(live) {
 				stem, _ := realname.Stem(ref.Target.Name)
-				if ref.Target == it.shelf().id(ref.Target.Name) && p.byID[ref.Target] == nil && (it.family.Label != "" || stem == it.family.Stem) {
+				if ref.Target == it.collection().id(ref.Target.Name) && p.byID[ref.Target] == nil &&
+					(it.family.Label != "" || stem == it.family.Stem) {
 					names = append(names, ref.Target.Name)
 				}
 			}
 		}
 	}
-	return p.getAll(ctx, it.shelf(), names)
+	return p.getAll(ctx, it.collection(), names)
 }
 
-func (p *predictor) getAll(ctx context.Context, s shelf, names []string) ([]*manifest.Object, error) {
+func (p *predictor) getAll(ctx context.Context, s collection, names []string) ([]*manifest.Object, error) {
 	var found []*manifest.Object
 	for _, name := range names {
 		o, err := p.get(ctx, s, name)
@@ -132,7 +137,7 @@ func (p *predictor) getAll(ctx context.Context, s shelf, names []string) ([]*man
 	return found, nil
 }
 
-// searchLimit keeps a search that is only a courtesy in proportion to the input.
+// searchLimit keeps an optional search in proportion to the input.
 func (p *predictor) searchLimit(bounded bool) int {
 	if !bounded {
 		return 0
@@ -142,7 +147,7 @@ func (p *predictor) searchLimit(bounded bool) int {
 
 // A search is for the objects that share a stem, or a label.
 type search struct {
-	shelf
+	collection
 	family  realname.Family // one of its fields is set
 	bounded bool
 	// labelled lists only the objects with the label. plain also tries the label's value as a name.
@@ -152,10 +157,14 @@ type search struct {
 // searches returns those that find the item's other generations. That of its stem comes first.
 func (it *item) searches(bounded bool) (searches []search) {
 	if stem := it.family.Stem; stem != "" {
-		searches = append(searches, search{shelf: it.shelf(), family: realname.Family{Stem: stem}, bounded: bounded})
+		searches = append(searches, search{
+			collection: it.collection(), family: realname.Family{Stem: stem}, bounded: bounded,
+		})
 	}
 	if label := it.family.Label; label != "" {
-		searches = append(searches, search{it.shelf(), realname.Family{Label: label}, bounded, it.family.Stem == "", it.Live == nil})
+		searches = append(searches, search{
+			it.collection(), realname.Family{Label: label}, bounded, it.family.Stem == "", it.Live == nil,
+		})
 	}
 	return searches
 }
@@ -168,14 +177,16 @@ func (p *predictor) otherGenerations(ctx context.Context, s search) ([]*manifest
 			query.Selector = realname.Label
 		}
 		index, listErr := p.indexes.Get(listing{s.resource, query}, func() (realname.Index, error) {
-			listed, err := p.client.List(ctx, s.resource, query)
+			listed, err := p.Client.List(ctx, s.resource, query)
 			return realname.NewIndex(listed), err
 		})
 		names := slices.Sorted(slices.Values(index[s.family]))
 		if s.plain {
 			names = append(names, s.family.Label)
 		}
-		found, err := p.getAll(ctx, s.shelf, slices.DeleteFunc(names, func(name string) bool { return p.byID[s.id(name)] != nil }))
+		found, err := p.getAll(ctx, s.collection, slices.DeleteFunc(names, func(name string) bool {
+			return p.byID[s.id(name)] != nil
+		}))
 		return found, errors.Join(listErr, err)
 	})
 }
@@ -188,13 +199,13 @@ func (p *predictor) users(ctx context.Context, namespace string, bounded bool) (
 	query := cluster.Query{Namespace: namespace, AtMost: p.searchLimit(bounded)}
 	return p.usersIn.Get(query, func() (users []*manifest.Object, failure error) {
 		for _, kind := range append(kinds.Workloads(), kinds.ServiceAccount, ingress) {
-			resource, err := p.client.AnyVersion(ctx, kind)
+			resource, err := p.Client.AnyVersion(ctx, kind)
 			if errors.Is(err, cluster.ErrNotServed) || err == nil && !resource.Namespaced {
 				continue
 			}
 			var listed []*manifest.Object
 			if err == nil {
-				listed, err = p.client.List(ctx, resource, query)
+				listed, err = p.Client.List(ctx, resource, query)
 			}
 			users, failure = append(users, listed...), cmp.Or(failure, err)
 		}

@@ -10,42 +10,15 @@ import (
 	"k8s.io/client-go/util/csaupgrade"
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 
+	"kmt/internal/diff"
 	"kmt/internal/manifest"
 )
 
-// The field managers of the tools that apply manifests.
+// kubectl's field managers.
 const (
 	kubectlClientSide = "kubectl-client-side-apply"
 	kubectlServerSide = "kubectl"
-	flux              = "kustomize-controller"
-	argoCD            = "argocd-controller"
 )
-
-// A Method is a way to apply an object.
-type Method struct {
-	ServerSide bool
-	Manager    string
-	Force      bool
-}
-
-// Mode returns "client-side" or "server-side".
-func (m Method) Mode() string {
-	if m.ServerSide {
-		return "server-side"
-	}
-	return "client-side"
-}
-
-// Tool returns the name of the GitOps tool that applies this way, or "".
-func (m Method) Tool() string {
-	switch m.Manager {
-	case flux:
-		return "Flux"
-	case argoCD, "argocd-application-controller":
-		return "Argo CD"
-	}
-	return ""
-}
 
 // MethodFlags override what is detected. ServerSide is nil if the flag was not given.
 type MethodFlags struct {
@@ -56,17 +29,17 @@ type MethodFlags struct {
 
 // chooseMethods takes each object's method from its live counterpart. A new object goes the way that most others do.
 func (p *predictor) chooseMethods() {
-	counts := map[Method]int{}
+	counts := map[diff.Method]int{}
 	pending := p.pending()
 	for _, it := range pending {
-		if method, applied := detectMethod(it.precedent(), it.Desired); applied {
+		if method, applied := detectMethod(it.liveOrPrevious(), it.Desired); applied {
 			it.Method = method
 			counts[method]++
 		}
 	}
-	usual := Method{Manager: kubectlClientSide}
+	usual := diff.Method{Manager: kubectlClientSide}
 	if len(counts) > 0 {
-		usual = slices.MaxFunc(slices.Collect(maps.Keys(counts)), func(a, b Method) int {
+		usual = slices.MaxFunc(slices.Collect(maps.Keys(counts)), func(a, b diff.Method) int {
 			return cmp.Or(counts[a]-counts[b], cmp.Compare(a.Manager, b.Manager), cmp.Compare(a.Mode(), b.Mode()))
 		})
 	}
@@ -74,57 +47,59 @@ func (p *predictor) chooseMethods() {
 		detected := it.Method
 		it.Method = p.opts.Method.override(cmp.Or(detected, usual))
 		if tool := cmp.Or(detected.Tool(), it.Method.Tool()); tool != "" {
-			it.Desired = withTracking(it.Desired, it.precedent(), tool)
+			it.Desired = withTracking(it.Desired, it.liveOrPrevious(), tool)
 		}
-		if detected == (Method{}) && p.opts.Method.Manager == "" {
+		if detected == (diff.Method{}) && p.opts.Method.Manager == "" {
 			it.noteOtherAppliers()
 		}
 	}
 }
 
-// precedent returns the live object that shows how this one gets applied, or nil.
-func (it *item) precedent() *manifest.Object { return cmp.Or(it.Live, it.Match.Old) }
+// liveOrPrevious returns the live object that shows how this one gets applied, or nil.
+func (it *item) liveOrPrevious() *manifest.Object { return cmp.Or(it.Live, it.Match.Old) }
 
 // override reads the flags as a kubectl command line, except that naming the detected manager keeps its mode.
-func (f MethodFlags) override(detected Method) Method {
+func (f MethodFlags) override(detected diff.Method) diff.Method {
 	method := detected
 	switch {
 	case f.ServerSide != nil && *f.ServerSide:
-		method = Method{ServerSide: true, Manager: cmp.Or(f.Manager, kubectlServerSide)}
+		method = diff.Method{ServerSide: true, Manager: cmp.Or(f.Manager, kubectlServerSide)}
 	case f.ServerSide != nil, f.Manager != "" && f.Manager != detected.Manager:
-		method = Method{Manager: cmp.Or(f.Manager, kubectlClientSide)}
+		method = diff.Method{Manager: cmp.Or(f.Manager, kubectlClientSide)}
 	}
 	method.Force = method.ServerSide && (method.Force || f.Force)
 	return method
 }
 
 // detectMethod tells from managedFields how a live object was last applied, if it was. desired may be nil.
-func detectMethod(live, desired *manifest.Object) (method Method, applied bool) {
+func detectMethod(live, desired *manifest.Object) (method diff.Method, applied bool) {
 	if live == nil {
-		return Method{}, false
+		return diff.Method{}, false
 	}
 	entries := slices.DeleteFunc(ownerEntries(live), func(entry ownerEntry) bool { return entry.subresource != "" })
 	var clientSide ownerEntry
 	for _, entry := range entries {
-		// A GitOps controller has the last word whoever else has applied, and takes the fields that it needs.
-		if method := (Method{ServerSide: true, Manager: entry.manager, Force: true}); entry.isApply() && method.Tool() != "" {
+		// A GitOps controller overrides any other applier, and takes the fields that it needs.
+		if method := (diff.Method{ServerSide: true, Manager: entry.manager, Force: true}); entry.isApply() &&
+			method.Tool() != "" {
 			return method, true
 		}
-		if !entry.isApply() && manifest.Get[any](entry.fields, "f:metadata", "f:annotations", "f:"+manifest.LastApplied) != nil {
+		if !entry.isApply() && manifest.Get[any](entry.fields, "f:metadata", "f:annotations",
+			"f:"+manifest.LastApplied) != nil {
 			clientSide = entry
 		}
 	}
 	serverSide := mainApplier(entries, desired)
 	if serverSide.manager != "" && serverSide.time > clientSide.time {
-		return Method{ServerSide: true, Manager: serverSide.manager}, true
+		return diff.Method{ServerSide: true, Manager: serverSide.manager}, true
 	}
 	if live.Annotation(manifest.LastApplied) == "" {
-		return Method{}, false
+		return diff.Method{}, false
 	}
 	if strings.HasPrefix(clientSide.manager, "kubectl-") { // kubectl create --save-config and kubectl edit write it too
 		clientSide.manager = ""
 	}
-	return Method{Manager: cmp.Or(clientSide.manager, kubectlClientSide)}, true
+	return diff.Method{Manager: cmp.Or(clientSide.manager, kubectlClientSide)}, true
 }
 
 // mainApplier returns the server-side applier of the manifest, or the zero entry. Controllers apply fields
@@ -155,7 +130,8 @@ func mainApplier(entries []ownerEntry, desired *manifest.Object) (main ownerEntr
 func clientSideManagers(o *manifest.Object) []string {
 	annotation := fieldpath.NewSet(fieldpath.MakePathOrDie("metadata", "annotations", manifest.LastApplied))
 	var managers []string
-	for _, entry := range csaupgrade.FindFieldsOwners(o.GetManagedFields(), metav1.ManagedFieldsOperationUpdate, annotation) {
+	for _, entry := range csaupgrade.FindFieldsOwners(o.GetManagedFields(), metav1.ManagedFieldsOperationUpdate,
+		annotation) {
 		managers = append(managers, entry.Manager)
 	}
 	return managers

@@ -18,6 +18,7 @@ import (
 	"k8s.io/kube-openapi/pkg/validation/spec"
 
 	"kmt/internal/cluster"
+	"kmt/internal/diff"
 	"kmt/internal/manifest"
 	"kmt/internal/memo"
 	"kmt/internal/validate"
@@ -37,7 +38,9 @@ type models struct {
 }
 
 // apply makes a server-side apply with the server's own merging code.
-func (m *models) apply(ctx context.Context, desired, live *manifest.Object, method Method, def *definition) (*manifest.Object, error) {
+func (m *models) apply(
+	ctx context.Context, desired, live *manifest.Object, method diff.Method, def *definition,
+) (*manifest.Object, error) {
 	gvk := desired.GroupVersionKind()
 	manager, err := m.managers.Get(gvk, func() (*managedfields.FieldManager, error) {
 		schemas, err := m.openAPI(ctx, gvk, def)
@@ -64,7 +67,9 @@ func (m *models) apply(ctx context.Context, desired, live *manifest.Object, meth
 	return manifest.New(fields), err
 }
 
-func (m *models) openAPI(ctx context.Context, gvk schema.GroupVersionKind, def *definition) (map[string]*spec.Schema, error) {
+func (m *models) openAPI(
+	ctx context.Context, gvk schema.GroupVersionKind, def *definition,
+) (map[string]*spec.Schema, error) {
 	if def == nil {
 		return m.client.Schemas(ctx, gvk.GroupVersion())
 	}
@@ -97,7 +102,8 @@ func (m *models) custom(ctx context.Context, gvk schema.GroupVersionKind, def *d
 		}
 		for _, published := range schemas {
 			var gvks []metav1.GroupVersionKind
-			if published.Extensions.GetObject(gvkExtension, &gvks) != nil || !slices.Contains(gvks, metav1.GroupVersionKind(gvk)) {
+			if published.Extensions.GetObject(gvkExtension, &gvks) != nil ||
+				!slices.Contains(gvks, metav1.GroupVersionKind(gvk)) {
 				continue
 			}
 			props, err := recode[apiextensionsv1.JSONSchemaProps](published)
@@ -111,7 +117,7 @@ func (m *models) custom(ctx context.Context, gvk schema.GroupVersionKind, def *d
 	})
 }
 
-// openReferences lets anything stand where a published schema refers to another, as it does for metadata.
+// openReferences allows any value where a published schema refers to another, as it does for metadata.
 func openReferences(props *apiextensionsv1.JSONSchemaProps) {
 	if props.Ref != nil || len(props.AllOf) == 1 && props.AllOf[0].Ref != nil {
 		*props = apiextensionsv1.JSONSchemaProps{Type: "object", XPreserveUnknownFields: new(true)}

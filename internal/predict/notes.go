@@ -8,42 +8,18 @@ import (
 	"slices"
 	"strings"
 
+	"kmt/internal/diff"
 	"kmt/internal/kinds"
 	"kmt/internal/manifest"
 )
 
-// A NoteKind sorts notes for programs that read them.
-type NoteKind string
-
-// The kinds of note.
-const (
-	Warning       NoteKind = "warning"        // the apply will not do what the manifest says
-	ServerWarning NoteKind = "server-warning" // the server's words, which may quote a Secret
-	OtherOwner    NoteKind = "other-owner"
-	NotSearched   NoteKind = "not-searched"
-)
-
-// A Note is something to know about an outcome that its diff does not show.
-type Note struct {
-	Kind  NoteKind
-	Field manifest.Path // nil if it concerns the whole object
-	Text  string
-}
-
-func (o *Outcome) note(kind NoteKind, field manifest.Path, format string, args ...any) {
-	note := Note{Kind: kind, Field: field, Text: fmt.Sprintf(format, args...)}
-	if !slices.ContainsFunc(o.Notes, func(n Note) bool { return n.Text == note.Text }) {
-		o.Notes = append(o.Notes, note)
-	}
-}
-
-// noteSurprises warns where the result of an update is not what the manifest says.
-func (it *item) noteSurprises() {
+// addWarnings warns where the result of an update is not what the manifest says.
+func (it *item) addWarnings() {
 	if it.Live == nil || it.After == nil {
 		return
 	}
 	if it.Live.GetDeletionTimestamp() != nil {
-		it.note(Warning, nil, "the live object is being deleted")
+		it.Note(diff.Warning, nil, "the live object is being deleted")
 	}
 	if it.Desired.Is(kinds.Secret) {
 		it.noteKeptKeys()
@@ -59,7 +35,8 @@ func (it *item) noteSurprises() {
 // noteOrder warns of an object that comes before a new one that it needs. Flux and Argo CD put them in order.
 func (p *predictor) noteOrder(it *item, needed manifest.ID) {
 	if p.byID[needed].place > it.place && it.Method.Tool() == "" {
-		it.note(Warning, nil, "it comes before %s, so the first kubectl apply will refuse it; pipe the input through kmt sort", needed)
+		it.Note(diff.Warning, nil, "it comes before %s, so the first kubectl apply will refuse it; "+
+			"pipe the input through kmt sort", needed)
 	}
 }
 
@@ -77,9 +54,11 @@ func (it *item) noteKeptKeys() {
 	}
 	slices.Sort(keys)
 	for _, key := range keys {
-		wanted := manifest.Get[any](it.Desired.Object, "stringData", key) != nil || manifest.Get[any](it.Desired.Object, "data", key) != nil
+		wanted := manifest.Get[any](it.Desired.Object, "stringData", key) != nil ||
+			manifest.Get[any](it.Desired.Object, "data", key) != nil
 		if !wanted && manifest.Get[any](it.After.Object, "data", key) != nil {
-			it.note(Warning, manifest.Keys("data", key), "key %q is gone from stringData, but the apply leaves it in data; remove it with kubectl patch", key)
+			it.Note(diff.Warning, manifest.Keys("data", key),
+				"key %q is gone from stringData, but the apply leaves it in data; remove it with kubectl patch", key)
 		}
 	}
 }
@@ -88,8 +67,11 @@ func (it *item) noteKeptKeys() {
 func (it *item) noteLostPorts() {
 	kept := portsOf(it.After)
 	for _, wanted := range portsOf(it.Desired) {
-		if !slices.ContainsFunc(kept, func(p port) bool { return p.name == wanted.name && p.list.String() == wanted.list.String() }) {
-			it.note(Warning, wanted.list, "a client-side apply merges %s by number alone, and drops %s; apply with --server-side", wanted.list, wanted.name)
+		if !slices.ContainsFunc(kept, func(p port) bool {
+			return p.name == wanted.name && p.list.String() == wanted.list.String()
+		}) {
+			it.Note(diff.Warning, wanted.list,
+				"a client-side apply merges %s by number alone, and drops %s; apply with --server-side", wanted.list, wanted.name)
 		}
 	}
 }

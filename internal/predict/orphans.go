@@ -2,9 +2,9 @@ package predict
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
+	"kmt/internal/diag"
 	"kmt/internal/manifest"
 	"kmt/internal/memo"
 	"kmt/internal/realname"
@@ -17,7 +17,9 @@ func (p *predictor) findOrphans(ctx context.Context) {
 	hashed := slices.DeleteFunc(p.generated(), func(it *item) bool { return it.family.Stem == "" })
 	each(ctx, p, hashed, func(it *item) {
 		old, err := p.otherGenerations(ctx, it.searches(bounded)[0])
-		old = slices.DeleteFunc(slices.Clone(old), func(o *manifest.Object) bool { return realname.FamilyOf(o).Stem != it.family.Stem })
+		old = slices.DeleteFunc(slices.Clone(old), func(o *manifest.Object) bool {
+			return realname.FamilyOf(o).Stem != it.family.Stem
+		})
 		if it.Match.Basis == realname.OwnWorkload {
 			old = slices.DeleteFunc(old, func(o *manifest.Object) bool { return o.ID() == it.Match.Old.ID() })
 		}
@@ -29,7 +31,7 @@ func (p *predictor) findOrphans(ctx context.Context) {
 			})
 		}
 		if err != nil {
-			p.record(&p.result.Gaps, fmt.Sprintf("Orphans were not looked for in %s: %v", it.ID.Namespace, err))
+			p.record(diag.Note, "Could not search for orphans in %s: %v", it.ID.Namespace, err)
 			return
 		}
 		p.mu.Lock()

@@ -10,6 +10,7 @@ import (
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 	"sigs.k8s.io/structured-merge-diff/v6/value"
 
+	"kmt/internal/diff"
 	"kmt/internal/manifest"
 )
 
@@ -57,7 +58,8 @@ func (it *item) noteOtherAppliers() {
 	}
 	for _, entry := range ownerEntries(it.Live) {
 		if entry.isApply() && entry.subresource == "" && entry.manager != it.Method.Manager {
-			it.note(Warning, nil, "kmt cannot tell how it is applied; if that is by %s, pass --server-side --field-manager %[1]s", entry.manager)
+			it.Note(diff.Warning, nil, "kmt cannot tell how it is applied; if that is by %s, "+
+				"pass --server-side --field-manager %[1]s", entry.manager)
 		}
 	}
 }
@@ -76,7 +78,8 @@ func countKeys(fields manifest.Fields) int {
 func (it *item) noteOtherOwners() {
 	for _, entry := range ownerEntries(it.Live) {
 		ours := entry.manager == it.Method.Manager && entry.subresource == "" && entry.isApply() == it.Method.ServerSide
-		if ours || entry.subresource == "status" || entry.manager == kubectlClientSide || entry.manager == "before-first-apply" {
+		if ours || entry.subresource == "status" || entry.manager == kubectlClientSide ||
+			entry.manager == "before-first-apply" {
 			continue
 		}
 		var set fieldpath.Set
@@ -90,8 +93,9 @@ func (it *item) noteOtherOwners() {
 		}
 		set.Leaves().Iterate(func(owned fieldpath.Path) {
 			at, before := follow(it.Live.Object, owned)
-			if _, after := follow(it.After.Object, owned); before != nil && !reflect.DeepEqual(before, after) && !isBookkeeping(at) {
-				it.note(OtherOwner, at, "%s was set by %s", at, owner)
+			_, after := follow(it.After.Object, owned)
+			if before != nil && !reflect.DeepEqual(before, after) && !isBookkeeping(at) {
+				it.Note(diff.OtherOwner, at, "%s was set by %s", at, owner)
 			}
 		})
 	}

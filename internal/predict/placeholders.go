@@ -36,7 +36,8 @@ func dropAllocations(after, desired, live *manifest.Object) {
 		return false
 	}
 	spec := manifest.Get[manifest.Fields](after.Object, "spec")
-	if ip := manifest.Get[string](spec, "clusterIP"); !isChosen("spec/clusterIP", ip) && manifest.Get[any](desired.Object, "spec", "clusterIPs") == nil {
+	ip := manifest.Get[string](spec, "clusterIP")
+	if !isChosen("spec/clusterIP", ip) && manifest.Get[any](desired.Object, "spec", "clusterIPs") == nil {
 		delete(spec, "clusterIP")
 		delete(spec, "clusterIPs")
 	}
@@ -52,7 +53,9 @@ func dropAllocations(after, desired, live *manifest.Object) {
 
 // dropTokenVolume removes the randomly named volume that admission gives a new Pod.
 func dropTokenVolume(pod *manifest.Object) {
-	for pattern, key := range map[string]string{"spec": "volumes", "spec/containers": "volumeMounts", "spec/initContainers": "volumeMounts"} {
+	for pattern, key := range map[string]string{
+		"spec": "volumes", "spec/containers": "volumeMounts", "spec/initContainers": "volumeMounts",
+	} {
 		for _, holder := range manifest.Find[manifest.Fields](pod.Object, nil, pattern) {
 			holder[key] = slices.DeleteFunc(manifest.Get[[]any](holder, key), func(item any) bool {
 				return strings.HasPrefix(manifest.Get[string](item, "name"), "kube-api-access-")

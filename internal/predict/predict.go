@@ -5,6 +5,7 @@ package predict
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -12,6 +13,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"kmt/internal/cluster"
+	"kmt/internal/diag"
+	"kmt/internal/diff"
 	"kmt/internal/kinds"
 	"kmt/internal/manifest"
 	"kmt/internal/memo"
@@ -21,77 +24,52 @@ import (
 
 // Options describe the apply to predict.
 type Options struct {
-	// Namespace is for objects that name none. Under OnlyNamespace, naming another is an error, as with kubectl -n.
-	Namespace     string
-	OnlyNamespace bool
-	Method        MethodFlags
-	NoPair        bool
-	Strategy      realname.Strategy
-	Prune         *Prune
-	Concurrency   int
-	Progress      func(done, total int)
-}
-
-// An Outcome is what the apply would do to one object. Nothing in it is masked.
-type Outcome struct {
-	ID      manifest.ID
-	Desired *manifest.Object // nil if the object is pruned
-	Live    *manifest.Object // the object of that name, if there is one
-	Match   realname.Match   // the generation to compare with, if it has generations
-	After   *manifest.Object // nil if the object is pruned, or nothing can be told
-	Method  Method
-	// Unvalidated says why After was computed locally. It is empty if the server was asked, or had no need to be.
-	Unvalidated string
-	// Err is why the apply would fail, or why there is no telling. NeedsReplace narrows it to an immutable field.
-	Err          error
-	NeedsReplace bool
-	Notes        []Note
-}
-
-// A Prediction is the outcome of a whole apply.
-type Prediction struct {
-	Outcomes []*Outcome // the input's objects in order, then the pruned ones
-	// Orphans are old generations of the input's objects that nothing uses.
-	Orphans []manifest.ID
-	// Gaps say what could not be looked for. Failures are those that make the prediction incomplete.
-	Gaps, Failures []string
+	diff.Options
+	Method      MethodFlags
+	Prune       *Prune
+	Concurrency int
+	Progress    func(done, total int) // a total of 0 marks the end
 }
 
 // An item is an Outcome in the making.
 type item struct {
-	Outcome
+	diff.Outcome
 	resource cluster.Resource // the zero Resource while its CRD has yet to be applied
 	family   realname.Family
 	place    int // in the input
 }
 
 type predictor struct {
-	client *cluster.Client
-	opts   Options
-	items  []*item
-	byID   map[manifest.ID]*item
-	// arriving are the input's objects that the cluster does not have yet.
-	arriving map[manifest.ID]bool
+	*cluster.Connection
+	opts  Options
+	items []*item
+	byID  map[manifest.ID]*item
+	// toBeCreated are the input's objects that the cluster does not have yet.
+	toBeCreated map[manifest.ID]bool
 	// definitions are the custom kinds that the input defines.
 	definitions   map[schema.GroupVersionKind]*definition
 	schemaChanged memo.Map[schema.GroupVersionKind, bool]
 
-	live        memo.Map[slot, *manifest.Object]
+	live        memo.Map[objectKey, *manifest.Object]
 	generations memo.Map[search, []*manifest.Object]
 	indexes     memo.Map[listing, realname.Index]
 	usersIn     memo.Map[cluster.Query, []*manifest.Object]
 	models      models
 
-	mu     sync.Mutex
-	result Prediction
+	mu       sync.Mutex
+	result   diff.Result
+	outcomes []*diff.Outcome // the input's objects in order, then the pruned ones
 }
 
-// Run predicts the apply of desired. Its error is for a cluster that cannot be used; an object's is in its Outcome.
-func Run(ctx context.Context, client *cluster.Client, desired []*manifest.Object, opts Options) (*Prediction, error) {
-	if err := client.Ping(ctx); err != nil {
+// Run predicts the apply of desired. Its error is for a cluster that cannot be used; an object's is in its Change.
+func Run(
+	ctx context.Context, conn *cluster.Connection, desired []*manifest.Object, opts Options,
+) (*diff.Result, error) {
+	if err := conn.Client.Ping(ctx); err != nil {
 		return nil, err
 	}
-	p := &predictor{client: client, opts: opts, byID: map[manifest.ID]*item{}, models: models{client: client}}
+	defer opts.Progress(0, 0)
+	p := &predictor{Connection: conn, opts: opts, byID: map[manifest.ID]*item{}, models: models{client: conn.Client}}
 	p.resolve(ctx, desired)
 	p.fetchLive(ctx)
 	if !opts.NoPair {
@@ -99,7 +77,7 @@ func Run(ctx context.Context, client *cluster.Client, desired []*manifest.Object
 	}
 	p.chooseMethods()
 
-	// What becomes of a CRD decides whether the server can judge its resources.
+	// CRDs go first: if one changes, the server cannot validate its resources.
 	var done atomic.Int64
 	for _, crds := range []bool{true, false} {
 		batch := slices.DeleteFunc(p.pending(), func(it *item) bool { return it.Desired.Is(kinds.CRD) != crds })
@@ -109,7 +87,7 @@ func Run(ctx context.Context, client *cluster.Client, desired []*manifest.Object
 		})
 	}
 	for _, it := range p.items {
-		p.result.Outcomes = append(p.result.Outcomes, &it.Outcome)
+		p.outcomes = append(p.outcomes, &it.Outcome)
 	}
 	if opts.Prune != nil {
 		p.prune(ctx)
@@ -117,9 +95,9 @@ func Run(ctx context.Context, client *cluster.Client, desired []*manifest.Object
 	if !opts.NoPair {
 		p.findOrphans(ctx)
 	}
-	slices.Sort(p.result.Gaps)
-	slices.Sort(p.result.Failures)
-	p.result.Gaps, p.result.Failures = slices.Compact(p.result.Gaps), slices.Compact(p.result.Failures)
+	p.result.Cluster = &diff.Cluster{Context: conn.Context, Server: conn.Client.Host(), Namespace: conn.Namespace}
+	p.result.Sections = []diff.Section{{Changes: diff.Applied(p.outcomes, opts.Options)}}
+	p.result.SawDeletions = opts.Prune != nil
 	return &p.result, ctx.Err()
 }
 
@@ -138,13 +116,20 @@ func each[T any](ctx context.Context, p *predictor, all []T, do func(T)) {
 		if it, isItem := any(all[i]).(*item); err != nil && isItem {
 			it.Err = errors.Join(it.Err, err)
 		} else if err != nil {
-			p.record(&p.result.Failures, err.Error())
+			p.record(diag.Error, "%v", err)
 		}
 	}
 }
 
-func (p *predictor) record(list *[]string, message string) {
+// record adds a note or an error that concerns no one object. They stay sorted, whichever request ends first.
+func (p *predictor) record(severity diag.Severity, format string, args ...any) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	*list = append(*list, message)
+	d, list := diag.Diagnostic{Severity: severity, Message: fmt.Sprintf(format, args...)}, &p.result.Notes
+	if severity == diag.Error {
+		list = &p.result.Errors
+	}
+	if at, found := slices.BinarySearchFunc(*list, d, diag.Compare); !found {
+		*list = slices.Insert(*list, at, d)
+	}
 }

@@ -11,6 +11,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"kmt/internal/cluster"
+	"kmt/internal/diag"
+	"kmt/internal/diff"
 	"kmt/internal/manifest"
 )
 
@@ -22,9 +24,10 @@ type Prune struct {
 
 // kubectlAllowlist is what kubectl prunes when it is given no list. Its library does not export it.
 var kubectlAllowlist = []string{
-	"core/v1/ConfigMap", "core/v1/Endpoints", "core/v1/Namespace", "core/v1/PersistentVolume", "core/v1/PersistentVolumeClaim",
-	"core/v1/Pod", "core/v1/ReplicationController", "core/v1/Secret", "core/v1/Service", "batch/v1/CronJob", "batch/v1/Job",
-	"networking.k8s.io/v1/Ingress", "apps/v1/DaemonSet", "apps/v1/Deployment", "apps/v1/ReplicaSet", "apps/v1/StatefulSet",
+	"core/v1/ConfigMap", "core/v1/Endpoints", "core/v1/Namespace", "core/v1/PersistentVolume",
+	"core/v1/PersistentVolumeClaim", "core/v1/Pod", "core/v1/ReplicationController", "core/v1/Secret", "core/v1/Service",
+	"batch/v1/CronJob", "batch/v1/Job", "networking.k8s.io/v1/Ingress", "apps/v1/DaemonSet", "apps/v1/Deployment",
+	"apps/v1/ReplicaSet", "apps/v1/StatefulSet",
 }
 
 // NewPrune reads the values of kubectl's --selector and --prune-allowlist.
@@ -46,11 +49,12 @@ func NewPrune(selector string, allowlist []string) (*Prune, error) {
 	return prune, nil
 }
 
-// prune adds an outcome for each applied object that the input no longer has, in the namespaces that it uses or -n names.
+// prune adds an outcome for each applied object that the input no longer has, in the namespaces that it uses
+// or -n names.
 func (p *predictor) prune(ctx context.Context) {
 	namespaces := map[string]bool{}
-	if p.opts.OnlyNamespace {
-		namespaces[p.opts.Namespace] = true
+	if p.NamespaceGiven {
+		namespaces[p.Namespace] = true
 	}
 	// An object that could not be placed still counts as present.
 	kept := map[manifest.ID]bool{}
@@ -59,28 +63,28 @@ func (p *predictor) prune(ctx context.Context) {
 		if it.ID.Namespace != "" {
 			namespaces[it.ID.Namespace] = true
 		} else {
-			kept[it.Desired.InNamespace(p.opts.Namespace).ID()] = true
+			kept[it.Desired.InNamespace(p.Namespace).ID()] = true
 		}
 	}
-	var shelves []shelf
+	var collections []collection
 	for _, gvk := range p.opts.Prune.Kinds {
-		switch resource, err := p.client.Resource(ctx, gvk); {
+		switch resource, err := p.Client.Resource(ctx, gvk); {
 		case err != nil && p.definitions[gvk] == nil:
-			p.record(&p.result.Failures, fmt.Sprintf("cannot tell what would be pruned: %v", err))
+			p.record(diag.Error, "cannot tell what would be pruned: %v", err)
 		case err != nil:
 		case resource.Namespaced:
 			for namespace := range namespaces {
-				shelves = append(shelves, shelf{resource, namespace})
+				collections = append(collections, collection{resource, namespace})
 			}
 		default:
-			shelves = append(shelves, shelf{resource: resource})
+			collections = append(collections, collection{resource: resource})
 		}
 	}
-	pruned := map[manifest.ID]*Outcome{}
-	each(ctx, p, shelves, func(s shelf) {
-		objects, err := p.client.List(ctx, s.resource, cluster.Query{Namespace: s.namespace, Selector: p.opts.Prune.Selector})
+	pruned := map[manifest.ID]*diff.Outcome{}
+	each(ctx, p, collections, func(s collection) {
+		objects, err := p.Client.List(ctx, s.resource, cluster.Query{Namespace: s.namespace, Selector: p.opts.Prune.Selector})
 		if err != nil {
-			p.record(&p.result.Failures, fmt.Sprintf("cannot tell which %s would be pruned: %v", s.resource.Plural, err))
+			p.record(diag.Error, "cannot tell which %s would be pruned: %v", s.resource.Plural, err)
 		}
 		p.mu.Lock()
 		defer p.mu.Unlock()
@@ -90,14 +94,15 @@ func (p *predictor) prune(ctx context.Context) {
 			if !applied || kept[o.ID()] || method.ServerSide && metav1.GetControllerOf(o) != nil {
 				continue
 			}
-			outcome := &Outcome{ID: o.ID(), Live: o, Method: method}
+			outcome := &diff.Outcome{ID: o.ID(), Live: o, Method: method}
 			if o.Annotation(manifest.LastApplied) == "" {
-				outcome.note(Warning, nil, "it was applied server-side, so kubectl apply --prune will leave it; Flux and Argo CD prune it")
+				outcome.Note(diff.Warning, nil,
+					"it was applied server-side, so kubectl apply --prune will leave it; Flux and Argo CD prune it")
 			}
 			pruned[o.ID()] = outcome
 		}
 	})
 	for _, id := range slices.SortedFunc(maps.Keys(pruned), manifest.ID.Compare) {
-		p.result.Outcomes = append(p.result.Outcomes, pruned[id])
+		p.outcomes = append(p.outcomes, pruned[id])
 	}
 }

@@ -11,14 +11,14 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"kmt/internal/cluster"
+	"kmt/internal/diff"
 	"kmt/internal/kinds"
 	"kmt/internal/manifest"
-	"kmt/internal/validate"
 )
 
-// interpret decides whether the real apply would meet a dry run's error too.
+// interpret decides whether the real apply would get a dry run's error too.
 func (p *predictor) interpret(ctx context.Context, it *item, refusal error) {
-	reason, err := p.onlyTheDryRunFails(ctx, it, refusal)
+	reason, err := p.dryRunOnlyFailure(ctx, it, refusal)
 	if err != nil {
 		it.Err = err
 		return
@@ -28,7 +28,7 @@ func (p *predictor) interpret(ctx context.Context, it *item, refusal error) {
 		return
 	}
 	it.Err = refusal
-	if cluster.IsPassing(refusal) {
+	if cluster.IsTransient(refusal) {
 		it.Err = fmt.Errorf("the dry run could not be made: %w", refusal)
 	}
 	if !it.Method.ServerSide && slices.ContainsFunc(causesOf(refusal), overflowsAnnotations) {
@@ -46,7 +46,7 @@ func (p *predictor) interpret(ctx context.Context, it *item, refusal error) {
 	if apierrors.IsInvalid(refusal) && it.Live != nil {
 		p.tryAsNew(ctx, it, refusal)
 	}
-	// What was refused is still worth seeing, where it can be worked out.
+	// Show the rejected change too, if it can be computed.
 	if !errors.Is(refusal, errMoved) {
 		it.After, _ = p.merge(ctx, it, forced)
 	}
@@ -66,15 +66,18 @@ func (p *predictor) tryAsNew(ctx context.Context, it *item, refusal error) {
 	if err != nil {
 		return
 	}
-	_, _, err = p.client.DryRun(ctx, it.write("", body, Method{Manager: it.Method.Manager}))
+	_, _, err = p.Client.DryRun(ctx, it.write("", body, diff.Method{Manager: it.Method.Manager}))
 	switch {
-	case apierrors.IsAlreadyExists(err) && p.mergesBadly(ctx, it):
-		it.Err = fmt.Errorf("%w; the manifest is valid, but clashes with a field that the apply leaves in the live object: remove that with kubectl patch", refusal)
+	case apierrors.IsAlreadyExists(err) && p.mergedIsInvalid(ctx, it):
+		it.Err = fmt.Errorf("%w; the manifest is valid, but clashes with a field that the apply leaves in the live object: "+
+			"remove that with kubectl patch", refusal)
 	case apierrors.IsAlreadyExists(err):
 		it.NeedsReplace = true
 	case apierrors.IsBadRequest(err):
 		it.Err = err // it names the field, where the patch's error quotes the whole object
-	case slices.ContainsFunc(causesOf(err), func(c metav1.StatusCause) bool { return slices.Contains(causesOf(refusal), c) }):
+	case slices.ContainsFunc(causesOf(err), func(c metav1.StatusCause) bool {
+		return slices.Contains(causesOf(refusal), c)
+	}):
 	default:
 		// A create can fail for reasons of its own, such as a node port that the live object holds.
 		merged, err := p.merge(ctx, it, it.Method)
@@ -82,23 +85,24 @@ func (p *predictor) tryAsNew(ctx context.Context, it *item, refusal error) {
 	}
 }
 
-// mergesBadly reports whether the merged object would be invalid even as a new one, as with a rollingUpdate left beside type: Recreate.
-func (p *predictor) mergesBadly(ctx context.Context, it *item) bool {
-	merged, err := p.merge(ctx, it, Method{ServerSide: it.Method.ServerSide, Manager: it.Method.Manager, Force: true})
+// mergedIsInvalid reports whether the merged object would be invalid even as a new one, as with a
+// rollingUpdate left beside type: Recreate.
+func (p *predictor) mergedIsInvalid(ctx context.Context, it *item) bool {
+	merged, err := p.merge(ctx, it, diff.Method{ServerSide: it.Method.ServerSide, Manager: it.Method.Manager, Force: true})
 	if err != nil || changedImmutable(it.Live, merged) != "" {
 		return false
 	}
-	faults, _ := validate.Builtin(merged)
+	faults, _ := addedFaults(merged, it.Live)
 	return len(faults) > 0
 }
 
-// onlyTheDryRunFails returns why a refusal would not hold for the real apply, or "" if it would.
-func (p *predictor) onlyTheDryRunFails(ctx context.Context, it *item, refusal error) (reason string, err error) {
+// dryRunOnlyFailure returns why a refusal would not hold for the real apply, or "" if it would.
+func (p *predictor) dryRunOnlyFailure(ctx context.Context, it *item, refusal error) (reason string, err error) {
 	namespace := manifest.ID{Kind: kinds.Namespace.Kind, Name: it.ID.Namespace}
 	if isNotFound(refusal, "namespaces") {
-		if p.arriving[namespace] {
+		if p.toBeCreated[namespace] {
 			p.noteOrder(it, namespace)
-			return "its namespace arrives in the same input", nil
+			return "its namespace is created by this apply", nil
 		}
 		return "", missingNamespace(it)
 	}
@@ -112,14 +116,14 @@ func (p *predictor) onlyTheDryRunFails(ctx context.Context, it *item, refusal er
 		verbs = []string{"create"}
 	}
 	for _, verb := range verbs {
-		if allowed, err := p.client.Allowed(ctx, verb, it.resource, it.ID.Namespace, it.ID.Name); err == nil && !allowed {
-			return "you have no right to write it", nil
+		if allowed, err := p.Client.Allowed(ctx, verb, it.resource, it.ID.Namespace, it.ID.Name); err == nil && !allowed {
+			return "no create or patch permission (RBAC)", nil
 		}
 	}
 	for _, ref := range kinds.References(it.Desired) {
-		if p.arriving[ref.Target] && strings.Contains(refusal.Error(), ref.Target.Name) {
+		if p.toBeCreated[ref.Target] && strings.Contains(refusal.Error(), ref.Target.Name) {
 			p.noteOrder(it, ref.Target)
-			return fmt.Sprintf("%s arrives in the same input", ref.Target), nil
+			return fmt.Sprintf("%s is created by this apply", ref.Target), nil
 		}
 	}
 	return "", nil
@@ -142,7 +146,8 @@ func describeConflicts(err error) error {
 		return nil
 	}
 	slices.Sort(conflicts)
-	return fmt.Errorf("%s; drop the field from the manifest, or apply with --force-conflicts", strings.Join(conflicts, ", "))
+	return fmt.Errorf("%s; drop the field from the manifest, or apply with --force-conflicts",
+		strings.Join(conflicts, ", "))
 }
 
 func causesOf(err error) []metav1.StatusCause {

@@ -12,31 +12,45 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"kmt/internal/cluster"
+	"kmt/internal/crd"
+	"kmt/internal/diff"
 	"kmt/internal/kinds"
 	"kmt/internal/manifest"
-	"kmt/internal/validate"
 )
 
 // A definition is one version of a custom kind, as the input's CRD has it.
 type definition struct {
-	crd    *manifest.Object
+	*crd.Definition
 	schema *apiextensionsv1.JSONSchemaProps
+}
+
+// servedSchema returns nil for a broken CRD, which gets its error when it is predicted.
+func servedSchema(d *crd.Definition, name string) *apiextensionsv1.JSONSchemaProps {
+	if version := d.Served(name); version != nil {
+		if props, err := version.Props(); err == nil {
+			return props
+		}
+	}
+	return nil
 }
 
 // resolve makes an item of each object, with the kind and namespace that it would be sent as.
 func (p *predictor) resolve(ctx context.Context, desired []*manifest.Object) {
 	p.definitions = map[schema.GroupVersionKind]*definition{}
 	for _, o := range desired {
-		if o.Is(kinds.CRD) {
-			versions, _ := validate.CRDVersions(o) // a broken CRD gets its error when it is predicted
-			for gvk, props := range versions {
-				p.definitions[gvk] = &definition{crd: o, schema: props}
+		if !o.Is(kinds.CRD) {
+			continue
+		}
+		d := crd.Read(o)
+		for _, version := range d.Versions {
+			if props := servedSchema(d, version.Name); props != nil {
+				p.definitions[d.Kind.WithVersion(version.Name)] = &definition{d, props}
 			}
 		}
 	}
 	items := make([]*item, len(desired))
 	for i, o := range desired {
-		items[i] = &item{Outcome: Outcome{Desired: o}}
+		items[i] = &item{Outcome: diff.Outcome{Desired: o}}
 	}
 	each(ctx, p, items, func(it *item) { it.Err = p.place(ctx, it) })
 	repeats := map[*item][]*manifest.Object{}
@@ -57,15 +71,15 @@ func (p *predictor) resolve(ctx context.Context, desired []*manifest.Object) {
 func (p *predictor) place(ctx context.Context, it *item) error {
 	gvk := it.Desired.GroupVersionKind()
 	var err error
-	it.resource, err = p.client.Resource(ctx, gvk)
+	it.resource, err = p.Client.Resource(ctx, gvk)
 	namespaced := it.resource.Namespaced
 	if errors.Is(err, cluster.ErrNotServed) {
 		// The kind may be served in another version, in which the object may already exist.
-		other, otherErr := p.client.AnyVersion(ctx, gvk.GroupKind())
+		other, otherErr := p.Client.AnyVersion(ctx, gvk.GroupKind())
 		switch def := p.definitions[gvk]; {
 		case def != nil && (otherErr == nil || errors.Is(otherErr, cluster.ErrNotServed)):
 			it.resource, err = other, nil
-			namespaced = manifest.Get[string](def.crd.Object, "spec", "scope") != string(apiextensionsv1.ClusterScoped)
+			namespaced = !def.ClusterScoped
 		case def != nil:
 			err = otherErr
 		case otherErr == nil:
@@ -83,9 +97,9 @@ func (p *predictor) place(ctx context.Context, it *item) error {
 	case !namespaced:
 		namespace = ""
 	case namespace == "":
-		namespace = p.opts.Namespace
-	case namespace != p.opts.Namespace && p.opts.OnlyNamespace:
-		return fmt.Errorf("its namespace is %q, but --namespace is %q", namespace, p.opts.Namespace)
+		namespace = p.Namespace
+	case namespace != p.Namespace && p.NamespaceGiven:
+		return fmt.Errorf("its namespace is %q, but --namespace is %q", namespace, p.Namespace)
 	}
 	it.Desired = it.Desired.InNamespace(namespace)
 	if it.Desired.GetName() == "" {
@@ -110,22 +124,21 @@ func checkAnnotations(o *manifest.Object) error {
 	return nil
 }
 
-// newDefinition returns the item's definition if the input is about to change it,
-// for then the server would judge the item by the wrong one.
-func (p *predictor) newDefinition(it *item) *definition {
+// changedDefinition returns the item's definition if the input is about to change it,
+// as the server would then validate against the old one.
+func (p *predictor) changedDefinition(it *item) *definition {
 	gvk := it.Desired.GroupVersionKind()
 	def := p.definitions[gvk]
 	if def == nil || it.resource.GroupVersionKind != gvk {
 		return def
 	}
 	changed, _ := p.schemaChanged.Get(gvk, func() (bool, error) {
-		crd := p.byID[def.crd.InNamespace("").ID()]
-		if crd == nil || crd.Err != nil || crd.Live == nil || crd.After == crd.Live {
+		its := p.byID[def.Object.InNamespace("").ID()]
+		if its == nil || its.Err != nil || its.Live == nil || its.After == its.Live {
 			return false, nil
 		}
-		before, _ := validate.CRDVersions(crd.Live)
-		after, _ := validate.CRDVersions(crd.After)
-		return !reflect.DeepEqual(before[gvk], after[gvk]), nil
+		before, after := crd.Read(its.Live), crd.Read(its.After)
+		return !reflect.DeepEqual(servedSchema(before, gvk.Version), servedSchema(after, gvk.Version)), nil
 	})
 	if !changed {
 		return nil

@@ -10,11 +10,12 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/util/csaupgrade"
 
+	"kmt/internal/diff"
 	"kmt/internal/kinds"
 	"kmt/internal/manifest"
 )
 
-func (p *predictor) dryRunServerSide(ctx context.Context, it *item, method Method) (*manifest.Object, error) {
+func (p *predictor) dryRunServerSide(ctx context.Context, it *item, method diff.Method) (*manifest.Object, error) {
 	body, err := json.Marshal(it.Desired.Object)
 	if err != nil {
 		return nil, err
@@ -28,16 +29,19 @@ func (p *predictor) dryRunServerSide(ctx context.Context, it *item, method Metho
 		return migrated, err
 	}
 	// That also removed the server's defaults. A dry run of the result puts them back, and validates it.
-	if body, err = mergePatch(it.Live, migrated); err != nil {
+	body, err = mergePatch(it.Live, migrated)
+	if err != nil {
 		return nil, err
 	}
-	return p.send(ctx, it, types.MergePatchType, body, Method{Manager: method.Manager})
+	return p.send(ctx, it, types.MergePatchType, body, diff.Method{Manager: method.Manager})
 }
 
 // takeOver does what kubectl does after the first server-side apply of an object that was applied client-side:
 // it hands the old manager's fields over, and applies again to remove those that the manifest has dropped.
-// The handing over is a real write, so both steps are made here. It returns applied itself if nothing comes of them.
-func (p *predictor) takeOver(ctx context.Context, it *item, applied *manifest.Object, method Method) (*manifest.Object, error) {
+// The handing over is a real write, so both steps are made here. It returns applied itself if they change nothing.
+func (p *predictor) takeOver(
+	ctx context.Context, it *item, applied *manifest.Object, method diff.Method,
+) (*manifest.Object, error) {
 	formerManagers := clientSideManagers(applied)
 	if len(formerManagers) == 0 {
 		return applied, nil
@@ -45,7 +49,7 @@ func (p *predictor) takeOver(ctx context.Context, it *item, applied *manifest.Ob
 	if err := csaupgrade.UpgradeManagedFields(applied, sets.New(formerManagers...), method.Manager); err != nil {
 		return nil, err
 	}
-	migrated, err := p.models.apply(ctx, it.Desired, applied, method, p.newDefinition(it))
+	migrated, err := p.models.apply(ctx, it.Desired, applied, method, p.changedDefinition(it))
 	if err != nil || isBuiltin(applied) {
 		return migrated, err
 	}
@@ -53,7 +57,7 @@ func (p *predictor) takeOver(ctx context.Context, it *item, applied *manifest.Ob
 	result := migrated
 	manifest.Walk(migrated.Object["spec"], manifest.Keys("spec"), func(at manifest.Path, value any) bool {
 		if value == nil && len(at) > 1 && it.emptiesAt(at) {
-			it.note(Warning, at, "%s is empty, so the apply cannot remove what a client-side apply set; leave it out", at)
+			it.Note(diff.Warning, at, "%s is empty, so the apply cannot remove what a client-side apply set; leave it out", at)
 			result = applied
 		}
 		return true

@@ -28,7 +28,8 @@ func withTracking(desired, live *manifest.Object, tool string) *manifest.Object 
 			if manifest.Get[any](desired.Object, "metadata", mark[0]) == nil {
 				unstructured.RemoveNestedField(desired.Object, "metadata", mark[0])
 			}
-			_ = unstructured.SetNestedField(desired.Object, value, "metadata", mark[0], mark[1]) // the server refuses labels that are no mapping
+			// the server refuses labels that are no mapping
+			_ = unstructured.SetNestedField(desired.Object, value, "metadata", mark[0], mark[1])
 		}
 	}
 	return desired

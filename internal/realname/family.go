@@ -32,7 +32,8 @@ type group struct {
 	prefix              string
 }
 
-// groupsOf returns the groups that an object of a family draws on. The first is that of its stem, and the second of its label.
+// groupsOf returns the groups that an object of a family draws on.
+// The first is that of its stem, and the second of its label.
 func groupsOf(id manifest.ID, family Family) []group {
 	scope, prefix := id, prefixOf(id.Name, family)
 	scope.Name = ""
@@ -52,7 +53,7 @@ func (m *member) groups() []group {
 	})
 }
 
-// prefixOf returns what stands before the family's label in a name.
+// prefixOf returns what comes before the family's label in a name.
 func prefixOf(name string, family Family) string {
 	if prefix, _, found := strings.Cut(name, family.Label); found {
 		return prefix

@@ -18,7 +18,7 @@ const Label = "realname-diff/realname"
 
 var hashedName = regexp.MustCompile(`^(.+)-([2456789bcdfghkmt]{10})$`)
 
-// Stem returns name without a suffix that looks like kustomize's hash. It goes by the name alone.
+// Stem returns name without a suffix that looks like kustomize's hash. It uses only the name.
 func Stem(name string) (stem string, looksHashed bool) {
 	if m := hashedName.FindStringSubmatch(name); m != nil {
 		return m[1], true
@@ -37,7 +37,8 @@ func Generated(o *manifest.Object) (stem string, generated bool) {
 	}
 	// A live object may have been edited since, but its last-applied copy still has the content that was hashed.
 	var applied manifest.Fields
-	if hashesTo(o.Object, m[2]) || json.Unmarshal([]byte(o.Annotation(manifest.LastApplied)), &applied) == nil && hashesTo(applied, m[2]) {
+	if hashesTo(o.Object, m[2]) ||
+		json.Unmarshal([]byte(o.Annotation(manifest.LastApplied)), &applied) == nil && hashesTo(applied, m[2]) {
 		return m[1], true
 	}
 	return "", false
@@ -71,7 +72,9 @@ func hash(content manifest.Fields) string {
 func nodeOf(value any) *yaml.Node {
 	fields, ok := value.(manifest.Fields)
 	if !ok {
-		return &yaml.Node{Kind: yaml.ScalarNode, Tag: yaml.NodeTagString, Style: yaml.DoubleQuotedStyle, Value: fmt.Sprint(value)}
+		return &yaml.Node{
+			Kind: yaml.ScalarNode, Tag: yaml.NodeTagString, Style: yaml.DoubleQuotedStyle, Value: fmt.Sprint(value),
+		}
 	}
 	node := &yaml.Node{Kind: yaml.MappingNode}
 	for key, child := range fields {

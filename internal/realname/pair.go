@@ -38,7 +38,7 @@ type Match struct {
 	Old   *manifest.Object
 	Basis Basis
 	User  manifest.ID // the workload, if the basis is one
-	Guess bool        // another generation had as good a claim
+	Guess bool        // another generation matched equally well
 	Err   error
 }
 
@@ -131,7 +131,8 @@ func (p *pairing) add(o *manifest.Object, users []*manifest.Object) {
 
 // itself returns the old object of that very name, if it is in one of the groups.
 func (p *pairing) itself(id manifest.ID, groups []group) []*member {
-	if same := p.old[id]; same != nil && slices.ContainsFunc(same.groups(), func(g group) bool { return slices.Contains(groups, g) }) {
+	same := p.old[id]
+	if same != nil && slices.ContainsFunc(same.groups(), func(g group) bool { return slices.Contains(groups, g) }) {
 		return []*member{same}
 	}
 	return nil
@@ -189,7 +190,8 @@ func byStrategy(candidates []*member, strategy Strategy) Match {
 	if len(names) < len(candidates) {
 		names = append(names, "and more")
 	}
-	return Match{Err: fmt.Errorf("multiple generations exist (%s) and --target-selection-strategy is error", strings.Join(names, ", "))}
+	return Match{Err: fmt.Errorf("multiple generations exist (%s) and --target-selection-strategy is error",
+		strings.Join(names, ", "))}
 }
 
 func (p *pairing) inUse(id manifest.ID, family Family, groups []group) Match {

@@ -10,7 +10,9 @@ import (
 // generation returns a generated ConfigMap. One of a higher version was created later.
 func generation(version int) *manifest.Object {
 	fields := manifest.Fields{"kind": "ConfigMap", "data": manifest.Fields{"version": fmt.Sprint(version)}}
-	fields["metadata"] = manifest.Fields{"name": "conf-" + hash(fields), "creationTimestamp": fmt.Sprintf("2030-01-0%dT00:00:00Z", version)}
+	fields["metadata"] = manifest.Fields{
+		"name": "conf-" + hash(fields), "creationTimestamp": fmt.Sprintf("2030-01-0%dT00:00:00Z", version),
+	}
 	fields["apiVersion"] = "v1"
 	return manifest.New(fields)
 }
@@ -18,7 +20,8 @@ func generation(version int) *manifest.Object {
 func user(t *testing.T, name string, version int) *manifest.Object {
 	t.Helper()
 	docs, err := manifest.Parse("test", fmt.Appendf(nil,
-		"{apiVersion: apps/v1, kind: Deployment, metadata: {name: %s}, spec: {template: {spec: {volumes: [{configMap: {name: %s}}]}}}}",
+		"{apiVersion: apps/v1, kind: Deployment, metadata: {name: %s}, spec: {template: {spec: {volumes: [{configMap: "+
+			"{name: %s}}]}}}}",
 		name, generation(version).GetName()))
 	if err != nil {
 		t.Fatal(err)

@@ -6,8 +6,8 @@ import (
 	"path/filepath"
 	"slices"
 
+	"kmt/internal/diag"
 	"kmt/internal/git"
-	"kmt/internal/manifest"
 	"kmt/internal/parallel"
 )
 
@@ -21,15 +21,14 @@ type Base struct {
 
 // A Comparison is the work tree beside the commit at which it parted from a revision.
 type Comparison struct {
-	Commit   string
-	Top      string // of the work tree
-	Old, New *Tree
-	Roots    int // on either side, affected or not
-	Affected []Affected
+	Revision, Commit string
+	Top              string // of the work tree
+	Old, New         *Tree
+	Roots            int // on either side, affected or not
+	Affected         []Affected
 	// Unread are the changed files that look like deployment configuration, and that no affected root reads.
-	Unread []manifest.Skipped
-	// Conflicted are the files with an unresolved merge conflict.
-	Conflicted []string
+	Unread   []diag.Skipped
+	Warnings []diag.Diagnostic
 	// OldURLs are the remote files, bases and chart repositories that the commit names.
 	OldURLs []string
 
@@ -44,34 +43,35 @@ type Affected struct {
 
 // Compare finds the roots that the changes since base affect.
 func (s Scope) Compare(ctx context.Context, base Base) (*Comparison, error) {
-	site, err := s.locate()
+	scope, err := s.locate()
 	if err != nil {
 		return nil, err
 	}
 	// The search of the disk need not wait for git.
-	waitForScan := parallel.Start(func() (scan, error) { return newGraph(&Tree{}).scan(site.top) })
-	work, commit, changes, err := askGit(ctx, site.top, base)
+	waitForScan := parallel.Start(func() (scan, error) { return newGraph(&Tree{}).scan(scope.top) })
+	work, commit, changes, err := changesSinceMergeBase(ctx, scope.top, base)
 	now, scanErr := waitForScan()
-	if gone := leftBehind(changes); gone != nil {
-		now, scanErr = newGraph(undo(gone)).scan(site.top)
+	if gone := removedButOnDisk(changes); gone != nil {
+		now, scanErr = newGraph(treeAtBase(gone)).scan(scope.top)
 	}
 	if err := cmp.Or(err, scanErr); err != nil {
 		return nil, err
 	}
 
-	c := &Comparison{Commit: commit, Top: work.Top, Old: undo(changes), New: now.tree}
+	c := &Comparison{Revision: base.Revision, Commit: commit, Top: work.Top, Old: treeAtBase(changes), New: now.tree}
 	lineEndings := work.LineEndings(ctx)
 	for _, tree := range []*Tree{c.Old, c.New} {
 		tree.gitDir, tree.lineEndings = filepath.Join(c.Top, ".git"), lineEndings
 	}
 	oldGraph, changed := &graph{tree: c.Old, parsed: now.parsed}, newChangeSet(changes)
 	oldGraph.adopt(now.graph, now.candidates, changed)
-	then, err := oldGraph.scan(site.top)
+	then, err := oldGraph.scan(scope.top)
 	if err != nil {
 		return nil, err
 	}
 	// A root of either side counts: a base does not begin to be deployed because its last overlay went.
-	if c.roots, err = site.choose(slices.Concat(then.candidates, now.candidates)); err != nil {
+	c.roots, err = scope.choose(slices.Concat(then.candidates, now.candidates))
+	if err != nil {
 		return nil, err
 	}
 	c.Roots = len(c.roots)
@@ -92,29 +92,34 @@ func (s Scope) Compare(ctx context.Context, base Base) (*Comparison, error) {
 	}
 	for _, change := range changes {
 		if change.State == git.Conflicted {
-			c.Conflicted = append(c.Conflicted, site.show(change.Path))
+			c.Warnings = append(c.Warnings, diag.Position{File: scope.show(change.Path)}.Warningf("merge-conflict",
+				"this file has an unresolved merge conflict, and is read as it is in the work tree"))
 		}
 	}
 	old := then.needs(then.all...)
 	c.OldURLs = slices.Concat(old.URLs, old.Charts)
-	c.Unread, err = c.unread(site, changes, now, then)
+	c.Unread, err = c.unread(scope, changes, now, then)
 	return c, cmp.Or(err, c.Old.Err())
 }
 
-func askGit(ctx context.Context, dir string, base Base) (work git.Repo, commit string, changes []git.Change, err error) {
-	if work, err = git.Open(ctx, dir); err != nil {
+func changesSinceMergeBase(
+	ctx context.Context, dir string, base Base,
+) (work git.Repo, commit string, changes []git.Change, err error) {
+	work, err = git.Open(ctx, dir)
+	if err != nil {
 		return work, "", nil, err
 	}
 	work.Offline = base.Offline
-	if commit, err = work.MergeBase(ctx, base.Revision); err != nil {
+	commit, err = work.MergeBase(ctx, base.Revision)
+	if err != nil {
 		return work, "", nil, err
 	}
 	changes, err = work.Changes(ctx, commit)
 	return work, commit, changes, err
 }
 
-// leftBehind returns the changes whose undoing hides the removed submodules that are still on disk.
-func leftBehind(changes []git.Change) (gone []git.Change) {
+// removedButOnDisk returns the changes whose undoing hides the removed submodules that are still on disk.
+func removedButOnDisk(changes []git.Change) (gone []git.Change) {
 	for _, change := range changes {
 		if change.State == git.LeftBehind {
 			gone = append(gone, change)
@@ -140,7 +145,7 @@ func newChangeSet(changes []git.Change) changeSet {
 	set := changeSet{at: map[string]bool{}, below: map[string]bool{}}
 	for _, change := range changes {
 		set.at[change.Path] = true
-		for path := range lineage(change.Path) {
+		for path := range ancestors(change.Path) {
 			set.below[filepath.Dir(path)] = true
 		}
 	}
@@ -154,7 +159,7 @@ func (s changeSet) touchesAny(paths []string) bool {
 // replaces reports whether a change lies at or above one of paths.
 func (s changeSet) replaces(paths []string) bool {
 	for _, path := range paths {
-		for path := range lineage(path) {
+		for path := range ancestors(path) {
 			if s.at[path] {
 				return true
 			}

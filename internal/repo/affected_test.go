@@ -1,6 +1,7 @@
 package repo
 
 import (
+	"context"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -9,12 +10,12 @@ import (
 	"slices"
 	"testing"
 
-	"sigs.k8s.io/kustomize/kyaml/filesys"
+	"kmt/internal/kustomize"
 
-	"kmt/internal/build"
+	"sigs.k8s.io/kustomize/kyaml/filesys"
 )
 
-// A shuffler edits a few folders at random, so that files, folders and links keep taking each other's places.
+// A shuffler edits a few directories at random, so that files, directories and links keep taking each other's places.
 type shuffler struct {
 	*rand.Rand
 	t   *testing.T
@@ -23,10 +24,11 @@ type shuffler struct {
 
 func (s shuffler) pick(from ...string) string { return from[s.IntN(len(from))] }
 
-func (s shuffler) folder() string { return s.pick("a", "b", "c", "d", "a/sub", "e f") }
+func (s shuffler) directory() string { return s.pick("a", "b", "c", "d", "a/sub", "e f") }
 
 func (s shuffler) git(args ...string) {
-	cmd := exec.Command("git", append([]string{"-C", s.top, "-c", "user.name=test", "-c", "user.email=test@example.invalid"}, args...)...)
+	cmd := exec.Command("git", append([]string{"-C", s.top, "-c", "user.name=test", "-c",
+		"user.email=test@example.invalid"}, args...)...)
 	if out, err := cmd.CombinedOutput(); err != nil {
 		s.t.Fatalf("git %v: %v\n%s", args, err, out)
 	}
@@ -34,7 +36,7 @@ func (s shuffler) git(args ...string) {
 
 // edit ignores errors: a step that cannot be made, such as writing below a dangling link, is one less step.
 func (s shuffler) edit() {
-	dir := filepath.Join(s.top, s.folder())
+	dir := filepath.Join(s.top, s.directory())
 	towards := func(target string) string {
 		path, _ := filepath.Rel(dir, filepath.Join(s.top, target))
 		return path
@@ -45,20 +47,21 @@ func (s shuffler) edit() {
 		_ = os.RemoveAll(s.pick(dir, file))
 	case 1:
 		_ = os.RemoveAll(dir)
-		_ = os.Symlink(filepath.Join(filepath.Base(dir), towards(s.folder())), dir)
+		_ = os.Symlink(filepath.Join(filepath.Base(dir), towards(s.directory())), dir)
 	case 2:
 		_ = os.RemoveAll(file)
-		_ = os.Symlink(towards(filepath.Join(s.folder(), filepath.Base(file))), file)
+		_ = os.Symlink(towards(filepath.Join(s.directory(), filepath.Base(file))), file)
 	case 3:
-		_ = os.Rename(dir, filepath.Join(s.top, s.folder()))
+		_ = os.Rename(dir, filepath.Join(s.top, s.directory()))
 	case 4, 5:
 		_ = os.WriteFile(filepath.Join(dir, "data"), fmt.Append(nil, s.Int()), 0o666)
 	default:
 		_ = os.Remove(dir) // if it is a link
 		_ = os.MkdirAll(dir, 0o777)
-		text := fmt.Sprintf("configMapGenerator: [{name: m%d, files: [%s]}]\n", s.Uint32(), s.pick("data", "data", towards(s.folder()+"/data")))
+		text := fmt.Sprintf("configMapGenerator: [{name: m%d, files: [%s]}]\n", s.Uint32(),
+			s.pick("data", "data", towards(s.directory()+"/data")))
 		if s.IntN(2) == 0 {
-			text += fmt.Sprintf("resources: [%s]\n", towards(s.folder()))
+			text += fmt.Sprintf("resources: [%s]\n", towards(s.directory()))
 		}
 		_ = os.WriteFile(filepath.Join(dir, "kustomization.yaml"), []byte(text), 0o666)
 		_ = os.WriteFile(filepath.Join(dir, "data"), fmt.Append(nil, s.Int()), 0o666)
@@ -66,7 +69,8 @@ func (s shuffler) edit() {
 }
 
 func rendered(dir string, files filesys.FileSystem) string {
-	result, err := build.Run(dir, build.Options{FS: files, LoadAnywhere: true, Concurrent: true})
+	result, err := kustomize.NewBuilder(2).Build(context.Background(), dir,
+		kustomize.Options{FS: files, LoadAnywhere: true})
 	if err != nil {
 		return "fails"
 	}

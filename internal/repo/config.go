@@ -3,29 +3,37 @@ package repo
 import (
 	"io/fs"
 	"path/filepath"
-	"regexp"
 	"slices"
 
 	"kmt/internal/kustfile"
 	"kmt/internal/manifest"
+	"kmt/internal/memo"
 )
 
 var (
 	// toolFile matches the files that change what Argo CD, Flux or git hands to a build.
-	toolFile = regexp.MustCompile(`^(?:\.argocd-source.*|\.sourceignore|\.gitattributes)$`)
-	// sourceFile matches what Helm or jsonnet makes manifests from, wherever it is kept.
-	sourceFile = regexp.MustCompile(`(?i)^(?:(?:.*[._-])?values(?:[._-].*)?\.ya?ml|.*\.(?:jsonnet|libsonnet))$`)
+	toolFile = memo.Regexp(`^(?:\.argocd-source.*|\.sourceignore|\.gitattributes)$`)
+	// sourceFile matches what Helm, helmfile, Fleet or jsonnet makes manifests from, and a kustomization in any case.
+	sourceFile = memo.Regexp(`(?i)^(?:(?:(?:.*[._-])?values(?:[._-].*)?|helmfile.*|fleet|kustomization)\.ya?ml` +
+		`(?:\.gotmpl)?|.*\.(?:jsonnet|libsonnet))$`)
+	valuesDir = memo.Regexp(`(?i)^(?:.*[._-])?values$`)
+	// template matches the ending that a manifest's name has while it is still to be filled in.
+	template = memo.Regexp(`\.(?:j2|tmpl|gotmpl|tpl|template)$`)
+	// jsonPatch matches an operation of RFC 6902.
+	jsonPatch = memo.Regexp(`(?m)(?:^[ -]*|[{,] *)"?op"?: *["']?(?:add|remove|replace|move|copy|test)\b`)
 	// neverDeployed matches documentation and Go source, even inside a chart.
-	neverDeployed = regexp.MustCompile(`(?i)^(?:(?:README|LICEN[CS]E|CHANGELOG|CODEOWNERS|OWNERS)(?:\.(?:txt|rst|md\.gotmpl))?|.*\.(?:md|go)|go\.(?:mod|sum))$`)
+	neverDeployed = memo.Regexp(`(?i)^(?:(?:README|LICEN[CS]E|CHANGELOG|CODEOWNERS|OWNERS)` +
+		`(?:\.(?:txt|rst|md\.gotmpl))?|.*\.(?:md|go)|go\.(?:mod|sum))$`)
 )
 
-// HoldsManifests reports whether path is a manifest or a kustomization, or a folder with one below it.
+// HoldsManifests reports whether path is a manifest or a kustomization, or a directory with one below it.
 func HoldsManifests(path string) bool {
 	abs, err := filepath.Abs(path)
 	return err != nil || new(Tree).holdsManifests(abs)
 }
 
-// holdsManifests follows path if it is a link, and no link to a folder below it. What cannot be read might be a manifest.
+// holdsManifests follows path if it is a link, and no link to a directory below it.
+// What cannot be read might be a manifest.
 func (t *Tree) holdsManifests(path string) bool {
 	p := t.resolve("", path)
 	switch {
@@ -51,26 +59,34 @@ func (t *Tree) holdsManifests(path string) bool {
 func (t *Tree) isConfig(top, path string) bool {
 	name := filepath.Base(path)
 	switch mode, err := t.lstat(path); {
-	case err != nil || mode.IsDir() || neverDeployed.MatchString(name):
+	case err != nil || mode.IsDir() || neverDeployed().MatchString(name):
 		return false
-	case toolFile.MatchString(name) || sourceFile.MatchString(name):
+	case filepath.Dir(path) == filepath.Join(top, ".github", "workflows"): // a step may quote a manifest
+		return false
+	case toolFile().MatchString(name) || sourceFile().MatchString(name):
 		return true
 	}
+	isData := manifest.MayBeManifest(template().ReplaceAllString(name, ""))
 	for dir := range ancestorsBelow(top, path) {
-		if t.resolve(dir, "Chart.yaml").isFile() {
+		if t.resolve(dir, "Chart.yaml").isFile() || isData && dir != top && valuesDir().MatchString(filepath.Base(dir)) {
 			return true
 		}
 		if filepath.Base(dir)[0] == '.' { // .github is no part of a chart that fills a repository
 			break
 		}
 	}
-	return t.holdsManifests(path)
+	p := t.resolve("", path)
+	if !isData || !p.isFile() {
+		return t.holdsManifests(path)
+	}
+	data, err := t.peek(p.path, p.mode)
+	return err != nil || manifest.LooksLikeManifest(data) || jsonPatch().Match(data)
 }
 
-// ancestorsBelow yields the folders above path, the nearest first, as far as top.
+// ancestorsBelow yields the directories above path, the nearest first, as far as top.
 func ancestorsBelow(top, path string) func(yield func(string) bool) {
 	return func(yield func(string) bool) {
-		for dir := range lineage(filepath.Dir(path)) {
+		for dir := range ancestors(filepath.Dir(path)) {
 			if !yield(dir) || dir == top {
 				return
 			}

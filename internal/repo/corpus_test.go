@@ -5,8 +5,8 @@ import (
 	"runtime/debug"
 	"testing"
 
-	"kmt/internal/build"
 	"kmt/internal/git"
+	"kmt/internal/kustomize"
 	"kmt/internal/parallel"
 	"kmt/internal/testenv"
 )
@@ -15,9 +15,11 @@ import (
 func TestGraphHasEveryFileThatTheEngineReads(t *testing.T) {
 	defer debug.SetGCPercent(debug.SetGCPercent(400))
 	g := newGraph(&Tree{})
-	read := func(dir string) (*build.Result, error) { return build.RunAmong(dir, build.Options{FS: g.tree.FS()}) }
+	read := func(dir string) (*kustomize.Result, error) {
+		return kustomize.NewBuilder(2).Build(t.Context(), dir, kustomize.Options{FS: g.tree.FS()})
+	}
 	files, spare := 0, 0
-	err := parallel.InOrder(testenv.CorpusBuilds(t), read, func(dir string, result *build.Result, err error) error {
+	err := parallel.InOrder(testenv.CorpusBuilds(t), read, func(dir string, result *kustomize.Result, err error) error {
 		if err != nil {
 			return err
 		}

@@ -18,10 +18,10 @@ type treeFS struct {
 	tree *Tree
 }
 
-func (f treeFS) find(path string) place {
+func (f treeFS) find(path string) resolvedPath {
 	abs, err := filepath.Abs(path)
 	if err != nil {
-		return place{err: err}
+		return resolvedPath{err: err}
 	}
 	return f.tree.resolve("", abs)
 }

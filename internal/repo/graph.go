@@ -13,13 +13,13 @@ import (
 
 // Needs are what a build depends on.
 type Needs struct {
-	// Paths are the files, links and whole folders that it may read, or look for in vain. They are absolute.
+	// Paths are the files, links and whole directories that it may read, or look for and not find. They are absolute.
 	Paths []string
 	// URLs are the remote files and bases that local files name.
 	URLs []string
 	// Charts are the repositories from which helm would pull.
 	Charts []string
-	// ChartDirs are those of Paths that are the folders of charts.
+	// ChartDirs are those of Paths that are the directories of charts.
 	ChartDirs []string
 	Helm      bool
 	// Plugins is set if it names a program, which could read anything.
@@ -27,19 +27,20 @@ type Needs struct {
 }
 
 func (n *Needs) add(more Needs) {
-	n.Paths, n.URLs, n.Charts = append(n.Paths, more.Paths...), append(n.URLs, more.URLs...), append(n.Charts, more.Charts...)
+	n.Paths, n.URLs, n.Charts = append(n.Paths, more.Paths...), append(n.URLs, more.URLs...),
+		append(n.Charts, more.Charts...)
 	n.ChartDirs = append(n.ChartDirs, more.ChartDirs...)
 	n.Helm, n.Plugins = n.Helm || more.Helm, n.Plugins || more.Plugins
 }
 
-// A node is a folder that is, or is used as, a kustomization. It knows only what its own file says.
-type node struct {
+// An includeNode is a directory that is, or is used as, a kustomization. It knows only what its own file says.
+type includeNode struct {
 	Needs
 	dir         string
 	isComponent bool
-	includes    []string // folders
-	files       []place  // those of Paths that are files
-	// The configurations of its generators, transformers and validators: as text, and as folders to build.
+	includes    []string       // directories
+	files       []resolvedPath // those of Paths that are files
+	// The configurations of its generators, transformers and validators: as text, and as directories to build.
 	configs    [][]byte
 	configDirs []string
 }
@@ -48,13 +49,13 @@ type node struct {
 type graph struct {
 	tree    *Tree
 	parsed  *memo.Map[string, *kustfile.File] // by content, and so shared between two sides
-	nodes   memo.Map[string, *node]
+	nodes   memo.Map[string, *includeNode]
 	plugins memo.Map[string, Needs]
 }
 
-func (g *graph) node(dir string) *node {
-	n, _ := g.nodes.Get(dir, func() (*node, error) {
-		n := &node{dir: dir}
+func (g *graph) node(dir string) *includeNode {
+	n, _ := g.nodes.Get(dir, func() (*includeNode, error) {
+		n := &includeNode{dir: dir}
 		for _, name := range konfig.RecognizedKustomizationFileNames() {
 			p := g.look(n, name)
 			if p.isDir() { // it may have been a file
@@ -65,7 +66,8 @@ func (g *graph) node(dir string) *node {
 				continue
 			}
 			// One that does not parse includes nothing, and its build says why.
-			if file, err := g.parsed.Get(string(data), func() (*kustfile.File, error) { return kustfile.Parse(name, data) }); err == nil {
+			file, err := g.parsed.Get(string(data), func() (*kustfile.File, error) { return kustfile.Parse("", name, data) })
+			if err == nil {
 				g.follow(n, file)
 			}
 		}
@@ -75,7 +77,7 @@ func (g *graph) node(dir string) *node {
 }
 
 // content returns nil for a file that cannot be read, which is for a build to report.
-func (g *graph) content(p place) []byte {
+func (g *graph) content(p resolvedPath) []byte {
 	if !p.isFile() {
 		return nil
 	}
@@ -83,8 +85,8 @@ func (g *graph) content(p place) []byte {
 	return data
 }
 
-// look resolves a path as the engine does, and records all that the answer hangs on, short of a folder's content.
-func (g *graph) look(n *node, path string) place {
+// look resolves a path as the engine does, and records all that the answer hangs on, short of a directory's content.
+func (g *graph) look(n *includeNode, path string) resolvedPath {
 	p := g.tree.resolve(n.dir, filepath.Clean(path))
 	n.Paths = append(n.Paths, p.links...)
 	if !p.isDir() {
@@ -97,7 +99,7 @@ func (g *graph) look(n *node, path string) place {
 }
 
 // lookBelow is look for a path whose whole content counts.
-func (g *graph) lookBelow(n *node, path string) place {
+func (g *graph) lookBelow(n *includeNode, path string) resolvedPath {
 	p := g.look(n, path)
 	if p.isDir() {
 		n.Paths = append(n.Paths, p.path)
@@ -106,7 +108,7 @@ func (g *graph) lookBelow(n *node, path string) place {
 	return p
 }
 
-func (g *graph) followLinksBelow(n *node, dir string, seen map[string]bool) {
+func (g *graph) followLinksBelow(n *includeNode, dir string, seen map[string]bool) {
 	if seen[dir] {
 		return
 	}
@@ -125,9 +127,15 @@ func (g *graph) followLinksBelow(n *node, dir string, seen map[string]bool) {
 	}
 }
 
-func (g *graph) follow(n *node, file *kustfile.File) {
+func (g *graph) follow(n *includeNode, file *kustfile.File) {
 	n.isComponent = file.Kind == types.ComponentKind
-	for _, ref := range file.Refs() {
+	for _, ref := range file.Entries() {
+		if ref.Role == kustfile.Plugin && ref.Target == "" {
+			n.configs = append(n.configs, []byte(ref.Text))
+		}
+		if ref.Target == "" {
+			continue
+		}
 		p := g.look(n, ref.Target)
 		remote := ref.IsRemote() && (!p.isFile() || !ref.TriesFileFirst())
 		if remote {
@@ -146,16 +154,13 @@ func (g *graph) follow(n *node, file *kustfile.File) {
 			n.configs = append(n.configs, g.content(p))
 		}
 	}
-	for _, config := range file.InlinePlugins() {
-		n.configs = append(n.configs, []byte(config))
-	}
 	for _, chart := range file.Charts() {
 		g.followChart(n, chart)
 	}
 }
 
-// reach calls visit for dir and each folder that it includes, however deeply, that is not yet in seen.
-func (g *graph) reach(dir string, seen map[string]bool, visit func(*node)) {
+// reach calls visit for dir and each directory that it includes, however deeply, that is not yet in seen.
+func (g *graph) reach(dir string, seen map[string]bool, visit func(*includeNode)) {
 	if seen[dir] {
 		return
 	}
@@ -167,7 +172,7 @@ func (g *graph) reach(dir string, seen map[string]bool, visit func(*node)) {
 	}
 }
 
-// needs returns what building the folders at paths depends on.
+// needs returns what building the directories at paths depends on.
 func (g *graph) needs(paths ...string) Needs {
 	var needs Needs
 	seen := map[string]bool{}
@@ -178,7 +183,7 @@ func (g *graph) needs(paths ...string) Needs {
 			needs.Paths = append(needs.Paths, p.path)
 			continue
 		}
-		g.reach(p.path, seen, func(n *node) {
+		g.reach(p.path, seen, func(n *includeNode) {
 			needs.add(n.Needs)
 			needs.add(g.pluginNeeds(n))
 		})

@@ -9,13 +9,13 @@ import (
 	"kmt/internal/parallel"
 )
 
-// A candidate is a folder with a kustomization that is not a Component, or a link to one.
+// A candidate is a directory with a kustomization that is not a Component, or a link to one.
 type candidate struct {
 	path   string
 	isRoot bool
 }
 
-// A scan is the kustomizations that a tree has at or below one folder.
+// A scan is the kustomizations that a tree has at or below one directory.
 type scan struct {
 	*graph
 	candidates []candidate
@@ -28,13 +28,13 @@ func (g *graph) scan(top string) (scan, error) {
 	if err := g.walk(top, &dirs, &links); err != nil {
 		return scan{}, err
 	}
-	if _, err := parallel.Map(dirs, func(dir string) (*node, error) { return g.node(dir), nil }); err != nil {
+	if _, err := parallel.Map(dirs, func(dir string) (*includeNode, error) { return g.node(dir), nil }); err != nil {
 		return scan{}, err
 	}
 
 	used, seen := map[string]bool{}, map[string]bool{}
 	for _, dir := range dirs {
-		g.reach(dir, seen, func(n *node) {
+		g.reach(dir, seen, func(n *includeNode) {
 			for _, included := range n.includes {
 				used[included] = true
 			}
@@ -49,7 +49,7 @@ func (g *graph) scan(top string) (scan, error) {
 	rooted := map[string]bool{}
 	for _, dir := range dirs {
 		if !used[dir] {
-			g.reach(dir, rooted, func(*node) {})
+			g.reach(dir, rooted, func(*includeNode) {})
 		}
 	}
 	for _, dir := range dirs {
@@ -65,7 +65,8 @@ func (g *graph) scan(top string) (scan, error) {
 	return scan{g, candidates, append(dirs, links...)}, nil
 }
 
-// walk gathers the folders that have a kustomization, and the links to such folders. It follows no link further.
+// walk gathers the directories that have a kustomization, and the links to such directories.
+// It follows no link further.
 func (g *graph) walk(dir string, dirs, links *[]string) error {
 	children, err := g.tree.list(dir)
 	if err != nil {

@@ -11,8 +11,8 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"kmt/internal/diag"
 	"kmt/internal/kustfile"
-	"kmt/internal/manifest"
 	"kmt/internal/memo"
 )
 
@@ -30,8 +30,8 @@ type Rule struct {
 
 // A Root is an overlay that is deployed.
 type Root struct {
-	Path string // from the working folder
-	Name string // from the scope's folder, with forward slashes
+	Path string // from the working directory
+	Name string // from the scope's directory, with forward slashes
 	Abs  string
 }
 
@@ -40,44 +40,44 @@ func (r Root) Slashed() string { return filepath.ToSlash(r.Path) }
 
 // Roots returns the root overlays in path order. Finding none is an error.
 func (s Scope) Roots() ([]Root, error) {
-	site, err := s.locate()
+	scope, err := s.locate()
 	if err != nil {
 		return nil, err
 	}
-	found, err := newGraph(&Tree{}).scan(site.top)
+	found, err := newGraph(&Tree{}).scan(scope.top)
 	if err != nil {
 		return nil, err
 	}
-	return site.choose(found.candidates)
+	return scope.choose(found.candidates)
 }
 
 func newGraph(tree *Tree) *graph {
 	return &graph{tree: tree, parsed: &memo.Map[string, *kustfile.File]{}}
 }
 
-// A site is a scope that has been found on disk.
-type site struct {
+// A resolvedScope is a scope that has been found on disk.
+type resolvedScope struct {
 	Scope
 	top   string // absolute, with no links
-	shown string // from the working folder
-	here  string // the working folder, with no links
+	shown string // from the working directory
+	here  string // the working directory, with no links
 }
 
-func (s Scope) locate() (site, error) {
+func (s Scope) locate() (resolvedScope, error) {
 	here, err := os.Getwd()
 	if err != nil {
-		return site{}, err
+		return resolvedScope{}, err
 	}
-	// As in the engine, a leading .. is taken off the working folder's name before links are followed.
+	// As in the engine, a leading .. is taken off the working directory's name before links are followed.
 	disk, shown, abs := &Tree{}, s.Dir, filepath.Join(here, s.Dir)
 	if filepath.IsAbs(s.Dir) {
 		abs = filepath.Clean(s.Dir)
 	}
 	top := disk.resolve("", abs)
 	if top.err != nil {
-		return site{}, manifest.FileError(s.Dir, top.err)
+		return resolvedScope{}, diag.FileError(s.Dir, top.err)
 	} else if !top.isDir() {
-		return site{}, fmt.Errorf("%s is not a folder", s.Dir)
+		return resolvedScope{}, fmt.Errorf("%s is not a directory", s.Dir)
 	}
 	if filepath.IsAbs(s.Dir) {
 		if below, err := filepath.Rel(disk.resolve("", here).path, top.path); err == nil && filepath.IsLocal(below) {
@@ -86,11 +86,11 @@ func (s Scope) locate() (site, error) {
 			shown = relative
 		}
 	}
-	return site{Scope: s, top: top.path, shown: shown, here: disk.resolve("", here).path}, nil
+	return resolvedScope{Scope: s, top: top.path, shown: shown, here: disk.resolve("", here).path}, nil
 }
 
 // show returns an absolute path as reports give it.
-func (s site) show(path string) string {
+func (s resolvedScope) show(path string) string {
 	if below, err := filepath.Rel(s.top, path); err == nil && filepath.IsLocal(below) {
 		path = filepath.Join(s.shown, below)
 	} else if relative, err := filepath.Rel(s.here, path); err == nil {
@@ -100,14 +100,14 @@ func (s site) show(path string) string {
 }
 
 // within returns the words that limit a claim about overlays to the scope, if path lies outside it.
-func (s site) within(path string) string {
+func (s resolvedScope) within(path string) string {
 	if below, err := filepath.Rel(s.top, path); err == nil && filepath.IsLocal(below) {
 		return ""
 	}
 	return " under " + filepath.ToSlash(s.shown)
 }
 
-func (s site) choose(candidates []candidate) ([]Root, error) {
+func (s resolvedScope) choose(candidates []candidate) ([]Root, error) {
 	roots, matched := map[string]Root{}, make([]bool, len(s.Rules))
 	for _, c := range candidates {
 		name, err := filepath.Rel(s.top, c.path)
@@ -126,7 +126,8 @@ func (s site) choose(candidates []candidate) ([]Root, error) {
 	}
 	for i, rule := range s.Rules {
 		if rule.Include && !matched[i] {
-			return nil, fmt.Errorf("--include %s matches no kustomization under %s (a Component does not count)", rule.Glob, s.Dir)
+			return nil, fmt.Errorf("--include %s matches no kustomization under %s (a Component does not count)", rule.Glob,
+				s.Dir)
 		}
 	}
 	switch {

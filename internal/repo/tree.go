@@ -1,4 +1,4 @@
-// Package repo finds the root overlays under a folder, what each one reads, and which of them a change affects.
+// Package repo finds the root overlays under a directory, what each one reads, and which of them a change affects.
 package repo
 
 import (
@@ -11,6 +11,7 @@ import (
 	"sync"
 	"syscall"
 
+	"kmt/internal/diag"
 	"kmt/internal/git"
 	"kmt/internal/manifest"
 	"kmt/internal/memo"
@@ -20,7 +21,7 @@ import (
 // Files that git ignores are thus in both, as a build of either side would need. The zero value is the disk.
 type Tree struct {
 	undone   map[string]*git.Blob       // nil hides a path
-	restored map[string]map[string]bool // for each folder above an undone file, the names that lead to one
+	restored map[string]map[string]bool // for each directory above an undone file, the names that lead to one
 	modes    memo.Map[string, fs.FileMode]
 	// gitDir may not be read. CI keeps its token there, and a generator would put that in a posted diff.
 	gitDir string
@@ -31,7 +32,7 @@ type Tree struct {
 	blobErr error
 }
 
-func undo(changes []git.Change) *Tree {
+func treeAtBase(changes []git.Change) *Tree {
 	t := &Tree{undone: map[string]*git.Blob{}, restored: map[string]map[string]bool{}}
 	for _, change := range changes {
 		if change.State == git.NotCheckedOut {
@@ -41,7 +42,7 @@ func undo(changes []git.Change) *Tree {
 		if change.Old == nil {
 			continue
 		}
-		for path := range lineage(change.Path) {
+		for path := range ancestors(change.Path) {
 			dir := filepath.Dir(path)
 			if t.restored[dir] == nil {
 				t.restored[dir] = map[string]bool{}
@@ -52,8 +53,8 @@ func undo(changes []git.Change) *Tree {
 	return t
 }
 
-// lineage yields path and each folder above it, but for the top of the file system.
-func lineage(path string) func(yield func(string) bool) {
+// ancestors yields path and each directory above it, but for the top of the file system.
+func ancestors(path string) func(yield func(string) bool) {
 	return func(yield func(string) bool) {
 		for path := path; path != filepath.Dir(path) && yield(path); {
 			path = filepath.Dir(path)
@@ -61,9 +62,9 @@ func lineage(path string) func(yield func(string) bool) {
 	}
 }
 
-// onDisk reports whether the disk speaks for path: neither it nor a folder above it has been replaced.
+// onDisk reports whether the disk speaks for path: neither it nor a directory above it has been replaced.
 func (t *Tree) onDisk(path string) bool {
-	for path := range lineage(path) {
+	for path := range ancestors(path) {
 		if _, replaced := t.undone[path]; replaced {
 			return false
 		}
@@ -90,7 +91,7 @@ func (t *Tree) lstat(path string) (fs.FileMode, error) {
 	})
 }
 
-// A child is a name in a folder, and the type of what has it.
+// A child is a name in a directory, and the type of what has it.
 type child struct {
 	name string
 	mode fs.FileMode
@@ -125,7 +126,7 @@ func (t *Tree) read(path string, mode fs.FileMode) ([]byte, error) {
 	if err != nil && t.undone[path] != nil {
 		t.mu.Lock()
 		defer t.mu.Unlock()
-		t.blobErr = manifest.FileError(path, err)
+		t.blobErr = diag.FileError(path, err)
 	}
 	return data, err
 }
@@ -134,16 +135,16 @@ func (t *Tree) read(path string, mode fs.FileMode) ([]byte, error) {
 func (t *Tree) peek(path string, mode fs.FileMode) ([]byte, error) {
 	switch blob := t.undone[path]; {
 	case t.inGitDir(path):
-		return nil, manifest.Position{File: path}.Errorf("%w: kmt does not read inside .git for a review", fs.ErrPermission)
+		return nil, diag.Position{File: path}.Errorf("%w: kmt does not read inside .git for a review", fs.ErrPermission)
 	case blob != nil:
 		return blob.Read()
 	case mode&fs.ModeSymlink != 0:
 		target, err := os.Readlink(path)
 		return []byte(target), err
 	case mode.IsDir():
-		return nil, manifest.FileError(path, syscall.EISDIR)
+		return nil, diag.FileError(path, syscall.EISDIR)
 	case !mode.IsRegular(): // a link to a pipe or terminal would be waited on for ever
-		return nil, manifest.FileError(path, manifest.ErrNotRegular)
+		return nil, diag.FileError(path, manifest.ErrNotRegular)
 	}
 	data, err := manifest.ReadFile(path)
 	if err != nil || t.lineEndings == nil {
@@ -153,7 +154,7 @@ func (t *Tree) peek(path string, mode fs.FileMode) ([]byte, error) {
 }
 
 func (t *Tree) inGitDir(path string) bool {
-	for path := range lineage(path) {
+	for path := range ancestors(path) {
 		if strings.EqualFold(path, t.gitDir) {
 			return true
 		}
@@ -168,40 +169,45 @@ func (t *Tree) Err() error {
 	return t.blobErr
 }
 
-// A place is where a path leads.
-type place struct {
+// A resolvedPath is where a path leads.
+type resolvedPath struct {
 	path  string // with no links, as far as it exists
 	mode  fs.FileMode
 	links []string // followed on the way
 	err   error
 }
 
-func (p place) isDir() bool  { return p.err == nil && p.mode.IsDir() }
-func (p place) isFile() bool { return p.err == nil && !p.mode.IsDir() }
+func (p resolvedPath) isDir() bool  { return p.err == nil && p.mode.IsDir() }
+func (p resolvedPath) isFile() bool { return p.err == nil && !p.mode.IsDir() }
 
-// resolve follows path from the folder dir, which has no links in it.
-func (t *Tree) resolve(dir, path string) place {
+// resolve follows path from the directory dir, which has no links in it.
+func (t *Tree) resolve(dir, path string) resolvedPath {
 	const mostLinks = 255
-	p := place{path: dir, mode: fs.ModeDir}
+	p := resolvedPath{path: dir, mode: fs.ModeDir}
 	var rest []string
-	turn := func(path string) {
+	follow := func(path string) {
 		if filepath.IsAbs(path) {
 			volume := filepath.VolumeName(path)
 			p.path, path = volume+string(filepath.Separator), path[len(volume):]
 		}
 		rest = append(strings.Split(filepath.ToSlash(path), "/"), rest...)
 	}
-	for turn(path); len(rest) > 0 && p.err == nil; {
+	for follow(path); len(rest) > 0 && p.err == nil; {
 		p.path, rest = filepath.Join(p.path, rest[0]), rest[1:]
-		if p.mode, p.err = t.lstat(p.path); p.mode&fs.ModeSymlink == 0 {
+		p.mode, p.err = t.lstat(p.path)
+		if p.mode&fs.ModeSymlink == 0 {
 			continue
 		}
 		var target []byte
-		if p.links = append(p.links, p.path); len(p.links) > mostLinks {
-			p.err = manifest.Position{File: p.path}.Errorf("too many links")
-		} else if target, p.err = t.read(p.path, p.mode); p.err == nil {
+		p.links = append(p.links, p.path)
+		if len(p.links) > mostLinks {
+			p.err = diag.Position{File: p.path}.Errorf("too many links")
+			continue
+		}
+		target, p.err = t.read(p.path, p.mode)
+		if p.err == nil {
 			p.path = filepath.Dir(p.path)
-			turn(string(target))
+			follow(string(target))
 		}
 	}
 	return p

@@ -7,8 +7,8 @@ import (
 	"path/filepath"
 	"slices"
 
+	"kmt/internal/diag"
 	"kmt/internal/git"
-	"kmt/internal/manifest"
 	"kmt/internal/parallel"
 )
 
@@ -17,7 +17,7 @@ type readers struct{ files, charts map[string]string }
 
 func newReaders() readers { return readers{map[string]string{}, map[string]string{}} }
 
-// add leaves out the folders that a build merely might read, such as that of a plugin.
+// add leaves out the directories that a build merely might read, such as that of a plugin.
 func (r readers) add(needs *Needs, reader string) {
 	if needs == nil {
 		return
@@ -32,10 +32,10 @@ func (r readers) add(needs *Needs, reader string) {
 
 // of returns the reader of a file, or "".
 func (r readers) of(path string) string {
-	if r.files[path] != "" || toolFile.MatchString(filepath.Base(path)) {
+	if r.files[path] != "" || toolFile().MatchString(filepath.Base(path)) {
 		return r.files[path]
 	}
-	for dir := range lineage(path) {
+	for dir := range ancestors(path) {
 		if reader := r.charts[dir]; reader != "" {
 			return reader
 		}
@@ -44,7 +44,7 @@ func (r readers) of(path string) string {
 }
 
 // unread returns the changes that could alter what is deployed, and that no affected root reads.
-func (c *Comparison) unread(s site, changes []git.Change, sides ...scan) ([]manifest.Skipped, error) {
+func (c *Comparison) unread(s resolvedScope, changes []git.Change, sides ...scan) ([]diag.Skipped, error) {
 	compared := newReaders()
 	for _, root := range c.Affected {
 		compared.add(root.Old, root.Path)
@@ -57,23 +57,24 @@ func (c *Comparison) unread(s site, changes []git.Change, sides ...scan) ([]mani
 		return nil, nil
 	}
 	others := c.otherReaders(s, changes, sides)
-	skipped, err := parallel.Map(changes, func(change git.Change) (manifest.Skipped, error) {
-		return manifest.Skipped{Path: s.show(change.Path), Reason: c.whyUnread(s, change, others.of(change.Path))}, nil
+	skipped, err := parallel.Map(changes, func(change git.Change) (diag.Skipped, error) {
+		return diag.Skipped{Path: s.show(change.Path), Reason: c.whyUnread(s, change, others.of(change.Path))}, nil
 	})
-	return slices.DeleteFunc(skipped, func(s manifest.Skipped) bool { return s.Reason == "" }), err
+	return slices.DeleteFunc(skipped, func(s diag.Skipped) bool { return s.Reason == "" }), err
 }
 
 // otherReaders gives, for what any kustomization reads, the reason why no compared overlay may have.
-func (c *Comparison) otherReaders(s site, changes []git.Change, sides []scan) readers {
+func (c *Comparison) otherReaders(s resolvedScope, changes []git.Change, sides []scan) readers {
 	others := newReaders()
 	for _, side := range sides {
 		for _, candidate := range side.candidates {
 			if candidate.isRoot && !slices.ContainsFunc(c.roots, func(root Root) bool { return root.Abs == candidate.path }) {
-				others.add(new(side.needs(candidate.path)), fmt.Sprintf("only the excluded overlay %s reads it", s.show(candidate.path)))
+				others.add(new(side.needs(candidate.path)),
+					fmt.Sprintf("only the excluded overlay %s reads it", s.show(candidate.path)))
 			}
 		}
 	}
-	// Outside the scope, the kustomization that reads a file is nearly always in a folder above it.
+	// Outside the scope, the kustomization that reads a file is nearly always in a directory above it.
 	var above []string
 	for _, change := range changes {
 		above = slices.AppendSeq(above, ancestorsBelow(c.Top, change.Path))
@@ -93,9 +94,9 @@ func (c *Comparison) otherReaders(s site, changes []git.Change, sides []scan) re
 }
 
 // whyUnread returns "" for a change that is no concern of a deployment.
-func (c *Comparison) whyUnread(s site, change git.Change, otherReader string) string {
+func (c *Comparison) whyUnread(s resolvedScope, change git.Change, otherReader string) string {
 	switch {
-	case change.State == git.NotCheckedOut && neverDeployed.MatchString(filepath.Base(change.Path)):
+	case change.State == git.NotCheckedOut && neverDeployed().MatchString(filepath.Base(change.Path)):
 		return ""
 	case change.State == git.NotCheckedOut:
 		return "it is not checked out"

@@ -5,12 +5,13 @@ import (
 	"maps"
 	"slices"
 
+	"kmt/internal/diag"
 	"kmt/internal/diff"
 	"kmt/internal/manifest"
 )
 
-// objects returns a line for each object that is not unchanged, gravest first.
-func (s Section) objects(name func(manifest.ID) string) []string {
+// objectLines returns a line for each object that is not unchanged, most severe first.
+func objectLines(s diff.Section, name func(manifest.ID) string) []string {
 	var lines []string
 	for _, action := range diff.Actions() {
 		for _, c := range s.Changes {
@@ -36,8 +37,9 @@ func fieldNames(c *diff.Change) []string {
 }
 
 // consequences returns what the diffs of a section do not say by themselves.
-func (s Section) consequences(name func(manifest.ID) string) []string {
-	var generations, restarts, warnings, errors []string
+func consequences(s diff.Section) []string {
+	var generations, restarts []string
+	name := namer(s)
 	unvalidated := map[string][]string{}
 	for _, c := range s.Changes {
 		if c.Renamed() {
@@ -49,20 +51,40 @@ func (s Section) consequences(name func(manifest.ID) string) []string {
 		if c.Unvalidated != "" {
 			unvalidated[c.Unvalidated] = append(unvalidated[c.Unvalidated], name(c.ID))
 		}
-		for _, note := range c.Notes {
-			warnings = append(warnings, fmt.Sprintf("warning: %s: %s", name(c.ID), note.Text))
-		}
-		if c.Action == diff.NeedsReplace {
-			errors = append(errors, fmt.Sprintf("error: %s: %s: apply will fail: needs a replace: %s", c.Pos, name(c.ID), c.Error))
-		} else if c.Error != "" {
-			errors = append(errors, fmt.Sprintf("error: %s: %s: %s", c.Pos, name(c.ID), c.Error))
-		}
 	}
 	var local []string
 	for _, reason := range slices.Sorted(maps.Keys(unvalidated)) {
 		local = append(local, fmt.Sprintf("%s: not validated by the server: %s", some(unvalidated[reason]), reason))
 	}
-	return slices.Concat(generations, restarts, local, warnings, errors)
+	return slices.Concat(generations, restarts, local)
+}
+
+// objectDiagnostics returns the warnings and the errors of a section's objects.
+func objectDiagnostics(s diff.Section) (warnings, errors []diag.Diagnostic) {
+	name := namer(s)
+	for _, c := range s.Changes {
+		for _, note := range c.Notes {
+			warning := c.Pos.Warningf(diag.Code(note.Kind), "%s: %s", name(c.ID), note.Text)
+			warning.Severity = note.Severity()
+			warnings = append(warnings, warning)
+		}
+		if c.Action == diff.NeedsReplace {
+			c.Error = "apply will fail: needs a replace: " + c.Error
+		}
+		if c.Error != "" {
+			errors = append(errors, diag.Of(c.Pos.Errorf("%s: %s", name(c.ID), c.Error)))
+		}
+	}
+	return warnings, errors
+}
+
+// linesOf returns diagnostics as they are printed.
+func linesOf(lists ...[]diag.Diagnostic) []string {
+	lines := []string{}
+	for _, d := range slices.Concat(lists...) {
+		lines = append(lines, d.Line())
+	}
+	return lines
 }
 
 func generation(c *diff.Change, name func(manifest.ID) string) string {
@@ -71,7 +93,7 @@ func generation(c *diff.Change, name func(manifest.ID) string) string {
 		line += fmt.Sprintf(", which %s uses", c.UsedBy)
 	}
 	if c.Guess {
-		line += " (a guess: another generation fits as well)"
+		line += " (a guess: another generation matches equally well)"
 	}
 	return line
 }

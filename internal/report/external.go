@@ -15,9 +15,11 @@ import (
 	"kmt/internal/manifest"
 )
 
-// External runs a diff program on two folders, as kubectl does for KUBECTL_EXTERNAL_DIFF.
+// External runs a diff program on two directories, as kubectl does for KUBECTL_EXTERNAL_DIFF.
 // Both generations of an object go by the new one's name, so that the program pairs them.
-func External(ctx context.Context, command []string, d *Diff, stdout, stderr io.Writer) (differs bool, err error) {
+func External(
+	ctx context.Context, command []string, d *diff.Result, stdout, stderr io.Writer,
+) (differs bool, err error) {
 	live, err1 := os.MkdirTemp("", "LIVE-")
 	defer os.RemoveAll(live)
 	merged, err2 := os.MkdirTemp("", "MERGED-")

@@ -15,7 +15,7 @@ import (
 func Findings(w io.Writer, r *check.Report) error {
 	out := bufio.NewWriter(w)
 	for _, f := range r.Findings {
-		fmt.Fprintln(out, escape.Line(fmt.Sprintf("%s: %s: %s [%s]", f.Pos, f.Rule.Severity(), findingText(r, f), f.Rule)))
+		fmt.Fprintln(out, escape.Line(fmt.Sprintf("%s: %s: %s [%s]", f.Pos, f.Severity, findingText(r, f), f.Code)))
 	}
 	return out.Flush()
 }
@@ -69,8 +69,9 @@ func FindingsSummary(w io.Writer, r *check.Report) error {
 	for kind, n := range r.Unchecked {
 		kinds, total = append(kinds, escape.Line(kind.String())), total+n
 	}
-	if slices.Sort(kinds); total > 0 {
-		text += fmt.Sprintf("Not checked, for want of a CRD (see --crds): %s of %s.\n", count(total, "object"), some(kinds))
+	slices.Sort(kinds)
+	if total > 0 {
+		text += fmt.Sprintf("Skipped (no CRD found; see --crds): %s of %s.\n", count(total, "object"), some(kinds))
 	}
 	if len(r.Failures) > 0 {
 		text += fmt.Sprintf("Not checked, because of the errors above: %s.\n", count(len(r.Failures), "input"))

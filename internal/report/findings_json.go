@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"kmt/internal/check"
+	"kmt/internal/diag"
 	"kmt/internal/escape"
-	"kmt/internal/manifest"
 )
 
 // findingsVersion changes only if a program that reads the present format would misread the new one.
@@ -24,19 +24,20 @@ type (
 		NotChecked []jsonKindCount `json:"notChecked"`
 		Silenced   int             `json:"silenced"`
 		// The published schema once allowed no further keys, so these are left out where they have nothing to say.
-		Incomplete bool               `json:"incomplete,omitzero"`
-		NotRead    []manifest.Skipped `json:"notRead,omitempty"`
+		Incomplete bool           `json:"incomplete,omitzero"`
+		NotRead    []diag.Skipped `json:"notRead,omitempty"`
+		Warnings   []jsonWarning  `json:"warnings,omitempty"`
 	}
 	jsonFinding struct {
-		Rule        check.Rule `json:"rule"`
-		Severity    string     `json:"severity"`
-		File        string     `json:"file"`
-		Line        int        `json:"line,omitzero"`
-		Approximate bool       `json:"approximate,omitzero"`
-		Object      jsonID     `json:"object,omitzero"`
-		Field       string     `json:"field,omitzero"`
-		Message     string     `json:"message"`
-		Overlays    []string   `json:"overlays,omitzero"`
+		Rule        diag.Code     `json:"rule"`
+		Severity    diag.Severity `json:"severity"`
+		File        string        `json:"file"`
+		Line        int           `json:"line,omitzero"`
+		Approximate bool          `json:"approximate,omitzero"`
+		Object      jsonID        `json:"object,omitzero"`
+		Field       string        `json:"field,omitzero"`
+		Message     string        `json:"message"`
+		Overlays    []string      `json:"overlays,omitzero"`
 	}
 	jsonFailure struct {
 		Input   string `json:"input"`
@@ -52,12 +53,14 @@ type (
 // FindingsJSON writes a check's report for programs. Its lists are never null.
 func FindingsJSON(w io.Writer, r *check.Report) error {
 	out := jsonFindings{
-		Version: findingsVersion, Checked: r.Checked, Silenced: r.Silenced, Incomplete: len(r.Skipped) > 0, NotRead: r.Skipped,
+		Version: findingsVersion, Checked: r.Checked, Silenced: r.Silenced, Incomplete: len(r.Skipped) > 0,
+		NotRead:  r.Skipped,
 		Findings: []jsonFinding{}, Failures: []jsonFailure{}, NotChecked: []jsonKindCount{},
+		Warnings: jsonWarnings(r.Warnings),
 	}
 	for _, f := range r.Findings {
 		out.Findings = append(out.Findings, jsonFinding{
-			Rule: f.Rule, Severity: f.Rule.Severity(), File: filepath.ToSlash(f.Pos.File), Line: f.Pos.Line, Approximate: f.Approximate,
+			Rule: f.Code, Severity: f.Severity, File: filepath.ToSlash(f.Pos.File), Line: f.Pos.Line, Approximate: f.Approximate,
 			Object: jsonID(f.Object), Field: f.Path.String(), Message: f.Message, Overlays: f.Overlays,
 		})
 	}

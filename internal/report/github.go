@@ -2,38 +2,43 @@ package report
 
 import (
 	"bufio"
-	"errors"
+	"cmp"
 	"fmt"
 	"io"
 	"path/filepath"
 
 	"kmt/internal/check"
+	"kmt/internal/diag"
 	"kmt/internal/escape"
-	"kmt/internal/manifest"
 )
 
 // GitHub writes a check's report as the workflow commands that annotate a pull request.
 func GitHub(w io.Writer, r *check.Report) error {
 	out := bufio.NewWriter(w)
-	annotate := func(severity string, pos manifest.Position, title, message string) {
-		fmt.Fprintf(out, "::%s file=%s,", severity, escape.GitHubProperty(filepath.ToSlash(filepath.Clean(pos.File))))
+	annotate := func(severity diag.Severity, pos diag.Position, title, message string) {
+		fmt.Fprintf(out, "::%s ", severity)
+		if pos.File != "" {
+			fmt.Fprintf(out, "file=%s,", escape.GitHubProperty(filepath.ToSlash(filepath.Clean(pos.File))))
+		}
 		if pos.Line > 0 {
 			fmt.Fprintf(out, "line=%d,", pos.Line)
 		}
 		fmt.Fprintf(out, "title=%s::%s\n", title, escape.GitHubMessage(message))
 	}
 	for _, failure := range r.Failures {
-		pos, err := manifest.Position{File: failure.Input}, failure.Err
-		if located, ok := errors.AsType[*manifest.Error](err); ok {
-			pos, err = located.Pos, located.Err
+		d := diag.Of(failure.Err)
+		annotate(diag.Error, cmp.Or(d.Pos, diag.Position{File: failure.Input}), "not checked", d.Message)
+	}
+	for _, w := range r.Warnings {
+		if w.Severity == diag.Warning {
+			annotate(w.Severity, w.Pos, string(w.Code), w.Message)
 		}
-		annotate("error", pos, "not checked", err.Error())
 	}
 	for _, f := range r.Findings {
-		annotate(f.Rule.Severity(), f.Pos, string(f.Rule), findingText(r, f))
+		annotate(f.Severity, f.Pos, string(f.Code), findingText(r, f))
 	}
 	for _, skipped := range r.Skipped {
-		annotate("warning", manifest.Position{File: skipped.Path}, "incomplete", skipped.Line("not checked"))
+		annotate(diag.Warning, diag.Position{File: skipped.Path}, "incomplete", skipped.Line("not checked"))
 	}
 	return out.Flush()
 }

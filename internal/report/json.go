@@ -2,10 +2,11 @@ package report
 
 import (
 	"io"
+	"path/filepath"
 
+	"kmt/internal/diag"
 	"kmt/internal/diff"
 	"kmt/internal/escape"
-	"kmt/internal/manifest"
 )
 
 // diffVersion changes only if a program that reads the present format would misread the new one.
@@ -15,20 +16,28 @@ const diffVersion = 1
 type (
 	jsonDiff struct {
 		Version      int                 `json:"version"`
-		Cluster      *Cluster            `json:"cluster,omitempty"`
+		Cluster      *diff.Cluster       `json:"cluster,omitempty"`
 		Old          string              `json:"old,omitempty"`
 		New          string              `json:"new,omitempty"`
 		Differs      bool                `json:"differs"`
 		Fails        bool                `json:"fails"`
 		Incomplete   bool                `json:"incomplete"`
-		NotCompared  []manifest.Skipped  `json:"notCompared"`
+		NotCompared  []diag.Skipped      `json:"notCompared"`
 		SawDeletions bool                `json:"deletionsLookedFor"`
 		Counts       map[diff.Action]int `json:"counts"`
-		Overlays     []Overlay           `json:"overlays,omitzero"`
+		Overlays     []diff.Overlay      `json:"overlays,omitzero"`
 		Objects      []jsonObject        `json:"objects"`
 		Orphans      []jsonID            `json:"orphans"`
 		Notes        []string            `json:"notes"`
+		Warnings     []jsonWarning       `json:"warnings"`
 		Errors       []string            `json:"errors"`
+	}
+	jsonWarning struct {
+		Severity diag.Severity `json:"severity"`
+		Code     diag.Code     `json:"code"`
+		File     string        `json:"file,omitzero"`
+		Line     int           `json:"line,omitzero"`
+		Message  string        `json:"message"`
 	}
 	jsonID struct {
 		Group     string `json:"group"`
@@ -59,27 +68,33 @@ type (
 		Tool    string `json:"tool,omitempty"`
 	}
 	jsonNote struct {
-		Kind  string `json:"kind"`
-		Text  string `json:"text"`
-		Field string `json:"field,omitempty"`
+		Kind  diff.NoteKind `json:"kind"`
+		Text  string        `json:"text"`
+		Field string        `json:"field,omitempty"`
 	}
 )
 
 // JSON writes a diff for programs. Its lists are never null.
-func JSON(w io.Writer, d *Diff) error {
+func JSON(w io.Writer, d *diff.Result) error {
 	out := jsonDiff{
 		Version: diffVersion, Cluster: d.Cluster, Old: d.Old, New: d.New,
 		Differs: d.Differs(), Fails: d.Fails(), SawDeletions: d.SawDeletions, Counts: d.Counts(),
-		Incomplete: len(d.Errors)+len(d.Skipped) > 0, NotCompared: append([]manifest.Skipped{}, d.Skipped...),
-		Objects: []jsonObject{}, Orphans: []jsonID{}, Notes: d.remarks(), Errors: append([]string{}, d.Errors...),
+		Incomplete: d.Incomplete(), NotCompared: append([]diag.Skipped{}, d.Skipped...),
+		Objects: []jsonObject{}, Orphans: []jsonID{}, Notes: remarks(d), Warnings: jsonWarnings(d.Warnings),
+		Errors: []string{},
+	}
+	for _, err := range d.Errors {
+		out.Errors = append(out.Errors, err.Error())
 	}
 	for _, action := range diff.Actions() {
 		out.Counts[action] += 0
 	}
 	if d.Review != nil {
-		out.Overlays = append([]Overlay{}, d.Review.Overlays...)
+		out.Overlays = append([]diff.Overlay{}, d.Review.Overlays...)
 	}
 	for _, section := range d.Sections {
+		warnings, _ := objectDiagnostics(section)
+		out.Warnings = append(out.Warnings, jsonWarnings(warnings)...)
 		for i := range section.Changes {
 			out.Objects = append(out.Objects, newJSONObject(&section.Changes[i], section.Overlays))
 		}
@@ -92,18 +107,27 @@ func JSON(w io.Writer, d *Diff) error {
 
 func newJSONObject(c *diff.Change, overlays []string) jsonObject {
 	o := jsonObject{
-		Action: c.Action, APIVersion: c.APIVersion(), jsonID: jsonID(c.ID), OldNamespace: c.OldID.Namespace, OldName: c.OldID.Name,
-		Guess: c.Guess, Overlays: overlays, NotValidated: c.Unvalidated, Error: c.Error, Diff: unifiedText(c),
+		Action: c.Action, APIVersion: c.APIVersion(), jsonID: jsonID(c.ID), OldNamespace: c.OldID.Namespace,
+		OldName: c.OldID.Name,
+		Guess:   c.Guess, Overlays: overlays, NotValidated: c.Unvalidated, Error: c.Error, Diff: unifiedText(c),
 		Fields: fieldNames(c), Restarts: append([]string{}, c.Restart...), Notes: []jsonNote{},
 	}
-	if c.Pos != (manifest.Position{}) {
+	if c.Pos != (diag.Position{}) {
 		o.Source = c.Pos.String()
 	}
-	if c.Method != (diff.Method{}) {
-		o.Apply = new(jsonMethod(c.Method))
+	if c.Method.Manager != "" {
+		o.Apply = &jsonMethod{Mode: c.Method.Mode(), Manager: c.Method.Manager, Tool: c.Method.Tool()}
 	}
 	for _, note := range c.Notes {
 		o.Notes = append(o.Notes, jsonNote{Kind: note.Kind, Text: note.Text, Field: note.Field.String()})
 	}
 	return o
+}
+
+func jsonWarnings(warnings []diag.Diagnostic) []jsonWarning {
+	all := []jsonWarning{}
+	for _, w := range warnings {
+		all = append(all, jsonWarning{w.Severity, w.Code, filepath.ToSlash(w.Pos.File), w.Pos.Line, w.Message})
+	}
+	return all
 }

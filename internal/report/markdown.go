@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"kmt/internal/diag"
 	"kmt/internal/diff"
 )
 
@@ -13,12 +14,13 @@ import (
 const leastMarkdown = 1024
 
 // Markdown writes a diff as a pull-request comment of at most maxBytes.
-func Markdown(w io.Writer, d *Diff, maxBytes int) error {
+func Markdown(w io.Writer, d *diff.Result, maxBytes int) error {
 	if maxBytes < leastMarkdown {
 		return fmt.Errorf("--max-bytes must be at least %d", leastMarkdown)
 	}
 	rows := markdownRows(d)
-	page := comment{head: d.markdownHead(), errors: textBlock(d.errorLines()), table: table(rows, d.Review != nil), notes: textBlock(d.noteLines())}
+	page := comment{head: markdownHead(d), errors: textBlock(errorLines(d)), table: table(rows, d.Review != nil),
+		notes: textBlock(noteLines(d))}
 	page.skipped = fenced("text", skippedLines(d.Skipped, "compared"))
 	for _, row := range rows {
 		if row.Hunks != nil {
@@ -29,53 +31,52 @@ func Markdown(w io.Writer, d *Diff, maxBytes int) error {
 	return err
 }
 
-func (d *Diff) markdownHead() string {
+func markdownHead(d *diff.Result) string {
 	verdict := "no changes"
 	switch {
 	case len(d.Errors) > 0:
 		verdict = "incomplete"
-	case d.objectFails() && d.Cluster != nil:
+	case d.ObjectFails() && d.Cluster != nil:
 		verdict = "the apply would fail"
-	case d.objectFails():
+	case d.ObjectFails():
 		verdict = "errors"
 	case len(d.Skipped) > 0:
 		verdict = "incomplete"
+	case d.FailsStrict():
+		verdict = "warnings"
 	case d.Differs():
 		verdict = "changes"
 	}
-	return fmt.Sprintf("### kmt diff: %s\n\n%s\n\n", verdict, d.totals())
+	return fmt.Sprintf("### kmt diff: %s\n\n%s\n\n", verdict, totals(d))
 }
 
-func (d *Diff) errorLines() []string {
-	var lines []string
-	for _, message := range d.Errors {
-		lines = append(lines, "error: "+message)
-	}
+func errorLines(d *diff.Result) []string {
+	lines := linesOf(d.Errors)
 	for _, section := range d.Sections {
-		for _, line := range section.consequences(section.namer()) {
-			if strings.HasPrefix(line, "error: ") {
-				lines = append(lines, line)
-			}
-		}
+		_, errors := objectDiagnostics(section)
+		lines = append(lines, linesOf(errors)...)
 	}
 	return lines
 }
 
 // noteLines returns the rest of what the summary says and the table does not.
-func (d *Diff) noteLines() []string {
-	lines := slices.Concat([]string{d.comparedWith(), d.methods()}, d.Review.lines(), d.remarks())
+func noteLines(d *diff.Result) []string {
+	lines := slices.Concat([]string{comparedWith(d), methods(d)}, overlayLines(d.Review), remarks(d))
 	for _, section := range d.Sections {
-		name := section.namer()
-		for _, c := range section.Changes {
-			for _, note := range c.Notes {
-				lines = append(lines, fmt.Sprintf("warning: %s: %s", name(c.ID), note.Text))
-			}
-		}
+		warnings, _ := objectDiagnostics(section)
+		lines = append(lines, linesOf(warnings)...)
 	}
 	for _, id := range d.Orphans {
 		lines = append(lines, "Orphan, an old generation that nothing uses: "+id.Qualified())
 	}
 	return slices.DeleteFunc(lines, func(line string) bool { return line == "" })
+}
+
+// remarks returns the notes and warnings, for a report that is read apart from stderr.
+// A deprecation says nothing about the change, so it is left out.
+func remarks(d *diff.Result) []string {
+	isDeprecation := func(d diag.Diagnostic) bool { return d.Severity == diag.Deprecation }
+	return linesOf(d.Notes, slices.DeleteFunc(slices.Clone(d.Warnings), isDeprecation))
 }
 
 // A row is a change that is not Unchanged, with its place in the report.
@@ -85,11 +86,11 @@ type row struct {
 	overlays []string
 }
 
-// markdownRows puts the gravest first.
-func markdownRows(d *Diff) []row {
+// markdownRows puts the most severe first.
+func markdownRows(d *diff.Result) []row {
 	var rows []row
 	for _, section := range d.Sections {
-		name := section.namer()
+		name := namer(section)
 		for i := range section.Changes {
 			if c := &section.Changes[i]; c.Action != diff.Unchanged {
 				rows = append(rows, row{c, name(c.ID), section.Overlays})
@@ -97,7 +98,9 @@ func markdownRows(d *Diff) []row {
 		}
 	}
 	actions := diff.Actions()
-	slices.SortStableFunc(rows, func(a, b row) int { return slices.Index(actions, a.Action) - slices.Index(actions, b.Action) })
+	slices.SortStableFunc(rows, func(a, b row) int {
+		return slices.Index(actions, a.Action) - slices.Index(actions, b.Action)
+	})
 	return rows
 }
 
@@ -107,7 +110,7 @@ func table(rows []row, withOverlays bool) block {
 		b.open = "| Change | Object | Details | Overlays |\n|---|---|---|---|\n"
 	}
 	for _, r := range rows {
-		cells := []string{words(r.Action), code(r.name), r.gist()}
+		cells := []string{words(r.Action), code(r.name), r.summary()}
 		if r.Action.Fails() || r.Action == diff.Pruned || r.Action == diff.Removed {
 			cells[0] = "**" + cells[0] + "**"
 		}
@@ -119,7 +122,7 @@ func table(rows []row, withOverlays bool) block {
 	return b
 }
 
-func (r row) gist() string {
+func (r row) summary() string {
 	var parts []string
 	fields := fieldNames(r.Change)
 	if r.Renamed() {

@@ -23,7 +23,8 @@ func (b block) within(size int) (text string, cut int) {
 	}
 	var more string
 	for ; kept < len(b.lines) && kept > 0 && b.more != ""; kept-- {
-		if more = fmt.Sprintf(b.more, len(b.lines)-kept); len(more) <= room {
+		more = fmt.Sprintf(b.more, len(b.lines)-kept)
+		if len(more) <= room {
 			break
 		}
 		room += len(b.lines[kept-1])
@@ -45,7 +46,7 @@ func (b block) size() int {
 	return size
 }
 
-// A comment is a whole report, its parts in the order in which they stand and matter.
+// A comment is a whole report, its parts in the order of appearance and importance.
 type comment struct {
 	head                          string
 	errors, skipped, table, notes block
@@ -79,7 +80,7 @@ func (c comment) fit(size int) string {
 			losses = append(losses, what+": "+fmt.Sprint(n))
 		}
 	}
-	// No part may starve those after it: each is sure of a share of what is left, and takes more only if that is spare.
+	// Each part gets a share of the remaining room, and more only if the later parts do not need it.
 	share := func(b block, percent int, what string) {
 		later -= b.size()
 		lose(put(b, max(room/100*percent, room-later)), what)
@@ -104,7 +105,8 @@ func (c comment) fit(size int) string {
 	lose(shortened, "diffs cut short")
 	lose(omitted, "diffs left out")
 	if losses != nil {
-		fmt.Fprintf(&page, "**Cut to fit %d bytes** (%s). Run `kmt diff` without `-o markdown` to see it all.\n", size, strings.Join(losses, "; "))
+		fmt.Fprintf(&page, "**Cut to fit %d bytes** (%s). Run `kmt diff` without `-o markdown` to see it all.\n", size,
+			strings.Join(losses, "; "))
 	}
 	return strings.TrimRight(page.String(), "\n") + "\n"
 }

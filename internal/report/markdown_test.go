@@ -1,6 +1,7 @@
 package report
 
 import (
+	"errors"
 	"fmt"
 	"html"
 	"math/rand/v2"
@@ -13,12 +14,13 @@ import (
 	"github.com/yuin/goldmark/extension"
 	goldhtml "github.com/yuin/goldmark/renderer/html"
 
+	"kmt/internal/diag"
 	"kmt/internal/diff"
 	"kmt/internal/manifest"
 )
 
 // asHTML returns the report, and what GitHub's dialect of Markdown makes of it.
-func asHTML(t *testing.T, d *Diff, maxBytes int) (source, page string) {
+func asHTML(t *testing.T, d *diff.Result, maxBytes int) (source, page string) {
 	t.Helper()
 	var text, out strings.Builder
 	if err := Markdown(&text, d, maxBytes); err != nil {
@@ -32,17 +34,20 @@ func asHTML(t *testing.T, d *Diff, maxBytes int) (source, page string) {
 }
 
 // everywhere returns a review with text in each place where users' text can stand.
-func everywhere(text string) *Diff {
+func everywhere(text string) *diff.Result {
 	id := manifest.ID{Kind: "Kind", Name: text}
 	change := diff.Change{
-		ID: id, OldID: manifest.ID{Name: text + "old"}, Action: diff.Failed, Error: text, Restart: []string{text}, Unvalidated: text,
-		Fields: []manifest.Path{manifest.Keys(text)}, Notes: []diff.Note{{Text: text}},
+		ID: id, OldID: manifest.ID{Name: text + "old"}, Action: diff.Failed, Error: text, Restart: []string{text},
+		Unvalidated: text,
+		Fields:      []manifest.Path{manifest.Keys(text)}, Notes: []diff.Note{{Text: text}},
 		Hunks: []diff.Hunk{{Within: text, Lines: []diff.Line{{Op: ' ', Text: text}, {Op: '+', Text: text}}}},
 	}
-	return &Diff{
-		Old: text, New: text, Notes: []string{text}, Errors: []string{text}, Orphans: []manifest.ID{id},
-		Review:   &Review{Overlays: []Overlay{{Path: text, Status: OverlayRepaired, Reason: text}}},
-		Sections: []Section{{Overlays: []string{text}, Changes: []diff.Change{change}}, {Overlays: []string{text, text}, Changes: []diff.Change{change}}},
+	said := []diag.Diagnostic{diag.Of(errors.New(text))}
+	return &diff.Result{
+		Old: text, New: text, Notes: said, Warnings: said, Errors: said, Orphans: []manifest.ID{id},
+		Review: &diff.Review{Overlays: []diff.Overlay{{Path: text, Status: diff.OverlayRepaired, Reason: text}}},
+		Sections: []diff.Section{{Overlays: []string{text}, Changes: []diff.Change{change}},
+			{Overlays: []string{text, text}, Changes: []diff.Change{change}}},
 	}
 }
 
@@ -68,8 +73,10 @@ func FuzzMarkdown(f *testing.F) {
 }
 
 func TestMarkdownKeepsTextAsText(t *testing.T) {
-	pieces := []string{"`", "```", "````", "~~~", "|", `\`, `\|`, "\n", "\n\n", "\r", " ", "    ", "</details>", "</code>", "<!--", "<b>",
-		"[a](b)", "**", "_", "# ", "@team", "&lt;", "www.example.com", "\x1b[2J", "\u2028", "\xff", "é", "a", strings.Repeat("word ", 18)}
+	pieces := []string{"`", "```", "````", "~~~", "|", `\`, `\|`, "\n", "\n\n", "\r", " ", "    ", "</details>", "</code>",
+		"<!--", "<b>",
+		"[a](b)", "**", "_", "# ", "@team", "&lt;", "www.example.com", "\x1b[2J", "\u2028", "\xff", "é", "a",
+		strings.Repeat("word ", 18)}
 	random := rand.New(rand.NewPCG(1, 1))
 	for range 600 {
 		var text string
@@ -92,7 +99,8 @@ func changeOf(action diff.Action, name string, lines int) diff.Change {
 func TestMarkdownFitsAndSaysWhatItCut(t *testing.T) {
 	random := rand.New(rand.NewPCG(2, 2))
 	for range 100 {
-		d := &Diff{Sections: []Section{{}}, Errors: slices.Repeat([]string{"an error"}, random.IntN(2)*random.IntN(300))}
+		d := &diff.Result{Sections: []diff.Section{{}},
+			Errors: slices.Repeat([]diag.Diagnostic{diag.Of(errors.New("an error"))}, random.IntN(2)*random.IntN(300))}
 		for i := range random.IntN(60) {
 			d.Sections[0].Changes = append(d.Sections[0].Changes, changeOf(diff.Changed, fmt.Sprint("m", i), 1<<random.IntN(9)))
 		}
@@ -114,10 +122,12 @@ func TestMarkdownFitsAndSaysWhatItCut(t *testing.T) {
 }
 
 func TestMarkdownCutsTheHugeDiffAndNotTheSmallOnes(t *testing.T) {
-	d := &Diff{Sections: []Section{{Changes: []diff.Change{changeOf(diff.Created, "huge", 10000), changeOf(diff.Changed, "small", 5)}}}}
+	d := &diff.Result{Sections: []diff.Section{{Changes: []diff.Change{changeOf(diff.Created, "huge", 10000),
+		changeOf(diff.Changed, "small", 5)}}}}
 	source, _ := asHTML(t, d, 65536)
 	cut := fmt.Sprintf("… lines cut: %d\n", 10000-strings.Count(source, "+a line of huge"))
-	if strings.Count(source, "+a line of small") != 5 || !strings.Contains(source, cut) || !strings.Contains(source, "(diffs cut short: 1)") || len(source) < 65000 {
+	if strings.Count(source, "+a line of small") != 5 || !strings.Contains(source, cut) ||
+		!strings.Contains(source, "(diffs cut short: 1)") || len(source) < 65000 {
 		t.Errorf("%d bytes, ending:\n%s", len(source), source[len(source)-600:])
 	}
 }

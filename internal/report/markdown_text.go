@@ -32,7 +32,7 @@ func code(text string) string {
 // htmlCode is for where Markdown is not read, as in a summary.
 func htmlCode(text string) string { return "<code>" + html.EscapeString(short(text)) + "</code>" }
 
-// short keeps one freak name from taking the room of a whole table.
+// short keeps one very long name from filling the table.
 func short(text string) string {
 	const longest = 320
 	if runes := []rune(text); len(runes) > longest {
@@ -60,7 +60,8 @@ func fenced(language string, lines []string) block {
 	for _, line := range lines {
 		run := 0
 		for _, c := range []byte(line) {
-			if run++; c != '`' {
+			run++
+			if c != '`' {
 				run = 0
 			}
 			longest = max(longest, run)
@@ -79,7 +80,8 @@ func wrap(lead, indent, text string) []string {
 	for len(text) > width {
 		at := strings.LastIndex(text[:width], " ")
 		if at <= 0 {
-			if at = strings.Index(text[1:], " ") + 1; at == 0 {
+			at = strings.Index(text[1:], " ") + 1
+			if at == 0 {
 				break
 			}
 		}

@@ -1,3 +1,5 @@
+// Package report writes results for people and for programs, one file per format.
+// What it is given is masked already; it escapes that for the place where it goes.
 package report
 
 import (
@@ -8,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"kmt/internal/diag"
 	"kmt/internal/diff"
 	"kmt/internal/escape"
 	"kmt/internal/manifest"
@@ -15,18 +18,17 @@ import (
 
 // Summary writes what a diff was compared with, what follows from it, and the counts.
 // With objects set, it also gives a line to each object that is not unchanged.
-func Summary(w io.Writer, d *Diff, objects bool) error {
-	lines := []string{d.comparedWith()}
-	if methods := d.methods(); methods != "" {
+func Summary(w io.Writer, d *diff.Result, objects bool) error {
+	lines := []string{comparedWith(d)}
+	if methods := methods(d); methods != "" {
 		lines = append(lines, methods)
 	}
 	for _, section := range d.Sections {
 		var own []string
-		name := section.namer()
 		if objects {
-			own = section.objects(name)
+			own = objectLines(section, namer(section))
 		}
-		own = append(own, section.consequences(name)...)
+		own = slices.Concat(own, consequences(section), linesOf(objectDiagnostics(section)))
 		if section.Overlays != nil && own != nil {
 			overlays := some(section.Overlays) // the diff itself names them all
 			if objects {
@@ -46,19 +48,17 @@ func Summary(w io.Writer, d *Diff, objects bool) error {
 		}
 		lines = append(lines, "Orphans, old generations that nothing uses: "+strings.Join(names, ", "))
 	}
-	lines = slices.Concat(lines, d.Review.lines(), d.Notes, skippedLines(d.Skipped, "compared"))
-	for _, message := range d.Errors {
-		lines = append(lines, "error: "+message)
-	}
+	lines = slices.Concat(lines, overlayLines(d.Review), linesOf(d.Notes), skippedLines(d.Skipped, "compared"),
+		linesOf(d.Errors))
 	var b strings.Builder
-	for _, line := range append(lines, d.totals()) {
+	for _, line := range append(lines, totals(d)) {
 		b.WriteString(escape.Message(line) + "\n")
 	}
 	_, err := io.WriteString(w, b.String())
 	return err
 }
 
-func (d *Diff) comparedWith() string {
+func comparedWith(d *diff.Result) string {
 	if d.Cluster == nil {
 		return fmt.Sprintf("Compared %s with %s.", d.New, d.Old)
 	}
@@ -69,7 +69,8 @@ func (d *Diff) comparedWith() string {
 	} else if len(used) > 1 {
 		where = "namespaces " + some(used)
 	}
-	return fmt.Sprintf("Compared with context %s, server %s, %s.", cmp.Or(d.Cluster.Context, "(none)"), d.Cluster.Server, where)
+	return fmt.Sprintf("Compared with context %s, server %s, %s.", cmp.Or(d.Cluster.Context, "(none)"), d.Cluster.Server,
+		where)
 }
 
 func namespaces(changes []*diff.Change) []string {
@@ -82,13 +83,13 @@ func namespaces(changes []*diff.Change) []string {
 }
 
 // methods says which apply was predicted, or returns "" offline.
-func (d *Diff) methods() string {
+func methods(d *diff.Result) string {
 	counts := map[string]int{}
 	for c := range d.Changes() {
-		if m := c.Method; m.Tool != "" {
-			counts[fmt.Sprintf("a %s apply by %s (%s)", m.Mode, m.Manager, m.Tool)]++
+		if m := c.Method; m.Tool() != "" {
+			counts[fmt.Sprintf("a %s apply by %s (%s)", m.Mode(), m.Manager, m.Tool())]++
 		} else if m.Manager != "" {
-			counts[fmt.Sprintf("a %s apply by %s", m.Mode, m.Manager)]++
+			counts[fmt.Sprintf("a %s apply by %s", m.Mode(), m.Manager)]++
 		}
 	}
 	methods := slices.Sorted(maps.Keys(counts))
@@ -103,9 +104,11 @@ func (d *Diff) methods() string {
 	return "Predicted " + strings.Join(methods, ", ") + "."
 }
 
-func (d *Diff) totals() string {
+func totals(d *diff.Result) string {
 	var parts []string
-	counts, plurals := d.Counts(), map[diff.Action]string{diff.NewGeneration: "new generations", diff.NeedsReplace: "need a replace"}
+	counts, plurals := d.Counts(), map[diff.Action]string{
+		diff.NewGeneration: "new generations", diff.NeedsReplace: "need a replace",
+	}
 	for _, action := range diff.Actions() {
 		if n := counts[action]; n > 1 && plurals[action] != "" {
 			parts = append(parts, fmt.Sprintf("%d %s", n, plurals[action]))
@@ -115,15 +118,15 @@ func (d *Diff) totals() string {
 	}
 	totals := cmp.Or(strings.Join(parts, ", "), "No objects compared") + "."
 	if d.Review != nil && parts == nil {
-		totals = d.Review.totals()
+		totals = overlayTotals(d.Review)
 	} else if d.Review != nil {
-		totals = d.Review.totals() + " Objects: " + totals
+		totals = overlayTotals(d.Review) + " Objects: " + totals
 	}
 	ignored := 0
 	for _, section := range d.Sections {
 		for _, c := range section.Changes {
 			if c.Ignored {
-				ignored += section.times()
+				ignored += section.Times()
 			}
 		}
 	}
@@ -131,10 +134,13 @@ func (d *Diff) totals() string {
 		totals += fmt.Sprintf(" --ignore hid the only changes to %d of them.", ignored)
 	}
 	if !d.SawDeletions {
-		totals += " Deletions were not looked for; --prune does that."
+		totals += " Use --prune to show deletions."
 	}
 	if len(d.Skipped) > 0 {
 		totals += " " + Incomplete(d.Skipped, "compared")
+	}
+	if d.FailsStrict() {
+		totals += " Failed by --strict."
 	}
 	return totals
 }
@@ -148,17 +154,11 @@ func words(action diff.Action) string {
 }
 
 // some lists the first few of many things.
-func some(things []string) string {
-	const few = 5
-	if len(things) <= few+1 {
-		return strings.Join(things, ", ")
-	}
-	return fmt.Sprintf("%s and %d more", strings.Join(things[:few], ", "), len(things)-few)
-}
+func some(things []string) string { return diag.Some(things, 5) }
 
 // namer returns a way to name objects, which gives their namespaces only if the section has several.
-func (s Section) namer() func(manifest.ID) string {
-	if len(namespaces(slices.Collect((&Diff{Sections: []Section{s}}).Changes()))) > 1 {
+func namer(s diff.Section) func(manifest.ID) string {
+	if len(namespaces(slices.Collect((&diff.Result{Sections: []diff.Section{s}}).Changes()))) > 1 {
 		return manifest.ID.Qualified
 	}
 	return manifest.ID.String

@@ -11,8 +11,8 @@ import (
 	"kmt/internal/manifest"
 )
 
-// Unified writes a unified diff. What a reader must know of a change stands before it, in lines that start with #.
-func Unified(w io.Writer, d *Diff, colour bool) error {
+// Unified writes a unified diff. What a reader must know of a change comes before it, in lines that start with #.
+func Unified(w io.Writer, d *diff.Result, colour bool) error {
 	out := unified{Writer: bufio.NewWriter(w), colour: colour}
 	for _, section := range d.Sections {
 		heading := section.Overlays != nil
@@ -65,7 +65,8 @@ func marks(c *diff.Change) []string {
 
 // fileName names an object as kubectl diff does.
 func fileName(id manifest.ID, version string) string {
-	return escape.FileName(strings.TrimPrefix(strings.Join([]string{id.Group, version, id.Kind, id.Namespace, id.Name}, "."), "."))
+	return escape.FileName(strings.TrimPrefix(strings.Join([]string{id.Group, version, id.Kind, id.Namespace, id.Name},
+		"."), "."))
 }
 
 // A style is the parameter of a terminal's escape sequence for colour.

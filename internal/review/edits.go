@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"kmt/internal/diff"
-	"kmt/internal/report"
 )
 
 // edits are the distinct edits of a review.
@@ -28,20 +27,22 @@ func (e edits) add(overlay string, more []edit) {
 		}
 		shared := e[edit.key]
 		at, _ := slices.BinarySearch(shared.overlays, overlay)
-		if shared.overlays = slices.Insert(shared.overlays, at, overlay); at == 0 {
+		shared.overlays = slices.Insert(shared.overlays, at, overlay)
+		if at == 0 {
 			shared.change, shared.place = edit.change, place
 		}
 	}
 }
 
 // sections has one for each set of overlays, the widest first.
-func (e edits) sections() []report.Section {
-	var sections []report.Section
+func (e edits) sections() []diff.Section {
+	var sections []diff.Section
 	for _, shared := range slices.SortedFunc(maps.Values(e), func(a, b *sharedEdit) int {
-		return cmp.Or(len(b.overlays)-len(a.overlays), slices.CompareFunc(a.overlays, b.overlays, strings.Compare), a.place-b.place)
+		return cmp.Or(len(b.overlays)-len(a.overlays), slices.CompareFunc(a.overlays, b.overlays, strings.Compare),
+			a.place-b.place)
 	}) {
 		if len(sections) == 0 || !slices.Equal(sections[len(sections)-1].Overlays, shared.overlays) {
-			sections = append(sections, report.Section{Overlays: shared.overlays})
+			sections = append(sections, diff.Section{Overlays: shared.overlays})
 		}
 		last := &sections[len(sections)-1]
 		last.Changes = append(last.Changes, shared.change)

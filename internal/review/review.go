@@ -1,162 +1,157 @@
-// Package review builds the overlays that a change affects, before and after it, and gathers the edits that they share.
+// Package review renders the targets that a change affects, before and after it, and gathers the edits that they share.
 package review
 
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
-	"kmt/internal/build"
+	"kmt/internal/diag"
 	"kmt/internal/diff"
-	"kmt/internal/repo"
-	"kmt/internal/report"
+	"kmt/internal/kustomize"
+	"kmt/internal/source"
+	"kmt/internal/target"
 )
 
-// Options say how to build and compare each overlay.
+// Options say how to compare each target.
 type Options struct {
-	Build   build.Options
-	Pairing diff.Pairing
-	Compare diff.Options
+	diff.Options
 	// AllowRemote lets the work tree use hosts that the base revision does not. Offline allows none to either.
 	AllowRemote, Offline bool
+	Log                  *diag.Log
+	Progress             target.Progress
 }
 
-// A Review is a comparison under way.
-type Review struct {
-	opts       Options
-	comparison *repo.Comparison
-	old, new   *side
-	guard      *build.Guard
-	unwatch    func()
-
-	outcomes map[string]Outcome // by path, without their edits
-	edits    edits
-}
-
-// Start prepares to review the affected overlays: pass each to Examine, and its outcome to Add. Close must follow.
-func Start(ctx context.Context, c *repo.Comparison, opts Options) (*Review, error) {
-	r := &Review{opts: opts, comparison: c, unwatch: func() {}, outcomes: map[string]Outcome{}, edits: edits{}}
+// Run compares the two sides of each selected target.
+func Run(ctx context.Context, selection *target.Selection, opts Options) (*diff.Result, error) {
+	var guard *source.Guard
 	if !opts.AllowRemote {
-		r.guard = build.NewGuard(c.OldURLs, opts.Offline)
-		r.unwatch = r.guard.Watch()
+		guard = source.NewGuard(selection.OldURLs, opts.Offline)
+		defer guard.Watch()()
 	}
-	opts.Build.Cache = build.NewCache()
-	r.old, r.new = &side{opts: opts.Build, guard: r.guard, trusted: true}, &side{opts: opts.Build, guard: r.guard}
-	r.old.opts.FS, r.new.opts.FS = c.Old.FS(), c.New.FS()
-	var olds, news []*repo.Needs
-	for _, affected := range c.Affected {
-		olds, news = append(olds, affected.Old), append(news, affected.New)
+	builder := kustomize.NewBuilder(2 * len(selection.Pairs))
+	before := &side{builder: builder, guard: guard, tree: selection.Old, trusted: true}
+	after := &side{builder: builder, guard: guard, tree: selection.New}
+	defer before.close()
+	defer after.close()
+	var olds, news []*target.Target
+	for _, pair := range selection.Pairs {
+		olds, news = append(olds, pair.Old), append(news, pair.New)
 	}
-	if err := errors.Join(r.old.copy(ctx, c.Old, c.Top, olds), r.new.copy(ctx, c.New, c.Top, news)); err != nil {
-		r.Close()
+	if err := errors.Join(before.copy(ctx, selection.Top, olds), after.copy(ctx, selection.Top, news)); err != nil {
 		return nil, err
 	}
-	return r, nil
-}
 
-// Close removes the review's temporary files and its guard.
-func (r *Review) Close() {
-	r.old.close()
-	r.new.close()
-	r.unwatch()
-}
-
-// An Outcome is what the change does to one overlay.
-type Outcome struct {
-	Warnings []string
-
-	overlay            report.Overlay
-	edits              []edit
-	objects, unchanged int
-	refused            bool
-}
-
-// Failed returns the outcome of an overlay that could not be examined.
-func Failed(root repo.Affected, err error) Outcome {
-	return Outcome{overlay: report.Overlay{Path: root.Slashed(), Status: report.OverlayBroken, Reason: err.Error()}}
-}
-
-// Examine builds and compares both sides of an overlay. It may be called from several goroutines.
-func (r *Review) Examine(root repo.Affected) Outcome {
-	before := r.old.build(root.Root, root.Old)
-	after := r.new.build(root.Root, root.New)
-	o := Outcome{Warnings: after.warnings, refused: build.IsRefusal(before.err) || build.IsRefusal(after.err)}
-	o.overlay = report.Overlay{Path: root.Slashed(), Status: report.OverlayUnchanged}
-	switch {
-	case after.forbidden:
-		o.overlay.Status, o.overlay.Reason = report.OverlayNotBuilt, after.err.Error()
-	case after.err != nil && before.err != nil && !before.forbidden:
-		o.overlay.Status, o.overlay.Reason = report.OverlayBroken, after.err.Error()+" (it did not build at the base revision either)"
-	case after.err != nil:
-		o.overlay.Status, o.overlay.Reason = report.OverlayBroken, after.err.Error()
-	case before.forbidden:
-		o.overlay.Status, o.overlay.Reason = report.OverlayNotBuilt, "at the base revision: "+before.err.Error()
-	case root.New == nil:
-		o.overlay.Status = report.OverlayDeleted
-	case root.Old == nil:
-		o.overlay.Status = report.OverlayAdded
-	case before.err != nil:
-		o.overlay.Status = report.OverlayRepaired
+	outcomes, shared := map[string]outcome{}, edits{}
+	run := func(pairs []target.Pair) error {
+		return target.Each(ctx, pairs, opts.Progress, func(p target.Pair) (outcome, error) {
+			return compare(before.render(ctx, p.Old, p.Abs), after.render(ctx, p.New, p.Abs), opts.Options), nil
+		}, func(p target.Pair, o outcome, err error) error {
+			if err != nil {
+				o.Status, o.Reason = diff.OverlayBroken, err.Error()
+			}
+			o.Path = p.Slashed()
+			opts.Log.Add(o.warnings...)
+			shared.add(o.Path, o.edits)
+			o.edits = nil // only those that no other target has are kept
+			outcomes[o.Path] = o
+			return nil
+		})
 	}
-	if o.overlay.Status.Fails() {
+	err := run(selection.Pairs)
+	// The base revision's remote bases and redirects lead to more hosts as they are built.
+	// What is allowed must not depend on which build came first, so the refused ones get a second try.
+	if err == nil && guard != nil && !opts.Offline && guard.AllowlistExpanded() {
+		err = run(slices.DeleteFunc(slices.Clone(selection.Pairs), func(p target.Pair) bool {
+			return !outcomes[p.Slashed()].refused
+		}))
+	}
+	if err != nil {
+		return nil, err
+	}
+	result := newResult(selection, outcomes, shared)
+	if opts.Selector != nil && len(selection.Pairs) > 0 && !result.Incomplete() && result.Compared() == 0 {
+		return nil, fmt.Errorf("%w in the overlays that the change affects", opts.NoMatch())
+	}
+	return result, selection.Old.Err()
+}
+
+// An outcome is what the change does to one target.
+type outcome struct {
+	diff.Overlay
+	warnings  []diag.Diagnostic
+	edits     []edit
+	unchanged int
+	refused   bool // by the guard
+}
+
+func compare(before, after rendered, opts diff.Options) outcome {
+	o := outcome{Overlay: status(before, after), warnings: after.warnings, refused: before.refused || after.refused}
+	if o.Status.Fails() {
 		return o
 	}
-	if before.err != nil {
-		o.overlay.Reason = before.err.Error()
-	}
-
-	changes := diff.Between(before.objects, after.objects, r.opts.Pairing, r.opts.Compare)
-	o.objects = len(changes)
+	changes := diff.Between(before.objects, after.objects, opts)
+	compared := len(changes)
 	changes = slices.DeleteFunc(changes, func(c diff.Change) bool { return c.Action == diff.Unchanged && !c.Ignored })
-	o.unchanged, o.edits = o.objects-len(changes), newDialect(before, after).edits(changes)
-	if o.overlay.Status == report.OverlayUnchanged && slices.ContainsFunc(changes, func(c diff.Change) bool { return c.Action != diff.Unchanged }) {
-		o.overlay.Status = report.OverlayChanged
+	o.unchanged, o.edits = compared-len(changes), newNameNormalizer(before, after).edits(changes)
+	differs := func(c diff.Change) bool { return c.Action != diff.Unchanged }
+	if o.Status == diff.OverlayUnchanged && slices.ContainsFunc(changes, differs) {
+		o.Status = diff.OverlayChanged
 	}
 	return o
 }
 
-// Add records an outcome, keeping only those of its edits that no other overlay has shown.
-func (r *Review) Add(o Outcome) {
-	r.edits.add(o.overlay.Path, o.edits)
-	o.edits = nil
-	r.outcomes[o.overlay.Path] = o
-}
-
-// Again returns the overlays to examine a second time. The base revision's remote bases and redirects lead to more
-// hosts as they are built, and what is allowed must not depend on which build came first.
-func (r *Review) Again() []repo.Affected {
-	if r.guard == nil || r.opts.Offline || !r.guard.Grew() {
-		return nil
+// status tells what can be told without comparing objects.
+func status(before, after rendered) diff.Overlay {
+	switch {
+	case after.forbidden:
+		return diff.Overlay{Status: diff.OverlayNotBuilt, Reason: after.problem}
+	case after.problem != "" && before.problem != "" && !before.forbidden:
+		const also = " (it did not build at the base revision either)"
+		return diff.Overlay{Status: diff.OverlayBroken, Reason: after.problem + also}
+	case after.problem != "":
+		return diff.Overlay{Status: diff.OverlayBroken, Reason: after.problem}
+	case before.forbidden:
+		return diff.Overlay{Status: diff.OverlayNotBuilt, Reason: "at the base revision: " + before.problem}
+	case !after.exists:
+		return diff.Overlay{Status: diff.OverlayDeleted, Reason: before.problem}
+	case !before.exists:
+		return diff.Overlay{Status: diff.OverlayAdded}
+	case before.problem != "":
+		return diff.Overlay{Status: diff.OverlayRepaired, Reason: before.problem}
 	}
-	return slices.DeleteFunc(slices.Clone(r.comparison.Affected), func(root repo.Affected) bool {
-		return !r.outcomes[root.Slashed()].refused
-	})
+	return diff.Overlay{Status: diff.OverlayUnchanged}
 }
 
-// Result returns the review as a report, and how many objects were compared.
-func (r *Review) Result() (d *report.Diff, objects int, err error) {
-	d = &report.Diff{SawDeletions: true, Sections: r.edits.sections(), Review: &report.Review{Roots: r.comparison.Roots}}
+// newResult gives one error for all the targets that fail for the same reason.
+func newResult(selection *target.Selection, outcomes map[string]outcome, shared edits) *diff.Result {
+	const short = 12
+	d := &diff.Result{
+		New: "the work tree", Old: fmt.Sprintf("its merge-base with %s (%s)", selection.Revision, selection.Commit[:short]),
+		Review: &diff.Review{Roots: selection.Roots}, Sections: shared.sections(),
+		SawDeletions: true, Skipped: selection.Unread,
+	}
 	var reasons []string
 	failed := map[string][]string{}
-	for _, root := range r.comparison.Affected {
-		o := r.outcomes[root.Slashed()]
-		objects += o.objects
+	for _, pair := range selection.Pairs {
+		o := outcomes[pair.Slashed()]
 		d.Review.Unchanged += o.unchanged
-		d.Review.Overlays = append(d.Review.Overlays, o.overlay)
-		if reason := o.overlay.Reason; o.overlay.Status.Fails() {
-			if failed[reason] == nil {
-				reasons = append(reasons, reason)
+		d.Review.Overlays = append(d.Review.Overlays, o.Overlay)
+		if o.Status.Fails() {
+			if failed[o.Reason] == nil {
+				reasons = append(reasons, o.Reason)
 			}
-			failed[reason] = append(failed[reason], o.overlay.Path)
+			failed[o.Reason] = append(failed[o.Reason], o.Path)
 		}
 	}
 	for _, reason := range reasons {
-		message := failed[reason][0] + ": " + reason
+		err := diag.Position{File: failed[reason][0]}.Errorf("%s", reason)
 		if paths := failed[reason]; len(paths) > 1 {
-			message = reason + "\nin " + strings.Join(paths, ", ")
+			err = fmt.Errorf("%s\nin %s", reason, strings.Join(paths, ", "))
 		}
-		d.Errors = append(d.Errors, message)
+		d.Errors = append(d.Errors, diag.Of(err))
 	}
-	return d, objects, r.comparison.Old.Err()
+	return d
 }

@@ -11,6 +11,7 @@ import (
 	"k8s.io/kube-openapi/pkg/validation/spec"
 	"sigs.k8s.io/yaml"
 
+	"kmt/internal/diag"
 	"kmt/internal/kinds"
 	"kmt/internal/manifest"
 	"kmt/schemas"
@@ -39,7 +40,7 @@ type Base struct {
 // NewBase makes a Base from kustomize's builtin schema.
 func NewBase(definitions spec.Definitions, clusterScoped func(GVK) bool) (*Base, error) {
 	p := &parser{}
-	d := &document{definitions: map[string]*node{}, clusterScoped: map[GVK]bool{}}
+	d := &document{definitions: map[string]*schemaNode{}, clusterScoped: map[GVK]bool{}}
 	for name, definition := range definitions {
 		d.definitions[name] = p.fromSpec(definition)
 		for _, gvk := range d.definitions[name].Kinds {
@@ -59,7 +60,7 @@ func ReadBase(file string, data []byte) (*Base, error) {
 		return nil, err
 	}
 	if len(values) != 1 {
-		return nil, manifest.Position{File: file}.Errorf("expected one swagger document, found %d", len(values))
+		return nil, diag.Position{File: file}.Errorf("expected one swagger document, found %d", len(values))
 	}
 	d, err := parseDocument(manifest.Get[manifest.Fields](values[0].Data), nil)
 	if err != nil {
@@ -67,7 +68,7 @@ func ReadBase(file string, data []byte) (*Base, error) {
 	}
 	base, err := baseOf(d)
 	if err != nil {
-		return nil, manifest.FileError(file, err)
+		return nil, diag.FileError(file, err)
 	}
 	return base, nil
 }
@@ -118,7 +119,8 @@ func (b *Base) addLaterKeys() error {
 		return err
 	}
 	for _, key := range later.Fields {
-		if owner := b.definitions[key.Definition]; owner != nil && len(owner.Properties) > 0 && b.addKeys(owner, key.Field, key.Keys) {
+		owner := b.definitions[key.Definition]
+		if owner != nil && len(owner.Properties) > 0 && b.addKeys(owner, key.Field, key.Keys) {
 			b.updated = append(b.updated, key.Definition)
 		}
 	}
@@ -135,7 +137,7 @@ func (b *Base) addLaterKeys() error {
 }
 
 // addKeys makes the list at a path below owner merge, and reports whether it had no strategy before.
-func (b *Base) addKeys(owner *node, at string, keys []string) bool {
+func (b *Base) addKeys(owner *schemaNode, at string, keys []string) bool {
 	name, rest, deeper := strings.Cut(at, "/")
 	child := *b.property(owner, name) // a copy, since other definitions may share it
 	switch {
@@ -154,9 +156,9 @@ func (b *Base) addKeys(owner *node, at string, keys []string) bool {
 }
 
 // statedLists returns what kustomize, given d as it stands, does with each list below root.
-func (d *document) statedLists(root *node) (lists, error) {
+func (d *document) statedLists(root *schemaNode) (lists, error) {
 	found := lists{}
-	return found, d.walk(root, func(path string, n *node) bool {
+	return found, d.walk(root, func(path string, n *schemaNode) bool {
 		if n.isList() {
 			found[path] = n.stated()
 		}

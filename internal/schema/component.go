@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/kustomize/api/konfig"
 
 	"kmt/internal/atomicfile"
+	"kmt/internal/diag"
 	"kmt/internal/kustfile"
 	"kmt/internal/manifest"
 )
@@ -48,7 +49,7 @@ func (s *Set) Config() Config {
 	for _, k := range all {
 		config = append(config, k.config(func(stock bool) bool { return stock })...)
 	}
-	return config.then(s.config.unclaimed(all, nil))
+	return config.then(s.config.withoutOverridden(all, nil))
 }
 
 // WriteComponent makes dir a kustomize Component that holds s. It replaces no file but its own.
@@ -61,7 +62,7 @@ func (s *Set) WriteComponent(dir string) error {
 	if err != nil {
 		return err
 	}
-	header := fmt.Sprintf("# %s (format %d). Run it again to refresh this folder.\n", generatedBy, Format)
+	header := fmt.Sprintf("# %s (format %d). Run it again to refresh this directory.\n", generatedBy, Format)
 	kustomization := konfig.DefaultKustomizationFileName()
 	files := map[string][]byte{
 		swaggerFile: swagger,
@@ -79,15 +80,15 @@ func (s *Set) WriteComponent(dir string) error {
 		case err != nil:
 			return err
 		case GeneratedFormat(old) == 0 || files[name] == nil:
-			return fmt.Errorf("%s was not written by kmt, and is left alone; give --component a folder of its own", path)
+			return fmt.Errorf("%s was not written by kmt, and is left alone; give --component a directory of its own", path)
 		case checkFormat(GeneratedFormat(old)) != nil:
-			return manifest.FileError(path, checkFormat(GeneratedFormat(old)))
+			return diag.FileError(path, checkFormat(GeneratedFormat(old)))
 		case name == kustomization && namesBothFiles(path, old):
 			delete(files, name) // the user may have added to it
 		}
 	}
 	if err := os.MkdirAll(dir, 0o777); err != nil {
-		return manifest.FileError(dir, err)
+		return diag.FileError(dir, err)
 	}
 	for _, name := range names {
 		if data := files[name]; data != nil {
@@ -100,6 +101,6 @@ func (s *Set) WriteComponent(dir string) error {
 }
 
 func namesBothFiles(path string, data []byte) bool {
-	file, err := kustfile.Parse(path, data)
+	file, err := kustfile.Parse(path, path, data)
 	return err == nil && file.OpenAPI["path"] == swaggerFile && slices.Contains(file.Configurations, configFile)
 }

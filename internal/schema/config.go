@@ -83,7 +83,9 @@ func parseConfig(data []byte) (Config, error) {
 			return nil, faultAt(manifest.Keys(key), "no such section")
 		}
 		for i, e := range sections[key] {
-			if section != nameReference && e.Path == "" || slices.ContainsFunc(e.FieldSpecs, func(spec types.FieldSpec) bool { return spec.Path == "" }) {
+			if section != nameReference && e.Path == "" || slices.ContainsFunc(e.FieldSpecs, func(spec types.FieldSpec) bool {
+				return spec.Path == ""
+			}) {
 				return nil, faultAt(manifest.Keys(key).Item(i, nil), "a field spec needs a path")
 			}
 			if section != nameReference {
@@ -141,10 +143,10 @@ func (r rule) claim(gvk GVK) claim {
 	return claim{r.section, r.target.Kind, strings.ReplaceAll(strings.TrimPrefix(r.Path, "/"), "[]", ""), gvk}
 }
 
-// unclaimed drops the rules of c that would act only on fields that kmt's rules for all see to.
+// withoutOverridden drops the rules of c that would act only on fields that kmt's rules for all see to.
 // Left in, they would rename a reference twice, or create what kmt takes care not to.
 // others are kinds that c may also be meant for.
-func (c Config) unclaimed(all []Kind, others []GVK) Config {
+func (c Config) withoutOverridden(all []Kind, others []GVK) Config {
 	if len(c) == 0 {
 		return nil
 	}
@@ -162,7 +164,8 @@ func (c Config) unclaimed(all []Kind, others []GVK) Config {
 	return slices.DeleteFunc(slices.Clone(c), func(r rule) (claimed bool) {
 		for _, gvk := range byName[r.Kind] {
 			if resourceID(gvk).IsSelected(&r.Gvk) {
-				if claimed = claims[r.claim(gvk)]; !claimed {
+				claimed = claims[r.claim(gvk)]
+				if !claimed {
 					break
 				}
 			}

@@ -4,70 +4,50 @@ import (
 	"errors"
 	"strings"
 
-	k8s "k8s.io/apimachinery/pkg/runtime/schema"
-
+	"kmt/internal/crd"
 	"kmt/internal/kinds"
 	"kmt/internal/manifest"
 )
 
-func definedBy(crd *manifest.Object) k8s.GroupKind {
-	return k8s.GroupKind{
-		Group: manifest.Get[string](crd.Object, "spec", "group"),
-		Kind:  manifest.Get[string](crd.Object, "spec", "names", "kind"),
-	}
-}
-
-func (s *Set) addCRD(crd *manifest.Object) error {
-	versions, err := s.base.learnCRD(crd)
+func (s *Set) addCRD(o *manifest.Object) error {
+	versions, err := s.base.learnCRD(crd.Read(o))
 	if err != nil {
-		return crd.Pos.Errorf("%s: %w", crd.ID(), err)
+		return o.Pos.Errorf("%s: %w", o.ID(), err)
 	}
 	for _, k := range versions {
 		s.addShape(k)
 	}
-	s.crds = append(s.crds, crd)
+	s.crds = append(s.crds, o)
 	return nil
 }
 
-// learnCRD returns the rules of each version that crd serves.
-func (b *Base) learnCRD(crd *manifest.Object) ([]Kind, error) {
-	kind, spec := definedBy(crd), manifest.Get[manifest.Fields](crd.Object, "spec")
-	versions := manifest.Get[[]any](spec, "versions")
-	if len(versions) == 0 && spec["version"] != nil { // apiextensions.k8s.io/v1beta1
-		versions = []any{manifest.Fields{"name": spec["version"]}}
-	}
-	if kind.Group == "" || kind.Kind == "" || len(versions) == 0 {
+// learnCRD returns the rules of each version that a CRD serves.
+func (b *Base) learnCRD(definition *crd.Definition) (served []Kind, err error) {
+	if definition.Kind.Group == "" || definition.Kind.Kind == "" || len(definition.Versions) == 0 {
 		return nil, errors.New("a CRD needs spec.group, spec.names.kind and spec.versions")
 	}
-	var served []Kind
-	for i, version := range versions {
-		at := manifest.Keys("spec", "versions").Item(i, version)
-		k := Kind{GVK: kind.WithVersion(manifest.Get[string](version, "name")), source: crd.Pos.String()}
-		if k.GVK.Version == "" {
-			return nil, faultAt(at, "a version needs a name")
+	for _, version := range definition.Versions {
+		if version.Name == "" {
+			return nil, faultAt(version.Field, "a version needs a name")
 		}
-		if manifest.Get[any](version, "served") == false {
+		if version.Disabled {
 			continue
 		}
-		schema, at := manifest.Get[any](version, "schema", "openAPIV3Schema"), at.Key("schema", "openAPIV3Schema")
-		if schema == nil {
-			schema, at = manifest.Get[any](spec, "validation", "openAPIV3Schema"), manifest.Keys("spec", "validation", "openAPIV3Schema")
-		}
 		p := &parser{refs: map[string]manifest.Path{}}
-		d, root := &document{}, p.node(schema, at)
-		if d.checkRefs(p); p.err != nil {
+		d, root := &document{}, p.node(version.Schema, version.SchemaField)
+		d.checkRefs(p)
+		if p.err != nil {
 			return nil, p.err
 		}
-		var err error
-		if k.Kind, err = b.learn(d, root); err != nil {
+		k := Kind{GVK: definition.Kind.WithVersion(version.Name), source: definition.Object.Pos}
+		k.Kind, err = b.learn(d, root)
+		if err != nil {
 			return nil, err
 		}
-		k.ClusterScoped = spec["scope"] == "Cluster"
-		for _, holder := range []any{spec, version} {
-			scale := strings.ReplaceAll(manifest.Get[string](holder, "subresources", "scale", "specReplicasPath"), ".", "/")
-			if strings.HasPrefix(scale, "/spec/") && kinds.IsPath(scale[1:]) {
-				k.Replicas = []string{scale[1:]}
-			}
+		k.ClusterScoped = definition.ClusterScoped
+		scale := strings.ReplaceAll(version.ReplicasPath, ".", "/")
+		if strings.HasPrefix(scale, "/spec/") && kinds.IsPath(scale[1:]) {
+			k.Replicas = []string{scale[1:]}
 		}
 		served = append(served, k)
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"kmt/internal/crd"
 	"kmt/internal/kinds"
 	"kmt/internal/manifest"
 	"kmt/internal/testenv"
@@ -33,26 +34,27 @@ func addFiles(t *testing.T, set *Set, path string) {
 func TestTheTableAgreesWithThePublicCRDs(t *testing.T) {
 	set, checked := newSet(t), 0
 	addFiles(t, set, "crds")
-	for _, crd := range set.CRDs() {
-		known, ok := kinds.Lookup(definedBy(crd))
+	for _, o := range set.CRDs() {
+		known, ok := kinds.Lookup(crd.Read(o).Kind)
 		if !ok {
 			continue
 		}
-		if scope := manifest.Get[string](crd.Object, "spec", "scope"); known.ClusterScoped != (scope == "Cluster") {
-			t.Errorf("%s: the CRD's scope is %s", crd.GetName(), scope)
+		if scope := manifest.Get[string](o.Object, "spec", "scope"); known.ClusterScoped != (scope == "Cluster") {
+			t.Errorf("%s: the CRD's scope is %s", o.GetName(), scope)
 		}
 		paths := slices.Concat(known.PodTemplates, known.PodSpecs, known.PodMetadata, known.Selectors, known.JobSelectors,
 			known.Replicas, known.Images, known.Immutable, slices.Collect(maps.Keys(known.Lists)))
 		for _, group := range known.References {
 			paths = append(paths, group.Paths...)
 		}
-		for _, version := range manifest.Get[[]any](crd.Object, "spec", "versions") {
+		for _, version := range manifest.Get[[]any](o.Object, "spec", "versions") {
 			if name := manifest.Get[string](version, "name"); !slices.Contains(known.Versions, name) {
-				t.Errorf("%s: the table lacks version %s", crd.GetName(), name)
+				t.Errorf("%s: the table lacks version %s", o.GetName(), name)
 			}
 			for _, path := range paths {
-				if checked++; !allows(manifest.Get[any](version, "schema", "openAPIV3Schema"), path) {
-					t.Errorf("%s has no %s", crd.GetName(), path)
+				checked++
+				if !allows(manifest.Get[any](version, "schema", "openAPIV3Schema"), path) {
+					t.Errorf("%s has no %s", o.GetName(), path)
 				}
 			}
 		}
@@ -81,7 +83,8 @@ func TestArgosSchemaComesOutSmallAndTheSameEachTime(t *testing.T) {
 		set := newSet(t)
 		addFiles(t, set, "crds/argo-rollouts/rollout_cr_schema.json")
 		var err error
-		if outputs[i], err = set.Swagger(); err != nil {
+		outputs[i], err = set.Swagger()
+		if err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -99,7 +102,8 @@ func TestTheBaseHasEveryMergeKeyOfKubernetes(t *testing.T) {
 		}
 		have := base.effectiveLists(Kind{GVK: gvk})
 		eachMergeKey(goType, "", func(path, key string) {
-			if checked++; !slices.Contains(have[path].Keys, key) {
+			checked++
+			if !slices.Contains(have[path].Keys, key) {
 				t.Errorf("%s: %s merges by %s, but the base has %+v", gvk, path, key, have[path])
 			}
 		})

@@ -16,25 +16,27 @@ const Format = 1
 
 // A document is a swagger or OpenAPI v3 document.
 type document struct {
-	definitions map[string]*node
+	definitions map[string]*schemaNode
 	// clusterScoped holds each kind whose scope the document gives.
 	clusterScoped map[GVK]bool
 	// fallback has the definitions that the document may name without holding them.
-	fallback map[string]*node
+	fallback map[string]*schemaNode
 }
 
 func isDocument(fields manifest.Fields) bool {
 	_, isKustomization := fields["components"].([]any)
-	return fields["kind"] == nil && !isKustomization && (fields["definitions"] != nil || fields["components"] != nil || fields["paths"] != nil)
+	return fields["kind"] == nil && !isKustomization &&
+		(fields["definitions"] != nil || fields["components"] != nil || fields["paths"] != nil)
 }
 
-func parseDocument(fields manifest.Fields, fallback map[string]*node) (*document, error) {
+func parseDocument(fields manifest.Fields, fallback map[string]*schemaNode) (*document, error) {
 	if err := checkFormat(manifest.Get[int64](fields, formatKey)); err != nil {
 		return nil, err
 	}
 	p := &parser{refs: map[string]manifest.Path{}}
 	d := &document{clusterScoped: map[GVK]bool{}, fallback: fallback}
-	d.definitions = p.nodes(field[manifest.Fields](p, fields, nil, "definitions", "a mapping"), manifest.Keys("definitions"))
+	d.definitions = p.nodes(field[manifest.Fields](p, fields, nil, "definitions", "a mapping"),
+		manifest.Keys("definitions"))
 	components := field[manifest.Fields](p, fields, nil, "components", "a mapping")
 	schemas := field[manifest.Fields](p, components, manifest.Keys("components"), "schemas", "a mapping")
 	maps.Copy(d.definitions, p.nodes(schemas, manifest.Keys("components", "schemas")))
@@ -54,7 +56,7 @@ func (d *document) checkRefs(p *parser) {
 	for _, ref := range slices.Sorted(maps.Keys(p.refs)) {
 		if d.target(ref) == nil {
 			p.fail(p.refs[ref], "$ref names %q, which is not defined", strings.TrimPrefix(ref, refPrefix))
-		} else if d.leadsTo(d.target(ref), ref, map[*node]bool{}) {
+		} else if d.leadsTo(d.target(ref), ref, map[*schemaNode]bool{}) {
 			p.fail(p.refs[ref], "%q is defined as itself", strings.TrimPrefix(ref, refPrefix))
 		}
 	}
@@ -62,12 +64,13 @@ func (d *document) checkRefs(p *parser) {
 
 func checkFormat(format int64) error {
 	if format > Format {
-		return fmt.Errorf("written by a later release of kmt (format %d; this one reads up to %d); upgrade kmt", format, Format)
+		return fmt.Errorf("written by a later release of kmt (format %d; this one reads up to %d); upgrade kmt", format,
+			Format)
 	}
 	return nil
 }
 
-func (d *document) target(ref string) *node {
+func (d *document) target(ref string) *schemaNode {
 	name, local := strings.CutPrefix(ref, refPrefix)
 	if !local {
 		return nil
@@ -76,27 +79,27 @@ func (d *document) target(ref string) *node {
 }
 
 // leadsTo reports whether resolving n comes to ref.
-func (d *document) leadsTo(n *node, ref string, seen map[*node]bool) bool {
+func (d *document) leadsTo(n *schemaNode, ref string, seen map[*schemaNode]bool) bool {
 	if n == nil || seen[n] {
 		return false
 	}
 	seen[n] = true
 	return n.Ref == ref || d.leadsTo(d.target(n.Ref), ref, seen) ||
-		slices.ContainsFunc(n.allOf, func(part *node) bool { return d.leadsTo(part, ref, seen) })
+		slices.ContainsFunc(n.allOf, func(part *schemaNode) bool { return d.leadsTo(part, ref, seen) })
 }
 
 // resolve follows n's $ref and folds in its allOf. A nil node resolves to one that says nothing.
-func (d *document) resolve(n *node) *node {
+func (d *document) resolve(n *schemaNode) *schemaNode {
 	if n == nil {
-		return &node{}
+		return &schemaNode{}
 	}
 	if n.Ref == "" && len(n.allOf) == 0 {
 		return n
 	}
 	flat := *n
 	flat.Ref, flat.allOf = "", nil
-	seen := map[*node]bool{}
-	for queue := append([]*node{d.target(n.Ref)}, n.allOf...); len(queue) > 0; queue = queue[1:] {
+	seen := map[*schemaNode]bool{}
+	for queue := append([]*schemaNode{d.target(n.Ref)}, n.allOf...); len(queue) > 0; queue = queue[1:] {
 		if part := queue[0]; part != nil && !seen[part] {
 			seen[part] = true
 			flat.inherit(part)
@@ -106,7 +109,7 @@ func (d *document) resolve(n *node) *node {
 	return &flat
 }
 
-func (n *node) inherit(from *node) {
+func (n *schemaNode) inherit(from *schemaNode) {
 	n.Type, n.listType = cmp.Or(n.Type, from.Type), cmp.Or(n.listType, from.listType)
 	n.Strategy, n.MergeKey = cmp.Or(n.Strategy, from.Strategy), cmp.Or(n.MergeKey, from.MergeKey)
 	n.Values, n.Items = cmp.Or(n.Values, from.Values), cmp.Or(n.Items, from.Items)
@@ -124,7 +127,9 @@ func (n *node) inherit(from *node) {
 }
 
 // property returns the resolved schema of one of n's fields.
-func (d *document) property(n *node, name string) *node { return d.resolve(n.Properties[name]) }
+func (d *document) property(n *schemaNode, name string) *schemaNode {
+	return d.resolve(n.Properties[name])
+}
 
 // maxFields bounds a walk, which $ref can make far longer than the document.
 const maxFields = 500_000
@@ -133,11 +138,12 @@ var errTooManyFields = fmt.Errorf("expands to more than the limit of %d fields",
 
 // walk visits root and the fields below it, by slash-separated paths that pass through lists.
 // It enters a field only if visit returns true, and a recursive type only once.
-func (d *document) walk(root *node, visit func(path string, n *node) bool) error {
-	left, open := maxFields, map[*node]bool{}
-	var enter func(path string, written *node)
-	enter = func(path string, written *node) {
-		if left--; written == nil || open[written] || left < 0 {
+func (d *document) walk(root *schemaNode, visit func(path string, n *schemaNode) bool) error {
+	left, open := maxFields, map[*schemaNode]bool{}
+	var enter func(path string, written *schemaNode)
+	enter = func(path string, written *schemaNode) {
+		left--
+		if written == nil || open[written] || left < 0 {
 			return
 		}
 		open[written] = true
@@ -156,7 +162,8 @@ func (d *document) walk(root *node, visit func(path string, n *node) bool) error
 		}
 		enter(join(path, anyKey), n.Values)
 	}
-	if enter("", root); left < 0 {
+	enter("", root)
+	if left < 0 {
 		return errTooManyFields
 	}
 	return nil

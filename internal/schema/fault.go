@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 
+	"kmt/internal/diag"
 	"kmt/internal/kinds"
 	"kmt/internal/manifest"
 )
@@ -25,9 +26,6 @@ func locate(document manifest.Chunk, err error) error {
 	if err == nil {
 		return nil
 	}
-	if placed, ok := errors.AsType[*manifest.Error](err); ok {
-		err = placed.Err
-	}
 	var at manifest.Path
 	if f, ok := errors.AsType[*fault](err); ok {
 		at = f.at
@@ -35,5 +33,5 @@ func locate(document manifest.Chunk, err error) error {
 		at = manifest.Keys(field.Key)
 	}
 	node, _ := manifest.Follow(document.Node(), at)
-	return &manifest.Error{Pos: document.PosOf(node), Err: err}
+	return diag.Of(err).At(document.PosOf(node))
 }

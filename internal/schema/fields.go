@@ -67,7 +67,7 @@ func (k Kind) hasBuiltinNamesake(template string) bool {
 	})
 }
 
-// add spells the path with a leading slash, which means the same but compares as different. Otherwise
+// add writes the path with a leading slash, which means the same but compares as different. Otherwise
 // the spec would conflict with a user's, or swallow the default for a built-in kind of the same name.
 func (g *generator) add(section, at string, create bool) {
 	g.addRule(rule{section: section, FieldSpec: types.FieldSpec{Path: "/" + at, CreateIfNotPresent: create}})
@@ -141,7 +141,9 @@ func (g *generator) labels() {
 
 func (g *generator) podSelectors(spec string) {
 	for _, affinity := range []string{"/affinity/podAffinity/", "/affinity/podAntiAffinity/"} {
-		for _, term := range []string{"preferredDuringSchedulingIgnoredDuringExecution/podAffinityTerm", "requiredDuringSchedulingIgnoredDuringExecution"} {
+		for _, term := range []string{
+			"preferredDuringSchedulingIgnoredDuringExecution/podAffinityTerm", "requiredDuringSchedulingIgnoredDuringExecution",
+		} {
 			g.add(commonLabels, spec+affinity+term+"/labelSelector/matchLabels", false)
 		}
 	}
@@ -157,7 +159,8 @@ func (g *generator) podSpec(spec string) {
 	g.variables(spec + "/containers")
 	g.variables(spec + "/initContainers")
 	g.add(varReference, spec+"/volumes/nfs/server", false)
-	if spec != "spec" && spec != "spec/template/spec" && spec != "spec/jobTemplate/spec/template/spec" { // the defaults have these
+	// the defaults have these
+	if spec != "spec" && spec != "spec/template/spec" && spec != "spec/jobTemplate/spec/template/spec" {
 		g.add(images, spec+"/volumes/image/reference", false)
 	}
 }

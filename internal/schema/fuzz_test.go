@@ -22,12 +22,14 @@ const smallBase = `definitions:
       ports: {type: array, x-kubernetes-patch-strategy: merge, x-kubernetes-list-map-keys: [containerPort, protocol]}}
   io.k8s.api.core.v1.PodSpec:
     properties:
-      containers: {items: {$ref: '#/definitions/io.k8s.api.core.v1.Container'}, x-kubernetes-patch-strategy: merge, x-kubernetes-patch-merge-key: name}
+      containers: {items: {$ref: '#/definitions/io.k8s.api.core.v1.Container'},
+        x-kubernetes-patch-strategy: merge, x-kubernetes-patch-merge-key: name}
   io.k8s.api.core.v1.PodTemplateSpec:
     properties: {spec: {$ref: '#/definitions/io.k8s.api.core.v1.PodSpec'}}
 `
 
-// Any input is refused with its file's name, or else gives files that kustomize loads and that kmt reads back unchanged.
+// Any input is refused with its file's name, or else gives files that kustomize loads and that kmt reads back
+// unchanged.
 func FuzzAdd(f *testing.F) {
 	base, err := ReadBase("base.yaml", []byte(smallBase))
 	if err != nil {
@@ -41,16 +43,20 @@ func FuzzAdd(f *testing.F) {
 		f.Add(data)
 	}
 	f.Add([]byte(smallBase))
-	f.Add(swaggerOf("{properties: {template: TEMPLATE, selector: SELECTOR, roles: {additionalProperties: {items: CONTAINER}}}}"))
-	f.Add([]byte(`{"components": {"schemas": {"a": {"x-kubernetes-group-version-kind": [{"group": "apps", "version": "v1", "kind": "A"}],
+	f.Add(swaggerOf(
+		"{properties: {template: TEMPLATE, selector: SELECTOR, roles: {additionalProperties: {items: CONTAINER}}}}"))
+	f.Add([]byte(`{"components": {"schemas": {"a": {
+  "x-kubernetes-group-version-kind": [{"group": "apps", "version": "v1", "kind": "A"}],
 		"properties": {"b": {"allOf": [{"$ref": "#/components/schemas/a"}]}}}}},
 		"paths": {"/b": {"get": {"x-kubernetes-group-version-kind": {"group": "a.b", "version": "v1", "kind": "B"}}}}}`))
 	const keyed = "{type: array, x-kubernetes-list-map-keys: [a]}"
 	f.Add(append(swaggerOf("{}"), "\n   a.b: "+keyed+"\n   a b: "+keyed...))
 	f.Add(append(swaggerOf("{}"), "\n  type: array\n  x-kubernetes-patch-strategy: merge"...))
 	f.Add([]byte(`{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: a},
-  spec: {group: a.b, names: {kind: A}, versions: [{name: v1, subresources: {scale: {specReplicasPath: ".spec.a[0]"}}}]}}`))
-	f.Add([]byte("images: [{kind: A, path: spec/image}]\nnameReference: [{kind: Secret, fieldSpecs: [{kind: A, path: spec/key}]}]"))
+  spec: {group: a.b, names: {kind: A},
+    versions: [{name: v1, subresources: {scale: {specReplicasPath: ".spec.a[0]"}}}]}}`))
+	f.Add([]byte(
+		"images: [{kind: A, path: spec/image}]\nnameReference: [{kind: Secret, fieldSpecs: [{kind: A, path: spec/key}]}]"))
 
 	f.Fuzz(func(t *testing.T, data []byte) {
 		if _, err := ReadBase("in.yaml", data); err != nil && !strings.HasPrefix(err.Error(), "in.yaml") {

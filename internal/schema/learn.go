@@ -25,7 +25,7 @@ type learner struct {
 	allLists []string
 }
 
-func (b *Base) learn(d *document, root *node) (kinds.Kind, error) {
+func (b *Base) learn(d *document, root *schemaNode) (kinds.Kind, error) {
 	l := &learner{document: d, base: b, kind: kinds.Kind{Lists: lists{}}, marked: lists{}}
 	if err := d.walk(root, l.visit); err != nil {
 		return kinds.Kind{}, err
@@ -55,7 +55,7 @@ func (b *Base) learn(d *document, root *node) (kinds.Kind, error) {
 	return l.kind, nil
 }
 
-func (l *learner) visit(at string, n *node) bool {
+func (l *learner) visit(at string, n *schemaNode) bool {
 	if at == "" {
 		return !n.isList()
 	}
@@ -73,7 +73,7 @@ func (l *learner) visit(at string, n *node) bool {
 	return true
 }
 
-func (l *learner) learnList(at string, list, item *node) {
+func (l *learner) learnList(at string, list, item *schemaNode) {
 	l.allLists = append(l.allLists, at)
 	if stated := list.stated(); list.Strategy != "" && (len(stated.Keys) > 0 || stated.Replace || item.Type != "object") {
 		l.kind.Lists[at] = stated
@@ -94,7 +94,7 @@ func (l *learner) learnList(at string, list, item *node) {
 	l.marked[at] = kinds.List{Keys: append(certain, others...), Optional: len(certain) == 0}
 }
 
-func (l *learner) recognise(at string, n, object *node) {
+func (l *learner) recognise(at string, n, object *schemaNode) {
 	switch {
 	case l.isPodTemplate(object):
 		l.kind.PodTemplates, l.pods = append(l.kind.PodTemplates, at), append(l.pods, at)
@@ -115,7 +115,7 @@ func (l *learner) recognise(at string, n, object *node) {
 }
 
 // learnWorkload reads the fields beside a pod template. A selector anywhere else picks other objects.
-func (l *learner) learnWorkload(at string, n *node) {
+func (l *learner) learnWorkload(at string, n *schemaNode) {
 	if at == "spec" {
 		l.kind.OptionalTemplate = !slices.Contains(n.required, "template") && !slices.Contains(n.required, "selector")
 		if l.property(n, "replicas").Type == "integer" {
@@ -131,7 +131,7 @@ func (l *learner) learnWorkload(at string, n *node) {
 	}
 }
 
-func (l *learner) isPodTemplate(n *node) bool {
+func (l *learner) isPodTemplate(n *schemaNode) bool {
 	for name := range n.Properties {
 		if !slices.Contains([]string{"apiVersion", "kind", "metadata", "spec"}, name) {
 			return false
@@ -140,11 +140,11 @@ func (l *learner) isPodTemplate(n *node) bool {
 	return n.has("spec") && l.isPodSpec(l.property(n, "spec"), 0)
 }
 
-func (l *learner) isPodSpec(n *node, fields int) bool {
+func (l *learner) isPodSpec(n *schemaNode, fields int) bool {
 	return n.has("containers") && l.isContainer(l.resolve(l.property(n, "containers").Items), fields)
 }
 
-func (l *learner) isContainer(n *node, fields int) bool {
+func (l *learner) isContainer(n *schemaNode, fields int) bool {
 	for name := range n.Properties {
 		if l.base.definitions[containerName].has(name) {
 			fields--
@@ -154,7 +154,7 @@ func (l *learner) isContainer(n *node, fields int) bool {
 }
 
 // compare notes where n departs from core, the part of a pod that it resembles.
-func (l *learner) compare(at string, n, core *node) {
+func (l *learner) compare(at string, n, core *schemaNode) {
 	if shape(n) != "" && shape(core) != "" && shape(n) != shape(core) {
 		l.kind.Except = append(l.kind.Except, at)
 		return
@@ -182,7 +182,7 @@ func (l *learner) compare(at string, n, core *node) {
 // maxPodDepth ends a comparison of two recursive types.
 const maxPodDepth = 24
 
-func shape(n *node) string {
+func shape(n *schemaNode) string {
 	switch {
 	case n.isList():
 		return "list"

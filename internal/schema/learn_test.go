@@ -30,9 +30,10 @@ func newSet(t *testing.T) *Set {
 func swaggerOf(spec string) []byte {
 	return []byte(strings.NewReplacer(
 		"TEMPLATE", "{$ref: '#/definitions/io.k8s.api.core.v1.PodTemplateSpec'}",
-		"CONTAINER", "{required: [name], properties: {name: {}, image: {}, args: {}, command: {}, env: {}, envFrom: {}, ports: {}, tty: {}}}",
-		"SELECTOR", "{properties: {matchLabels: {}}}",
-	).Replace("definitions:\n a:\n  x-kubernetes-group-version-kind: [{group: example.com, version: v1, kind: A}]\n  properties:\n   spec: " + spec))
+		"CONTAINER", "{required: [name], properties: {name: {}, image: {}, args: {}, command: {}, env: {}, envFrom: {}, "+
+			"ports: {}, tty: {}}}", "SELECTOR", "{properties: {matchLabels: {}}}",
+	).Replace("definitions:\n a:\n  x-kubernetes-group-version-kind: [{group: example.com, version: v1, kind: A}]\n" +
+		"  properties:\n   spec: " + spec))
 }
 
 func TestLearn(t *testing.T) {
@@ -42,24 +43,34 @@ func TestLearn(t *testing.T) {
 		name, spec string
 		want       kinds.Kind
 	}{
-		{"a workload", "{required: [template], properties: {template: TEMPLATE, selector: SELECTOR, replicas: {type: integer}}}",
+		{"a workload", "{required: [template], properties: {template: TEMPLATE, selector: SELECTOR, replicas: {type: " +
+			"integer}}}",
 			kinds.Kind{PodTemplates: template, Selectors: []string{"spec/selector"}, Replicas: []string{"spec/replicas"}}},
 		{"a job", "{properties: {template: TEMPLATE, selector: SELECTOR, backoffLimit: {}}}",
 			kinds.Kind{PodTemplates: template, OptionalTemplate: true, JobSelectors: []string{"spec/selector"}}},
 		{"a selector of other objects", "{properties: {selector: SELECTOR, replicas: {type: integer}}}", kinds.Kind{}},
-		{"an opaque template", "{properties: {selector: SELECTOR, template: {x-kubernetes-preserve-unknown-fields: true}}}", kinds.Kind{}},
-		{"templates in a mapping", "{properties: {roles: {additionalProperties: TEMPLATE}}}", kinds.Kind{PodTemplates: []string{"spec/roles/*"}}},
-		{"a pod spec with a field of another shape", "{properties: {containers: {items: CONTAINER}, imagePullSecrets: {items: {type: string}}, volumes: {type: object}}}",
+		{"an opaque template", "{properties: {selector: SELECTOR, template: {x-kubernetes-preserve-unknown-fields: true}}}",
+			kinds.Kind{}},
+		{"templates in a mapping", "{properties: {roles: {additionalProperties: TEMPLATE}}}",
+			kinds.Kind{PodTemplates: []string{"spec/roles/*"}}},
+		{"a pod spec with a field of another shape",
+			"{properties: {containers: {items: CONTAINER}, imagePullSecrets: {items: {type: string}}, volumes: {type: object}}}",
 			kinds.Kind{PodSpecs: []string{"spec"}, Except: []string{"spec/imagePullSecrets", "spec/volumes"}}},
-		{"containers that need no name", "{properties: {pod: {properties: {spec: {properties: {containers: {items: {properties: {name: {}, image: {}}}}}}}}}}",
-			kinds.Kind{PodTemplates: []string{"spec/pod"}, Lists: lists{"spec/pod/spec/containers": {Keys: name.Keys, Optional: true}}}},
-		{"containers outside a pod", "{properties: {sidecars: {items: CONTAINER}, steps: {x-kubernetes-list-type: atomic, items: CONTAINER}}}",
+		{"containers that need no name", "{properties: {pod: {properties: {spec: {properties: {containers: {items: " +
+			"{properties: {name: {}, image: {}}}}}}}}}}",
+			kinds.Kind{PodTemplates: []string{"spec/pod"},
+				Lists: lists{"spec/pod/spec/containers": {Keys: name.Keys, Optional: true}}}},
+		{"containers outside a pod",
+			"{properties: {sidecars: {items: CONTAINER}, steps: {x-kubernetes-list-type: atomic, items: CONTAINER}}}",
 			kinds.Kind{Containers: []string{"spec/sidecars", "spec/steps"}, Lists: lists{"spec/sidecars": name}}},
-		{"a name and an image alone", "{properties: {containers: {items: {properties: {name: {}, image: {}}}}}}", kinds.Kind{}},
-		{"keyed lists", "{properties: {a: {" + keyed + "[zone, name], items: {required: [name]}}, b: {" + keyed + "[name], items: {}}}}",
+		{"a name and an image alone", "{properties: {containers: {items: {properties: {name: {}, image: {}}}}}}",
+			kinds.Kind{}},
+		{"keyed lists", "{properties: {a: {" + keyed + "[zone, name], items: {required: [name]}}, b: {" + keyed +
+			"[name], items: {}}}}",
 			kinds.Kind{Lists: lists{"spec/a": {Keys: []string{"name", "zone"}}, "spec/b": {Keys: name.Keys, Optional: true}}}},
 		{"sets, unmarked lists and what is inside them",
-			"{properties: {a: {x-kubernetes-list-type: set, items: {}}, b: {items: {properties: {name: {}, c: {" + keyed + "[name], items: {required: [name]}}}}}}}",
+			"{properties: {a: {x-kubernetes-list-type: set, items: {}}, b: {items: {properties: {name: {}, c: {" + keyed +
+				"[name], items: {required: [name]}}}}}}}",
 			kinds.Kind{}},
 		{"a recursive type", "{properties: {child: {$ref: '#/definitions/a'}}}", kinds.Kind{}},
 	} {
@@ -78,7 +89,8 @@ func TestLearn(t *testing.T) {
 func TestBadInputNamesItsFile(t *testing.T) {
 	doubling := string(swaggerOf("{$ref: '#/definitions/d0'}"))
 	for i := range 40 {
-		doubling += fmt.Sprintf("\n d%d: {properties: {a: {$ref: '#/definitions/d%d'}, b: {$ref: '#/definitions/d%[2]d'}}}", i, i+1)
+		doubling += fmt.Sprintf("\n d%d: {properties: {a: {$ref: '#/definitions/d%d'}, b: {$ref: '#/definitions/d%[2]d'}}}",
+			i, i+1)
 	}
 	const rules = "apiVersion: kmt/v1\nkind: KindRules\nmetadata: {name: A.example.com}\n"
 	for text, want := range map[string]string{
@@ -91,13 +103,15 @@ func TestBadInputNamesItsFile(t *testing.T) {
 		doubling + "\n d40: {}":                                    "more than the limit",
 		"images: [{path: a, knd: A}]":                              `unknown field "knd"`,
 		"images: [{path: a}]\nimage: []":                           "image: no such section",
-		"images:\n- {path: a}\n- {kind: A}":                        "bad.yaml:3: not a valid transformer configuration: images[1]: a field spec needs a path",
-		"images: [{path: a, fieldSpecs: [{path: b}]}]":             "only nameReference takes fieldSpecs",
-		strings.Replace(rules, "KindRules", "kindRules", 1):        "bad.yaml:2: kind: expected KindRules",
-		"{apiVersion: apiextensions.k8s.io/v1, spec: {}}":          "kind: expected CustomResourceDefinition",
+		"images:\n- {path: a}\n- {kind: A}": "bad.yaml:3: not a valid transformer configuration: " +
+			"images[1]: a field spec needs a path",
+		"images: [{path: a, fieldSpecs: [{path: b}]}]":      "only nameReference takes fieldSpecs",
+		strings.Replace(rules, "KindRules", "kindRules", 1): "bad.yaml:2: kind: expected KindRules",
+		"{apiVersion: apiextensions.k8s.io/v1, spec: {}}":   "kind: expected CustomResourceDefinition",
 		rules: "list its versions",
-		rules + "versions: [v1]\npodTemplate: [spec/pod]":             `unknown field "podTemplate"`,
-		rules + "versions: [v1]\npodTemplates: spec/pod":              "bad.yaml:5: KindRules/A.example.com: podTemplates: a value has the wrong type",
+		rules + "versions: [v1]\npodTemplate: [spec/pod]": `unknown field "podTemplate"`,
+		rules + "versions: [v1]\npodTemplates: spec/pod": "bad.yaml:5: KindRules/A.example.com: podTemplates: " +
+			"a value has the wrong type",
 		rules + "versions: [v1]\npodTemplates: [spec.pod]":            "not a path",
 		rules + "versions: [v1]\nreferences: [{paths: [spec/a]}]":     "needs one kind",
 		strings.Replace(rules, "kmt/v1", "kmt/v2", 1):                 "not kmt/v2",

@@ -22,32 +22,32 @@ const (
 	formatKey   = "x-kmt-format"
 )
 
-// A node is one OpenAPI schema. The exported fields are all that kustomize reads, and all that is written.
-type node struct {
+// A schemaNode is one OpenAPI schema. The exported fields are all that kustomize reads, and all that is written.
+type schemaNode struct {
 	Ref        string                    `json:"$ref,omitempty"`
 	Type       string                    `json:"type,omitempty"`
 	Kinds      []metav1.GroupVersionKind `json:"x-kubernetes-group-version-kind,omitempty"`
 	Strategy   string                    `json:"x-kubernetes-patch-strategy,omitempty"`
 	MergeKey   string                    `json:"x-kubernetes-patch-merge-key,omitempty"`
 	MapKeys    []string                  `json:"x-kubernetes-list-map-keys,omitempty"`
-	Properties map[string]*node          `json:"properties,omitempty"`
-	Values     *node                     `json:"additionalProperties,omitempty"`
-	Items      *node                     `json:"items,omitempty"`
+	Properties map[string]*schemaNode    `json:"properties,omitempty"`
+	Values     *schemaNode               `json:"additionalProperties,omitempty"`
+	Items      *schemaNode               `json:"items,omitempty"`
 	// Rules keeps what kmt knew of a kind when it wrote the definition, so that reading it back loses nothing.
 	Rules *kinds.Kind `json:"x-kmt-rules,omitempty"`
 
-	allOf    []*node
+	allOf    []*schemaNode
 	listType string
 	required []string
 	blank    bool // defaults to "", as generators make a field that is required in all but name
 }
 
-func (n *node) isList() bool { return n.Type == "array" || n.Items != nil }
+func (n *schemaNode) isList() bool { return n.Type == "array" || n.Items != nil }
 
-func (n *node) has(property string) bool { return n.Properties[property] != nil }
+func (n *schemaNode) has(property string) bool { return n.Properties[property] != nil }
 
 // merge makes n a list that patches merge into.
-func (n *node) merge(keys []string) {
+func (n *schemaNode) merge(keys []string) {
 	n.Type, n.Strategy, n.MergeKey, n.MapKeys = "array", "merge", "", nil
 	if len(keys) > 0 {
 		n.MergeKey = keys[0]
@@ -58,7 +58,7 @@ func (n *node) merge(keys []string) {
 }
 
 // stated returns what kustomize does with the list n as it stands.
-func (n *node) stated() kinds.List {
+func (n *schemaNode) stated() kinds.List {
 	switch {
 	case !slices.Contains(strings.Split(n.Strategy, ","), "merge"):
 		return kinds.List{Replace: true}
@@ -91,13 +91,13 @@ func field[T any](p *parser, fields manifest.Fields, at manifest.Path, key, what
 	return value
 }
 
-func (p *parser) node(value any, at manifest.Path) *node {
+func (p *parser) node(value any, at manifest.Path) *schemaNode {
 	fields, ok := value.(manifest.Fields)
 	if _, anything := value.(bool); !ok && !anything && value != nil {
 		p.fail(at, "expected a schema")
 	}
 	text := func(key string) string { return field[string](p, fields, at, key, "a string") }
-	n := &node{
+	n := &schemaNode{
 		Type: manifest.Get[string](fields, "type"), Strategy: text(strategyKey), MergeKey: text(mergeKeyKey),
 		MapKeys: p.names(fields, at, mapKeysKey), listType: text("x-kubernetes-list-type"),
 	}
@@ -130,15 +130,16 @@ func (p *parser) node(value any, at manifest.Path) *node {
 	n.Kinds = p.kinds(fields, at)
 	if rules := field[manifest.Fields](p, fields, at, rulesKey, "a mapping"); rules != nil {
 		kind, err := kinds.Decode(rules)
-		if n.Rules = &kind; err != nil {
+		n.Rules = &kind
+		if err != nil {
 			p.fail(at.Key(rulesKey), "%v", err)
 		}
 	}
 	return n
 }
 
-func (p *parser) nodes(schemas manifest.Fields, at manifest.Path) map[string]*node {
-	nodes := make(map[string]*node, len(schemas))
+func (p *parser) nodes(schemas manifest.Fields, at manifest.Path) map[string]*schemaNode {
+	nodes := make(map[string]*schemaNode, len(schemas))
 	for _, name := range slices.Sorted(maps.Keys(schemas)) {
 		nodes[name] = p.node(schemas[name], at.Key(name))
 	}
@@ -149,7 +150,8 @@ func (p *parser) names(fields manifest.Fields, at manifest.Path, key string) []s
 	var names []string
 	for _, item := range field[[]any](p, fields, at, key, "a list of names") {
 		name, ok := item.(string)
-		if names = append(names, name); !ok {
+		names = append(names, name)
+		if !ok {
 			p.fail(at.Key(key), "expected a list of names")
 		}
 	}
@@ -174,12 +176,13 @@ func (p *parser) kinds(fields manifest.Fields, at manifest.Path) []metav1.GroupV
 }
 
 // fromSpec converts a schema of kustomize's own.
-func (p *parser) fromSpec(s spec.Schema) *node {
+func (p *parser) fromSpec(s spec.Schema) *schemaNode {
 	n := p.node(manifest.Fields(s.Extensions), nil)
-	if n.Ref = s.Ref.String(); len(s.Type) > 0 {
+	n.Ref = s.Ref.String()
+	if len(s.Type) > 0 {
 		n.Type = s.Type[0]
 	}
-	n.Properties = make(map[string]*node, len(s.Properties))
+	n.Properties = make(map[string]*schemaNode, len(s.Properties))
 	for name, property := range s.Properties {
 		n.Properties[name] = p.fromSpec(property)
 	}

@@ -37,20 +37,23 @@ func (p Patch) mayReach(gvk GVK) bool {
 	return err == nil && selector.MatchGvk(resourceID(gvk))
 }
 
-// ContainerLists returns the keys that lead to each list of containers that p sets, unless it asks to replace it.
-func (p Patch) ContainerLists() [][]string {
-	var found [][]string
+// A PatchedList is a list that a patch sets.
+type PatchedList struct {
+	Path        manifest.Path
+	HasMappings bool
+}
+
+// Lists returns those that p sets, outermost first, but for those that it asks to replace.
+func (p Patch) Lists() (found []PatchedList) {
 	manifest.Walk(p.Object.Object, nil, func(at manifest.Path, value any) bool {
 		items, isList := value.([]any)
-		if isList && slices.Contains([]string{"containers", "initContainers"}, at[len(at)-1].Key) &&
-			slices.ContainsFunc(items, isMapping) && !slices.ContainsFunc(items, asksToReplace) {
-			keys := make([]string, len(at))
-			for i, step := range at {
-				keys[i] = step.Key
-			}
-			found = append(found, keys)
+		if asksToReplace(value) || slices.ContainsFunc(items, asksToReplace) {
+			return false
 		}
-		return !isList && !asksToReplace(value)
+		if isList {
+			found = append(found, PatchedList{at, slices.ContainsFunc(items, isMapping)})
+		}
+		return true
 	})
 	return found
 }
@@ -60,7 +63,7 @@ func isMapping(value any) bool { return manifest.Get[manifest.Fields](value) != 
 func asksToReplace(value any) bool { return manifest.Get[string](value, "$patch") == "replace" }
 
 // eachMergedList visits the lists in value that definition merges.
-func eachMergedList(definition *node, value any, at string, visit func(at string, keys []string, items []any)) {
+func eachMergedList(definition *schemaNode, value any, at string, visit func(at string, keys []string, items []any)) {
 	if definition == nil {
 		return
 	}

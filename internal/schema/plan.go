@@ -2,7 +2,6 @@ package schema
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -11,26 +10,29 @@ import (
 
 	k8s "k8s.io/apimachinery/pkg/runtime/schema"
 
+	"kmt/internal/diag"
 	"kmt/internal/kinds"
 	"kmt/internal/manifest"
 )
 
-// A Plan is what one build is to be taught. Knowing the objects, it can be more exact than a Component.
+// A Plan is the schema and configuration for one build. Knowing the objects, it can be more exact than a Component.
 type Plan struct {
 	// Swagger is to be added to kustomize's builtin schema. Most builds with one Set have the same.
 	Swagger []byte
 	// Config is for every level of the tree. It leaves out qualified references; see Qualified.
 	Config   []byte
-	Warnings []string
+	Warnings []diag.Diagnostic
 
 	base    *Base
 	kinds   []Kind
 	present []GVK
+	// unmerged says why each of some lists is replaced, although the schema gives it a key.
+	unmerged map[GVK]map[string]string
 }
 
 // Plan returns the plan for the tree as seen so far. Its Config covers the kinds that are present, or all.
 func (t *Tree) Plan(allKinds bool) (*Plan, error) {
-	p := &Plan{base: t.given.base, present: t.present()}
+	p := &Plan{base: t.given.base, present: t.present(), unmerged: map[GVK]map[string]string{}}
 	var set *Set
 	set, p.Warnings = t.set(p.present)
 	p.kinds = set.kinds()
@@ -39,21 +41,21 @@ func (t *Tree) Plan(allKinds bool) (*Plan, error) {
 	for _, k := range p.kinds {
 		all := p.base.effectiveLists(k)
 		if !isBuiltin(k.GVK.Group) && (allKinds || slices.Contains(p.present, k.GVK)) {
-			p.Warnings = append(p.Warnings, t.keepReplacing(k.GVK, all)...)
+			p.unmerged[k.GVK] = t.disableUnsafeMerges(k.GVK, all)
 			k.OptionalTemplate = k.OptionalTemplate && t.mayLackTemplate(k)
 			config = append(config, k.config(func(bool) bool { return false })...)
 		}
 		p.base.add(doc, k, all)
 	}
 	var err error
-	if p.Swagger, err = json.Marshal(doc); err != nil {
+	p.Swagger, err = json.Marshal(doc)
+	if err != nil {
 		return nil, err
 	}
-	if config = config.then(set.config.unclaimed(p.kinds, p.present)); len(config) > 0 {
+	config = config.then(set.config.withoutOverridden(p.kinds, p.present))
+	if len(config) > 0 {
 		p.Config, err = config.YAML()
 	}
-	slices.Sort(p.Warnings)
-	p.Warnings = slices.Compact(p.Warnings)
 	return p, err
 }
 
@@ -62,54 +64,58 @@ func (p *Plan) Same(other *Plan) bool {
 	return bytes.Equal(p.Swagger, other.Swagger) && bytes.Equal(p.Config, other.Config)
 }
 
-// keepReplacing takes the merge out of each list in which some item has no key, because kustomize would
-// drop items or ignore the patch. It returns a warning for each such list that a patch sets.
-func (t *Tree) keepReplacing(gvk GVK, all lists) (warnings []string) {
-	definition := define(gvk, all)
-	keyless, patched := map[string]manifest.Position{}, map[string]manifest.Position{}
-	inspect := func(o *manifest.Object, isPatch bool) {
+// disableUnsafeMerges takes the merge out of each list in which some item has no key, because kustomize would
+// drop items or ignore the patch. It returns the reason for each such list.
+func (t *Tree) disableUnsafeMerges(gvk GVK, all lists) map[string]string {
+	definition, reasons := define(gvk, all), map[string]string{}
+	inspect := func(o *manifest.Object) {
 		eachMergedList(definition, o.Object, "", func(at string, keys []string, items []any) {
-			if hasKeyless(items, keys) {
-				keyless[at] = cmp.Or(keyless[at], o.Pos)
-			}
-			if isPatch && !slices.ContainsFunc(items, asksToReplace) {
-				patched[at] = cmp.Or(patched[at], o.Pos)
+			if _, listed := all[at]; listed && reasons[at] == "" && hasKeyless(items, keys) {
+				reasons[at] = fmt.Sprintf("an item at %s has no %s", o.Pos, append(slices.Clip(keys), "merge key")[0])
 			}
 		})
 	}
 	for _, patch := range t.patches {
 		if patch.mayReach(gvk) {
-			inspect(patch.Object, true)
+			inspect(patch.Object)
 		}
 	}
 	for _, o := range t.objects {
 		if o.GroupVersionKind() == gvk {
-			inspect(o, false)
+			inspect(o)
 		}
 	}
-	var replaced []string
-	for _, at := range slices.Sorted(maps.Keys(all)) {
-		key, reason := strings.Join(all[at].Keys[:min(1, len(all[at].Keys))], ""), ""
-		if pos, found := keyless[at]; found {
-			reason = fmt.Sprintf("an item at %s has no %s", pos, cmp.Or(key, "merge key"))
-		} else if all[at].Optional && t.Unseen {
-			reason = fmt.Sprintf("an item from Helm, a plugin or a URL may have no %s", key)
-		} else {
-			continue
+	for at, list := range all {
+		if reasons[at] == "" && list.Optional && t.HasOpaqueInputs {
+			reasons[at] = "an item from Helm, a plugin or a URL may have no " + append(slices.Clip(list.Keys), "merge key")[0]
 		}
-		if pos, found := patched[at]; found && !within(at, replaced...) {
-			warnings = append(warnings, fmt.Sprintf("%s: this patch replaces %s of %s whole, because %s", pos, dotted(at), gvk.GroupKind(), reason))
+		if reasons[at] != "" {
+			all[at] = kinds.List{Replace: true}
 		}
-		all[at], replaced = kinds.List{Replace: true}, append(replaced, at)
 	}
-	return warnings
+	return reasons
+}
+
+// WhyReplaced returns why p, which may be nil, does not merge a list that has a key in its schema, or "".
+func (p *Plan) WhyReplaced(gvk GVK, keys []string) string {
+	if p == nil {
+		return ""
+	}
+	for _, at := range slices.Sorted(maps.Keys(p.unmerged[gvk])) {
+		if slices.EqualFunc(strings.Split(at, "/"), keys, func(want, key string) bool {
+			return want == key || want == anyKey
+		}) {
+			return p.unmerged[gvk][at]
+		}
+	}
+	return ""
 }
 
 func dotted(path string) string { return strings.ReplaceAll(path, "/", ".") }
 
 // mayLackTemplate reports whether some object of kind k has no pod template at some level of the build.
 func (t *Tree) mayLackTemplate(k Kind) bool {
-	return t.Unseen || slices.ContainsFunc(t.objects, func(o *manifest.Object) bool {
+	return t.HasOpaqueInputs || slices.ContainsFunc(t.objects, func(o *manifest.Object) bool {
 		return o.GroupVersionKind() == k.GVK && manifest.Get[any](o.Object, "spec", "template") == nil
 	}) || slices.ContainsFunc(t.patches, func(p Patch) bool {
 		template, set := manifest.Get[manifest.Fields](p.Object.Object, "spec")["template"]
@@ -118,7 +124,8 @@ func (t *Tree) mayLackTemplate(k Kind) bool {
 }
 
 func (p *Plan) kind(gvk GVK) Kind {
-	if i, found := slices.BinarySearchFunc(p.kinds, gvk, func(k Kind, gvk GVK) int { return compareGVKs(k.GVK, gvk) }); found {
+	i, found := slices.BinarySearchFunc(p.kinds, gvk, func(k Kind, gvk GVK) int { return compareGVKs(k.GVK, gvk) })
+	if found {
 		return p.kinds[i]
 	}
 	return Kind{}
@@ -131,17 +138,17 @@ func (p *Plan) Knows(gvk GVK, keys []string) bool {
 	return known
 }
 
-// Unclaimed returns a user's transformer configuration without the rules that p's own stand in for,
+// WithoutOverriddenRules returns a user's transformer configuration without the rules that p's own stand in for,
 // or nil if there are none.
-func (p *Plan) Unclaimed(data []byte) ([]byte, error) {
-	config, _ := parseConfig(data) // kustomize meets the same error
-	if rest := config.unclaimed(p.kinds, p.present); len(rest) < len(config) {
+func (p *Plan) WithoutOverriddenRules(data []byte) ([]byte, error) {
+	config, _ := parseConfig(data) // kustomize gets the same error
+	if rest := config.withoutOverridden(p.kinds, p.present); len(rest) < len(config) {
 		return rest.YAML()
 	}
 	return nil, nil
 }
 
-// Qualified returns the references in o that kustomize cannot be trusted with, because it goes by the name alone.
+// Qualified returns the references in o that kustomize cannot be trusted with, because it uses only the name.
 func (p *Plan) Qualified(o *manifest.Object) []kinds.Reference {
 	var refs []kinds.Reference
 	for _, group := range p.kind(o.GroupVersionKind()).References {
@@ -152,8 +159,8 @@ func (p *Plan) Qualified(o *manifest.Object) []kinds.Reference {
 	return refs
 }
 
-// Strays returns the fields of a built object that only kustomize's transformers can have put there.
-func (p *Plan) Strays(o *manifest.Object) []manifest.Path {
+// SpuriousFields returns the fields of a built object that only kustomize's transformers can have put there.
+func (p *Plan) SpuriousFields(o *manifest.Object) []manifest.Path {
 	k := p.kind(o.GroupVersionKind())
 	var strays []manifest.Path
 	for _, pattern := range k.Strip {
@@ -172,8 +179,9 @@ func (p *Plan) Strays(o *manifest.Object) []manifest.Path {
 	return strays
 }
 
-// Following returns a configuration under which the names at path, in objects of one kind, follow their target.
-func Following(gvk GVK, path string, target k8s.GroupKind) Config {
+// NameReferenceConfig returns a configuration under which the names at path, in objects of one kind, follow
+// their target.
+func NameReferenceConfig(gvk GVK, path string, target k8s.GroupKind) Config {
 	g := &generator{Kind: Kind{GVK: gvk}}
 	g.reference(path, target)
 	return g.config

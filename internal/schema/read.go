@@ -9,14 +9,16 @@ import (
 
 	k8s "k8s.io/apimachinery/pkg/runtime/schema"
 
+	"kmt/internal/diag"
 	"kmt/internal/kinds"
 	"kmt/internal/manifest"
 )
 
 // NotASchema returns the error for an input in which Add found nothing.
 func NotASchema(name string) error {
-	return manifest.Position{File: name}.Errorf(
-		"no schema here: expected a CRD, an OpenAPI document with %s, a transformer configuration or %s", gvkKey, kinds.RulesKind)
+	return diag.Position{File: name}.Errorf(
+		"no schema here: expected a CRD, an OpenAPI document with %s, a transformer configuration or %s", gvkKey,
+		kinds.RulesKind)
 }
 
 // Add reads a file of schemas in any mix, passing over other objects, and reports whether it held any.
@@ -101,7 +103,8 @@ func (s *Set) AddObjects(objects []*manifest.Object) (found bool, err error) {
 		default:
 			continue
 		}
-		if found = true; err != nil {
+		found = true
+		if err != nil {
 			return false, err
 		}
 	}
@@ -120,7 +123,7 @@ func (s *Set) addRules(o *manifest.Object) error {
 		}
 		s.known[kind] = true
 	}
-	k := Kind{GVK: kind.WithVersion(""), Kind: rules, source: o.Pos.String()}
+	k := Kind{GVK: kind.WithVersion(""), Kind: rules, source: o.Pos}
 	if earlier, taken := s.rules[kind]; taken {
 		s.overrides(k, earlier)
 	}
@@ -141,13 +144,14 @@ func (s *Set) addDocument(file string, fields manifest.Fields) (found bool, err 
 	for _, name := range slices.Sorted(maps.Keys(d.definitions)) {
 		definition := d.definitions[name]
 		for _, stated := range definition.Kinds {
-			k := Kind{GVK: GVK(stated), source: file, definition: name}
+			k := Kind{GVK: GVK(stated), source: diag.Position{File: file}, definition: name}
 			defined[k.GVK] = true
 			switch {
-			case strings.HasPrefix(name, "io.k8s.apimachinery."), strings.HasSuffix(k.GVK.Kind, "List") && definition.has("items"):
+			case strings.HasPrefix(name, "io.k8s.apimachinery."), strings.HasSuffix(k.GVK.Kind, "List") &&
+				definition.has("items"):
 				continue // these are never in a build
 			case definition.Rules != nil:
-				k.Kind, k.settled = *definition.Rules, true
+				k.Kind, k.generated = *definition.Rules, true
 			case isBuiltin(k.GVK.Group):
 				k.Lists, err = d.statedLists(definition)
 			default:
@@ -162,7 +166,7 @@ func (s *Set) addDocument(file string, fields manifest.Fields) (found bool, err 
 	}
 	for gvk, clusterScoped := range d.clusterScoped {
 		if k := s.shapes[gvk]; clusterScoped && !defined[gvk] {
-			k.GVK, k.ClusterScoped, k.source = gvk, true, cmp.Or(k.source, file)
+			k.GVK, k.ClusterScoped, k.source = gvk, true, cmp.Or(k.source, diag.Position{File: file})
 			s.shapes[gvk] = k
 		}
 	}

@@ -4,13 +4,13 @@ package schema
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"reflect"
 	"slices"
 
 	k8s "k8s.io/apimachinery/pkg/runtime/schema"
 
+	"kmt/internal/diag"
 	"kmt/internal/kinds"
 	"kmt/internal/manifest"
 )
@@ -24,8 +24,8 @@ type Set struct {
 	Auto bool
 	// NoSelectors keeps labels out of every custom kind's selector.
 	NoSelectors bool
-	// Notices say which inputs gave way to others.
-	Notices []string
+	// Warnings say which inputs gave way to others.
+	Warnings []diag.Diagnostic
 
 	base   *Base
 	shapes map[GVK]Kind
@@ -39,10 +39,10 @@ type Set struct {
 type Kind struct {
 	GVK GVK
 	kinds.Kind
-	source     string // where the rules came from
-	definition string // the name that the input gave it
-	// settled rules were written by kmt, and have already been through its table.
-	settled bool
+	source     diag.Position // where the rules came from
+	definition string        // the name that the input gave it
+	// generated rules were written by kmt, and have already been through its table.
+	generated bool
 }
 
 // New returns a Set that adds nothing to base.
@@ -57,9 +57,6 @@ func (s *Set) CRDs() []*manifest.Object {
 	}
 	return s.crds
 }
-
-// HasConfig reports whether a transformer configuration was among the inputs.
-func (s *Set) HasConfig() bool { return len(s.config) > 0 }
 
 // AddKnown adds those of the given kinds that kmt's own table describes, and reports whether there were any.
 func (s *Set) AddKnown(wanted ...k8s.GroupKind) (found bool) {
@@ -91,9 +88,9 @@ func (s *Set) addShape(k Kind) {
 }
 
 func (s *Set) overrides(later, earlier Kind) {
-	notice := fmt.Sprintf("%s is defined twice: %s wins over %s", later.GVK.GroupKind(), later.source, earlier.source)
-	if later.source != earlier.source && !slices.Contains(s.Notices, notice) {
-		s.Notices = append(s.Notices, notice)
+	if later.source != earlier.source {
+		s.Warnings = append(s.Warnings, later.source.Warningf(diag.Schema,
+			"%s is defined twice; this definition wins over %s", later.GVK.GroupKind(), earlier.source))
 	}
 }
 
@@ -112,9 +109,9 @@ func (s *Set) with(other *Set) *Set {
 // kinds returns the final rules of every kind, in order: its shape, refined by kmt's table and then by the user's.
 func (s *Set) kinds() []Kind {
 	all := maps.Clone(s.shapes)
-	register := func(kind k8s.GroupKind, versions []string, source string) {
+	register := func(kind k8s.GroupKind, versions []string, source diag.Position) {
 		for _, version := range versions {
-			if gvk := kind.WithVersion(version); all[gvk].source == "" {
+			if gvk := kind.WithVersion(version); all[gvk].source.File == "" {
 				all[gvk] = Kind{GVK: gvk, source: source}
 			}
 		}
@@ -124,12 +121,12 @@ func (s *Set) kinds() []Kind {
 	}
 	for kind := range s.known {
 		known, _ := kinds.Lookup(kind)
-		register(kind, known.Versions, "kmt's table")
+		register(kind, known.Versions, diag.Position{File: "kmt's table"})
 	}
 	var final []Kind
 	for gvk, k := range all {
 		if !isBuiltin(gvk.Group) {
-			if known, ok := kinds.Lookup(gvk.GroupKind()); ok && !k.settled {
+			if known, ok := kinds.Lookup(gvk.GroupKind()); ok && !k.generated {
 				k.Kind = refine(k.Kind, known)
 			}
 			if rules := s.rules[gvk.GroupKind()]; rules.Versions == nil || slices.Contains(rules.Versions, gvk.Version) {

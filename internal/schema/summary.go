@@ -5,6 +5,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"kmt/internal/diag"
 )
 
 // Summary returns lines that say what was learnt of each kind. Without a Component, only lists and scope take effect.
@@ -24,7 +26,8 @@ func (s *Set) Summary(component bool) []string {
 		if component {
 			facts = append(facts, k.configFacts()...)
 		}
-		if n := len(sections) - 1; n >= 0 && sections[n].GVK.GroupKind() == k.GVK.GroupKind() && slices.Equal(sections[n].facts, facts) {
+		n := len(sections) - 1
+		if n >= 0 && sections[n].GVK.GroupKind() == k.GVK.GroupKind() && slices.Equal(sections[n].facts, facts) {
 			sections[n].versions = append(sections[n].versions, k.GVK.Version)
 		} else {
 			sections = append(sections, section{Kind: k, versions: []string{k.GVK.Version}, facts: facts})
@@ -34,12 +37,12 @@ func (s *Set) Summary(component bool) []string {
 	for _, section := range sections {
 		heading := fmt.Sprintf("%s (%s)", section.GVK.GroupKind(), strings.Join(section.versions, ", "))
 		if len(section.facts) == 0 {
-			heading += ": no pods or keyed lists found"
+			heading += ": no pod template or mergeable list found"
 		}
 		lines = append(append(lines, heading), section.facts...)
 	}
 	if builtin > 0 {
-		lines = append(lines, fmt.Sprintf("Built-in kinds among the inputs, taken as they are: %d", builtin))
+		lines = append(lines, fmt.Sprintf("Built-in kinds in the input, left unchanged: %d", builtin))
 	}
 	return lines
 }
@@ -60,11 +63,7 @@ func fact(format string, paths []string) []string {
 	if len(paths) == 0 {
 		return nil
 	}
-	const shown = 3
-	text := dotted(strings.Join(paths[:min(len(paths), shown)], ", "))
-	if len(paths) > shown {
-		text += fmt.Sprintf(" and %d more", len(paths)-shown)
-	}
+	text := dotted(diag.Some(paths, 3))
 	return []string{"  " + fmt.Sprintf(format, text)}
 }
 
@@ -85,7 +84,8 @@ func (k Kind) schemaFacts() []string {
 	return slices.Concat(scope,
 		fact("pod template: %s", k.PodTemplates), fact("pod fields: %s", k.PodSpecs), fact("containers: %s", k.Containers),
 		fact("merged lists: %s", merged),
-		fact("left out: merging %s; an item may lack its key, and stock kustomize would lose it (--schema merges where all have one)", optional))
+		fact("left out: merging %s; an item may lack its key, and stock kustomize would lose it (--schema merges where all "+
+			"have one)", optional))
 }
 
 func (k Kind) configFacts() []string {
@@ -97,18 +97,22 @@ func (k Kind) configFacts() []string {
 			followed = append(followed, group.Paths...)
 		}
 	}
-	if selectors = k.Selectors; k.NoSelectors {
+	selectors = k.Selectors
+	if k.NoSelectors {
 		selectors, unlabelled = nil, selectors
 	} else if k.OptionalTemplate {
 		selectors, conditional = nil, selectors
 	}
-	unreachable := slices.DeleteFunc(slices.Concat(k.PodTemplates, k.PodSpecs, k.Containers), func(at string) bool { return !hasWildcard(at) })
+	unreachable := slices.DeleteFunc(slices.Concat(k.PodTemplates, k.PodSpecs, k.Containers), func(at string) bool {
+		return !hasWildcard(at)
+	})
 	return slices.Concat(
 		fact("selector: %s", selectors), fact("selector: %s, where the object has one", conditional),
 		fact("pod labels: %s", k.PodMetadata), fact("replicas: %s", k.Replicas), fact("images: %s", k.Images),
 		fact("references: %s", followed),
 		fact("left out: labels in %s (--no-selectors)", unlabelled),
-		fact("left out: renaming %s; stock kustomize ignores the kind and namespace beside a name (--schema heeds them)", qualified),
+		fact("left out: renaming %s; stock kustomize ignores the kind and namespace beside a name (--schema uses them)",
+			qualified),
 		fact("left out: labels and references in %s; kustomize cannot name every key of a mapping", unreachable),
 		fact("not fixed: stock kustomize adds %s when labels include selectors (--schema removes it)", k.Strip))
 }

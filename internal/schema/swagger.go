@@ -20,7 +20,7 @@ type swagger struct {
 		Title   string `json:"title"`
 		Version string `json:"version"`
 	} `json:"info"`
-	Definitions map[string]*node `json:"definitions"`
+	Definitions map[string]*schemaNode `json:"definitions"`
 	// Paths are where kustomize reads scope from. It takes a kind without one to be namespaced.
 	Paths map[string]pathItem `json:"paths"`
 }
@@ -51,7 +51,7 @@ func (s *Set) Swagger() ([]byte, error) {
 
 // swagger returns a document with the named definitions, and the scope of every kind.
 func (b *Base) swagger(names []string) *swagger {
-	doc := &swagger{Swagger: "2.0", Format: Format, Definitions: map[string]*node{}, Paths: map[string]pathItem{}}
+	doc := &swagger{Swagger: "2.0", Format: Format, Definitions: map[string]*schemaNode{}, Paths: map[string]pathItem{}}
 	doc.Info.Title, doc.Info.Version = generatedBy, "unversioned"
 	for _, name := range names {
 		doc.Definitions[name] = b.definitions[name]
@@ -71,7 +71,7 @@ func (doc *swagger) markClusterScoped(gvk GVK) {
 }
 
 // add puts k in doc and returns its definition, or nil if the base already says as much.
-func (b *Base) add(doc *swagger, k Kind, all lists) *node {
+func (b *Base) add(doc *swagger, k Kind, all lists) *schemaNode {
 	if k.ClusterScoped {
 		doc.markClusterScoped(k.GVK)
 	}
@@ -82,11 +82,14 @@ func (b *Base) add(doc *swagger, k Kind, all lists) *node {
 	// Of two definitions that claim one kind, kustomize takes either.
 	if owner := doc.Definitions[b.owners[k.GVK]]; owner != nil {
 		rest := *owner
-		rest.Kinds = slices.DeleteFunc(slices.Clone(owner.Kinds), func(gvk metav1.GroupVersionKind) bool { return GVK(gvk) == k.GVK })
+		rest.Kinds = slices.DeleteFunc(slices.Clone(owner.Kinds), func(gvk metav1.GroupVersionKind) bool {
+			return GVK(gvk) == k.GVK
+		})
 		doc.Definitions[b.owners[k.GVK]] = &rest
 	}
 	name := k.definition
-	for next := definitionName(k.GVK); name == "" || doc.Definitions[name] != nil || b.definitions[name] != nil; next += "_" {
+	for next := definitionName(k.GVK); name == "" || doc.Definitions[name] != nil ||
+		b.definitions[name] != nil; next += "_" {
 		name = next
 	}
 	doc.Definitions[name] = definition
@@ -116,7 +119,8 @@ func (b *Base) listsOf(k kinds.Kind) lists {
 	graft := func(roots []string, below string, some lists) {
 		for _, root := range roots {
 			for at, list := range some {
-				if at = join(join(root, below), at); !within(at, k.Except...) {
+				at = join(join(root, below), at)
+				if !within(at, k.Except...) {
 					all[at] = list
 				}
 			}
@@ -132,8 +136,8 @@ func (b *Base) listsOf(k kinds.Kind) lists {
 
 // define returns the least definition that makes kustomize treat a kind's lists as all says.
 // kustomize never looks inside a list that it replaces, so only merged lists need to be known as lists.
-func define(gvk GVK, all lists) *node {
-	root := &node{Type: "object", Kinds: []metav1.GroupVersionKind{metav1.GroupVersionKind(gvk)}}
+func define(gvk GVK, all lists) *schemaNode {
+	root := &schemaNode{Type: "object", Kinds: []metav1.GroupVersionKind{metav1.GroupVersionKind(gvk)}}
 	var replaced []string
 	for _, at := range slices.Sorted(maps.Keys(all)) {
 		if all[at].Replace {
@@ -152,24 +156,24 @@ func define(gvk GVK, all lists) *node {
 }
 
 // child returns the field of n, or of its items, that step names, making it if need be.
-func (n *node) child(step string) *node {
+func (n *schemaNode) child(step string) *schemaNode {
 	if n.isList() {
 		if n.Items == nil {
-			n.Items = &node{Type: "object"}
+			n.Items = &schemaNode{Type: "object"}
 		}
 		n = n.Items
 	}
 	if step == anyKey {
 		if n.Values == nil {
-			n.Values = &node{Type: "object"}
+			n.Values = &schemaNode{Type: "object"}
 		}
 		return n.Values
 	}
 	if n.Properties == nil {
-		n.Properties = map[string]*node{}
+		n.Properties = map[string]*schemaNode{}
 	}
 	if !n.has(step) {
-		n.Properties[step] = &node{Type: "object"}
+		n.Properties[step] = &schemaNode{Type: "object"}
 	}
 	return n.Properties[step]
 }

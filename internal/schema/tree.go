@@ -6,14 +6,17 @@ import (
 	"strings"
 	"sync"
 
+	"kmt/internal/crd"
+	"kmt/internal/diag"
 	"kmt/internal/kinds"
 	"kmt/internal/manifest"
 )
 
 // A Tree is what the files of one build say of custom kinds. Adding a file twice changes nothing.
 type Tree struct {
-	// Unseen says that some objects or patches come from where kmt cannot read them first: Helm, a plugin or a URL.
-	Unseen bool
+	// HasOpaqueInputs says that some objects or patches come from where kmt cannot read them first: Helm, a
+	// plugin or a URL.
+	HasOpaqueInputs bool
 
 	given   *Set
 	own     *Set // from the openapi and crds fields
@@ -40,7 +43,8 @@ func (t *Tree) AddSchema(file string, data []byte) (found bool, err error) {
 		return true, nil
 	}
 	more := New(t.given.base)
-	if found, err = more.Add(file, data); err != nil || len(more.shapes)+len(more.rules) == 0 && (!found || more.HasConfig()) {
+	found, err = more.Add(file, data)
+	if err != nil || len(more.shapes)+len(more.rules) == 0 && (!found || len(more.config) > 0) {
 		return false, err
 	}
 	t.own, t.schemas[string(data)] = t.own.with(more), true
@@ -60,7 +64,9 @@ func (t *Tree) AddResources(file string, data []byte) {
 		if t.given.Auto && strings.Contains(chunk.Text, kinds.CRD.Kind) {
 			t.crds = append(t.crds, lazyCRDs{text: chunk.Text, objects: objects})
 		}
-		if slices.ContainsFunc(apiGroup.FindAllStringSubmatch(chunk.Text, -1), func(m []string) bool { return !isBuiltin(m[1]) }) {
+		if slices.ContainsFunc(apiGroup.FindAllStringSubmatch(chunk.Text, -1), func(m []string) bool {
+			return !isBuiltin(m[1])
+		}) {
 			t.AddObjects(objects()...)
 		}
 	}
@@ -89,7 +95,7 @@ func (t *Tree) present() []GVK {
 }
 
 // set returns all that is known for the build, and warns of the CRDs in it that cannot be used.
-func (t *Tree) set(present []GVK) (set *Set, warnings []string) {
+func (t *Tree) set(present []GVK) (set *Set, warnings []diag.Diagnostic) {
 	found := New(t.given.base)
 	for _, lazy := range t.crds {
 		if !slices.ContainsFunc(present, func(gvk GVK) bool {
@@ -98,9 +104,12 @@ func (t *Tree) set(present []GVK) (set *Set, warnings []string) {
 			continue
 		}
 		for _, o := range lazy.objects() {
-			if o.Is(kinds.CRD) && slices.ContainsFunc(present, func(gvk GVK) bool { return gvk.GroupKind() == definedBy(o) }) {
+			if o.Is(kinds.CRD) && slices.ContainsFunc(present, func(gvk GVK) bool {
+				return gvk.GroupKind() == crd.Read(o).Kind
+			}) {
 				if err := found.addCRD(o); err != nil {
-					warnings = append(warnings, err.Error()+"; --schema auto passes over this CRD")
+					warnings = append(warnings, diag.Of(err).Pos.Warningf(diag.Schema, "%s; --schema auto skips this CRD",
+						diag.Of(err).Message))
 				}
 			}
 		}

@@ -55,7 +55,8 @@ func StartServer() (*Server, error) {
 // Stop ends the server and removes its data.
 func (s *Server) Stop() error { return s.plane.Stop() }
 
-// Namespace creates a namespace, and writes a kubeconfig whose contexts "admin", the current one, and "viewer" default to it.
+// Namespace creates a namespace, and writes a kubeconfig whose contexts "admin", the current one, and "viewer"
+// default to it.
 func (s *Server) Namespace(name, kubeconfig string) error {
 	client, err := kubernetes.NewForConfig(s.Admin)
 	if err != nil {
@@ -68,7 +69,9 @@ func (s *Server) Namespace(name, kubeconfig string) error {
 	config := clientcmdapi.NewConfig()
 	config.Clusters["test"] = &clientcmdapi.Cluster{Server: s.Admin.Host, CertificateAuthorityData: s.Admin.CAData}
 	for user, credentials := range map[string]*rest.Config{"admin": s.Admin, "viewer": s.Viewer} {
-		config.AuthInfos[user] = &clientcmdapi.AuthInfo{ClientCertificateData: credentials.CertData, ClientKeyData: credentials.KeyData}
+		config.AuthInfos[user] = &clientcmdapi.AuthInfo{
+			ClientCertificateData: credentials.CertData, ClientKeyData: credentials.KeyData,
+		}
 		config.Contexts[user] = &clientcmdapi.Context{Cluster: "test", AuthInfo: user, Namespace: name}
 	}
 	config.CurrentContext = "admin"

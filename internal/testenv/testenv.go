@@ -10,12 +10,12 @@ import (
 	"testing"
 )
 
-// Root returns the top folder of the checkout.
+// Root returns the top directory of the checkout.
 func Root() string {
 	return root
 }
 
-// root is found at start-up, before a test can change folder. The path of this file is no guide under -trimpath.
+// root is found at start-up, before a test can change directory. The path of this file is no guide under -trimpath.
 var root = func() string {
 	dir, _ := os.Getwd()
 	for ; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
@@ -37,7 +37,7 @@ func FindTool(name string) (string, error) {
 	return strings.TrimSpace(string(out)), nil
 }
 
-// Tool is FindTool for a test. A missing program fails it; nothing is skipped for want of one.
+// Tool is FindTool for a test. A missing program fails it; it is never skipped.
 func Tool(t testing.TB, name string) string {
 	t.Helper()
 	path, err := FindTool(name)

@@ -9,7 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 )
 
-func accessRules(c *catalogue) {
+func accessRules(c *ruleSet) {
 	on[rbacv1.PolicyRule](c, func(n node) {
 		n.require("verbs")
 		if n.has("nonResourceURLs") {
@@ -55,7 +55,7 @@ func accessRules(c *catalogue) {
 	webhookRules(c)
 }
 
-func webhookRules(c *catalogue) {
+func webhookRules(c *ruleSet) {
 	configuration := func(n node) { unique(n.each("webhooks"), "name") }
 	on[admissionv1.MutatingWebhookConfiguration](c, configuration)
 	on[admissionv1.ValidatingWebhookConfiguration](c, configuration)

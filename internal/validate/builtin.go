@@ -15,21 +15,22 @@ import (
 	"kmt/internal/memo"
 )
 
-// Builtin checks an object of a kind that Kubernetes itself serves. For any other, known is false.
-func Builtin(o *manifest.Object) (faults []Fault, known bool) {
+// Builtin checks an object of a kind that Kubernetes itself serves, for release 1.minor. For any other, known is false.
+func Builtin(o *manifest.Object, minor int) (faults []Fault, known bool) {
 	t, known := typeOf(o.GroupVersionKind())
 	if !known {
 		return nil, false
 	}
 	n := root(o)
+	n.minor = minor
 	builtins().conform(n, t, true)
-	checkMetadata(n, nameFormat(o.GroupVersionKind().GroupKind()))
+	checkMetadata(n, nameFormat(o.GroupVersionKind().GroupKind(), minor))
 	return slices.DeleteFunc(tidy(n.faults), func(f Fault) bool { return isDiscarded(o, f) }), true
 }
 
 // isDiscarded reports whether a fault is in a field that the server drops before it validates.
 func isDiscarded(o *manifest.Object, f Fault) bool {
-	if f.Reason != InvalidValue && f.Reason != MissingField {
+	if f.Code != InvalidValue && f.Code != MissingField {
 		return false
 	}
 	if kind, _ := kinds.Lookup(o.GroupVersionKind().GroupKind()); kind.ClusterScoped {
@@ -37,7 +38,8 @@ func isDiscarded(o *manifest.Object, f Fault) bool {
 	}
 	// A StatefulSet's claim template takes the place of the volume of its name.
 	for _, claim := range manifest.Find[string](o.Object, nil, "spec/volumeClaimTemplates/metadata/name") {
-		if manifest.Keys("spec", "template", "spec", "volumes").Item(0, manifest.Fields{"name": claim}).Key("persistentVolumeClaim").Covers(f.Path) {
+		if manifest.Keys("spec", "template", "spec", "volumes").Item(0,
+			manifest.Fields{"name": claim}).Key("persistentVolumeClaim").Covers(f.Path) {
 			return true
 		}
 	}
@@ -80,17 +82,17 @@ type apiService struct {
 	Status any `json:"status"`
 }
 
-// A catalogue holds the rules that the server has beyond its types. They live in k8s.io/kubernetes,
+// A ruleSet holds the rules that the server has beyond its types. They live in k8s.io/kubernetes,
 // which cannot be imported. A rule belongs to a Go type, and so holds wherever that type is used.
-type catalogue struct {
+type ruleSet struct {
 	rules  map[reflect.Type]func(node)
 	fields memo.Map[reflect.Type, map[string]reflect.Type]
 }
 
 // builtins is made on first use, so that commands that validate nothing do not pay for it.
-var builtins = sync.OnceValue(func() *catalogue {
-	c := &catalogue{rules: map[reflect.Type]func(node){}}
-	for _, add := range []func(*catalogue){
+var builtins = sync.OnceValue(func() *ruleSet {
+	c := &ruleSet{rules: map[reflect.Type]func(node){}}
+	for _, add := range []func(*ruleSet){
 		metaRules, containerRules, podRules, workloadRules, networkRules, configRules, accessRules, definitionRules,
 	} {
 		add(c)
@@ -98,19 +100,19 @@ var builtins = sync.OnceValue(func() *catalogue {
 	return c
 })
 
-func on[T any](c *catalogue, rule func(node)) { c.rules[reflect.TypeFor[T]()] = rule }
+func on[T any](c *ruleSet, rule func(node)) { c.rules[reflect.TypeFor[T]()] = rule }
 
-func required[T any](c *catalogue, keys ...string) { on[T](c, func(n node) { n.require(keys...) }) }
+func required[T any](c *ruleSet, keys ...string) { on[T](c, func(n node) { n.require(keys...) }) }
 
-func enum[T ~string](c *catalogue, values ...string) { on[T](c, func(n node) { n.oneOf(values...) }) }
+func enum[T ~string](c *ruleSet, values ...string) { on[T](c, func(n node) { n.oneOf(values...) }) }
 
-func (c *catalogue) apply(n node, t reflect.Type) {
+func (c *ruleSet) apply(n node, t reflect.Type) {
 	if rule := c.rules[t]; rule != nil {
 		rule(n)
 	}
 }
 
-func (c *catalogue) fieldsOf(t reflect.Type) map[string]reflect.Type {
+func (c *ruleSet) fieldsOf(t reflect.Type) map[string]reflect.Type {
 	fields, _ := c.fields.Get(t, func() (map[string]reflect.Type, error) { return jsonFields(t), nil })
 	return fields
 }

@@ -10,7 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 )
 
-func configRules(c *catalogue) {
+func configRules(c *ruleSet) {
 	on[corev1.ConfigMap](c, func(n node) {
 		checkData(n, "data", "binaryData")
 		for key := range n.at("binaryData").fields() {

@@ -10,7 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 )
 
-func containerRules(c *catalogue) {
+func containerRules(c *ruleSet) {
 	on[corev1.Container](c, checkContainer)
 	enum[corev1.PullPolicy](c, "Always", "IfNotPresent", "Never")
 	enum[corev1.TerminationMessagePolicy](c, "File", "FallbackToLogsOnError")
@@ -61,7 +61,7 @@ func localPath(path string) []string {
 	return nil
 }
 
-func environmentRules(c *catalogue) {
+func environmentRules(c *ruleSet) {
 	on[corev1.EnvVar](c, func(n node) {
 		n.require("name")
 		n.at("name").is(validation.IsRelaxedEnvVarName)
@@ -81,7 +81,8 @@ func environmentRules(c *catalogue) {
 	on[corev1.ResourceFieldSelector](c, func(n node) {
 		n.require("resource")
 		if resource := n.at("resource"); !strings.Contains(resource.text(), ".hugepages-") {
-			resource.oneOf("limits.cpu", "limits.memory", "limits.ephemeral-storage", "requests.cpu", "requests.memory", "requests.ephemeral-storage")
+			resource.oneOf("limits.cpu", "limits.memory", "limits.ephemeral-storage", "requests.cpu", "requests.memory",
+				"requests.ephemeral-storage")
 		}
 	})
 	keySelector := func(n node) {
@@ -103,7 +104,7 @@ func environmentRules(c *catalogue) {
 	on[corev1.SecretEnvSource](c, source)
 }
 
-func probeRules(c *catalogue) {
+func probeRules(c *ruleSet) {
 	on[corev1.Probe](c, func(n node) {
 		n.exactlyOne("exec", "httpGet", "tcpSocket", "grpc")
 		n.atLeast(0, "initialDelaySeconds", "timeoutSeconds", "periodSeconds", "successThreshold", "failureThreshold")
@@ -125,7 +126,7 @@ func probeRules(c *catalogue) {
 	})
 }
 
-func securityRules(c *catalogue) {
+func securityRules(c *ruleSet) {
 	identities := func(n node) {
 		for _, id := range append(n.each("supplementalGroups"), n.at("runAsUser"), n.at("runAsGroup"), n.at("fsGroup")) {
 			id.between(0, math.MaxInt32)
@@ -135,7 +136,7 @@ func securityRules(c *catalogue) {
 	on[corev1.SecurityContext](c, func(n node) {
 		identities(n)
 		if escalation := n.at("allowPrivilegeEscalation"); escalation.value == false && n.at("privileged").isTrue() {
-			escalation.given(n.at("privileged")).invalid("may not be false in a privileged container")
+			escalation.against(n.at("privileged")).invalid("may not be false in a privileged container")
 		}
 	})
 	profile := func(n node) {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"reflect"
 	"slices"
@@ -23,29 +22,12 @@ import (
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/validation"
 	"k8s.io/apimachinery/pkg/api/validate/content"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	celconfig "k8s.io/apiserver/pkg/apis/cel"
 	"k8s.io/apiserver/pkg/cel/common"
 
 	"kmt/internal/manifest"
 )
-
-// CRDVersions returns the schema of each version that a CustomResourceDefinition serves.
-func CRDVersions(crd *manifest.Object) (map[schema.GroupVersionKind]*apiextensionsv1.JSONSchemaProps, error) {
-	var spec apiextensionsv1.CustomResourceDefinitionSpec
-	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(manifest.Get[manifest.Fields](crd.Object, "spec"), &spec); err != nil {
-		return nil, fmt.Errorf("%s: %w", crd.ID(), err)
-	}
-	versions := map[schema.GroupVersionKind]*apiextensionsv1.JSONSchemaProps{}
-	for _, version := range spec.Versions {
-		if version.Served && version.Schema != nil && version.Schema.OpenAPIV3Schema != nil {
-			versions[schema.GroupVersionKind{Group: spec.Group, Version: version.Name, Kind: spec.Names.Kind}] = version.Schema.OpenAPIV3Schema
-		}
-	}
-	return versions, nil
-}
 
 // A Schema checks the objects of one custom kind with the API server's own code. It is safe for concurrent use.
 type Schema struct {
@@ -71,9 +53,12 @@ func NewSchema(props *apiextensionsv1.JSONSchemaProps) (*Schema, error) {
 	return &Schema{structure: structure, openAPI: openAPI, rules: rules}, nil
 }
 
-func structureOf(props *apiextensionsv1.JSONSchemaProps) (*apiextensions.JSONSchemaProps, *structural.Structural, error) {
+func structureOf(
+	props *apiextensionsv1.JSONSchemaProps,
+) (*apiextensions.JSONSchemaProps, *structural.Structural, error) {
 	var internal apiextensions.JSONSchemaProps
-	if err := apiextensionsv1.Convert_v1_JSONSchemaProps_To_apiextensions_JSONSchemaProps(props, &internal, nil); err != nil {
+	if err := apiextensionsv1.Convert_v1_JSONSchemaProps_To_apiextensions_JSONSchemaProps(props, &internal,
+		nil); err != nil {
 		return nil, nil, err
 	}
 	structure, err := structural.NewStructural(&internal)
@@ -97,7 +82,8 @@ func (s *Schema) Validate(o, old *manifest.Object) []Fault {
 	checkMetadata(n, content.IsDNS1123Subdomain)
 
 	pruned := o.Clone().Object
-	for _, path := range pruning.PruneWithOptions(pruned, s.structure, true, structural.UnknownFieldPathOptions{TrackUnknownFieldPaths: true}) {
+	for _, path := range pruning.PruneWithOptions(pruned, s.structure, true,
+		structural.UnknownFieldPathOptions{TrackUnknownFieldPaths: true}) {
 		at := n.resolve(path)
 		at.unknown(s.fieldsAt(at.path[:len(at.path)-1]))
 	}
@@ -113,7 +99,8 @@ func (s *Schema) Validate(o, old *manifest.Object) []Fault {
 		before = s.Default(old).Object
 		pair := common.NewCorrelatedObject(pruned, before, &model.Structural{Structural: s.structure})
 		options = append(options, cel.WithRatcheting(pair))
-		errs = append(errs, validation.ValidateCustomResourceUpdate(nil, pruned, before, s.openAPI, validation.WithRatcheting(pair))...)
+		errs = append(errs, validation.ValidateCustomResourceUpdate(nil, pruned, before, s.openAPI,
+			validation.WithRatcheting(pair))...)
 	}
 	if old == nil || len(listtype.ValidateListSetsAndMaps(nil, s.structure, old.Object)) == 0 {
 		errs = append(errs, listtype.ValidateListSetsAndMaps(nil, s.structure, pruned)...)
@@ -132,10 +119,11 @@ func (s *Schema) Validate(o, old *manifest.Object) []Fault {
 
 func inStatus(err *field.Error) bool { return strings.HasPrefix(err.Field+".", "status.") }
 
-// blocksRules reports whether an error leaves the object in no state for CEL rules, as the server judges it.
+// blocksRules reports whether an error makes the server skip CEL rules.
 func blocksRules(err *field.Error) bool {
 	return slices.Contains([]field.ErrorType{
-		field.ErrorTypeNotSupported, field.ErrorTypeRequired, field.ErrorTypeTooLong, field.ErrorTypeTooMany, field.ErrorTypeTypeInvalid,
+		field.ErrorTypeNotSupported, field.ErrorTypeRequired, field.ErrorTypeTooLong, field.ErrorTypeTooMany,
+		field.ErrorTypeTypeInvalid,
 	}, err.Type)
 }
 

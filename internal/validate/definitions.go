@@ -12,7 +12,7 @@ import (
 )
 
 // definitionRules are few, because the package with the server's own brings in gRPC and etcd, and slows every start.
-func definitionRules(c *catalogue) {
+func definitionRules(c *ruleSet) {
 	on[apiextensionsv1.CustomResourceDefinition](c, func(n node) {
 		n.require("spec")
 		plural, group, name := n.at("spec", "names", "plural").text(), n.at("spec", "group").text(), n.at("metadata", "name")
@@ -60,7 +60,7 @@ func definitionRules(c *catalogue) {
 	on[apiService](c, func(n node) { n.at("spec").require("version", "groupPriorityMinimum", "versionPriority") })
 }
 
-// checkSchema holds a version's schema to the server's demand that it be structural.
+// checkSchema requires a version's schema to be structural, as the server does.
 func checkSchema(n node) {
 	checkKeywords(n)
 	var props apiextensionsv1.JSONSchemaProps

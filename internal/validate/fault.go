@@ -10,6 +10,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
+	"kmt/internal/diag"
 	"kmt/internal/manifest"
 )
 
@@ -17,25 +18,22 @@ import (
 type Fault struct {
 	Path    manifest.Path
 	Message string
-	Reason  Reason
-	// Rival is the other field, where the fault is that two do not go together.
-	Rival manifest.Path
+	Code    diag.Code
+	// ConflictsWith is the other field, where the fault is that two do not go together.
+	ConflictsWith manifest.Path
 
 	meant string // the field that an unknown one is taken to be a misspelling of
 }
 
-// A Reason is a class of faults.
-type Reason string
-
-// The reasons.
+// The classes of fault. Each is a rule of kmt check.
 const (
-	UnknownField     Reason = "unknown-field"
-	WrongType        Reason = "wrong-type"
-	MissingField     Reason = "missing-field"
-	InvalidValue     Reason = "invalid-value"
-	SelectorMismatch Reason = "selector-mismatch"
-	MissingVolume    Reason = "missing-volume"
-	FailedRule       Reason = "cel-rule"
+	UnknownField     diag.Code = "unknown-field"
+	WrongType        diag.Code = "wrong-type"
+	MissingField     diag.Code = "missing-field"
+	InvalidValue     diag.Code = "invalid-value"
+	SelectorMismatch diag.Code = "selector-mismatch"
+	MissingVolume    diag.Code = "missing-volume"
+	FailedRule       diag.Code = "cel-rule"
 )
 
 // tidy orders faults, and drops those that only follow from another.
@@ -45,14 +43,14 @@ func tidy(faults []Fault) []Fault {
 		if f.meant != "" {
 			misspelt[f.Path[:len(f.Path)-1].Key(f.meant).String()] = true
 		}
-		if f.Reason == WrongType {
+		if f.Code == WrongType {
 			mistyped[f.Path.String()] = true
 		}
 	}
 	faults = slices.DeleteFunc(faults, func(f Fault) bool {
 		for n := range len(f.Path) + 1 {
 			at := f.Path[:n].String()
-			if misspelt[at] && f.Reason == MissingField || mistyped[at] && f.Reason != WrongType {
+			if misspelt[at] && f.Code == MissingField || mistyped[at] && f.Code != WrongType {
 				return true
 			}
 		}
@@ -64,7 +62,9 @@ func tidy(faults []Fault) []Fault {
 		byKey[[2]string{f.Path.String(), f.Message}] = f
 	}
 	faults = faults[:0]
-	for _, key := range slices.SortedFunc(maps.Keys(byKey), func(a, b [2]string) int { return slices.Compare(a[:], b[:]) }) {
+	for _, key := range slices.SortedFunc(maps.Keys(byKey), func(a, b [2]string) int {
+		return slices.Compare(a[:], b[:])
+	}) {
 		faults = append(faults, byKey[key])
 	}
 	return faults
@@ -89,7 +89,8 @@ func (n node) adopt(errs field.ErrorList) {
 		case field.ErrorTypeDuplicate:
 			at.invalid("repeats an earlier entry")
 		case field.ErrorTypeNotSupported:
-			at.invalid("%smust be one of %s", at.quoted(), strings.ReplaceAll(strings.TrimPrefix(detail, "supported values: "), `"`, ""))
+			at.invalid("%smust be one of %s", at.quoted(),
+				strings.ReplaceAll(strings.TrimPrefix(detail, "supported values: "), `"`, ""))
 		default:
 			at.invalid("%s%s", at.quoted(), cmp.Or(detail, strings.ToLower(err.Type.String())))
 		}

@@ -27,7 +27,7 @@ type Lifecycle struct {
 func LifecycleOf(gvk schema.GroupVersionKind) Lifecycle {
 	t, known := typeOf(gvk)
 	if !known {
-		return forgotten(gvk)
+		return removedAPIs(gvk)
 	}
 	var life Lifecycle
 	object := reflect.New(t).Interface()
@@ -48,8 +48,8 @@ func LifecycleOf(gvk schema.GroupVersionKind) Lifecycle {
 	return life
 }
 
-// forgotten covers the removed versions whose types client-go does not have.
-func forgotten(gvk schema.GroupVersionKind) Lifecycle {
+// removedAPIs covers the removed versions whose types client-go does not have.
+func removedAPIs(gvk schema.GroupVersionKind) Lifecycle {
 	successor := func(version string) schema.GroupVersionKind { return gvk.GroupKind().WithVersion(version) }
 	switch gvk.GroupVersion().String() + " " + gvk.Kind {
 	case "apiextensions.k8s.io/v1beta1 CustomResourceDefinition":
@@ -76,22 +76,24 @@ func Misnamed(gvk schema.GroupVersionKind) []Fault {
 	if strings.Contains(gvk.Group, ".") && !kinds.IsBuiltin(gvk.Group) {
 		return nil
 	}
-	homes := map[string]schema.GroupVersion{kinds.CRD.Kind: {Group: kinds.CRD.Group, Version: "v1"}}
-	for _, known := range slices.SortedFunc(maps.Keys(kinds.Types().AllKnownTypes()), func(a, b schema.GroupVersionKind) int {
-		if order := version.CompareKubeAwareVersionStrings(a.Version, b.Version); order != 0 {
-			return order
-		}
-		return strings.Compare(b.Group, a.Group)
-	}) {
-		homes[known.Kind] = known.GroupVersion() // the most mature comes last
+	preferredVersion := map[string]schema.GroupVersion{kinds.CRD.Kind: {Group: kinds.CRD.Group, Version: "v1"}}
+	for _, known := range slices.SortedFunc(maps.Keys(kinds.Types().AllKnownTypes()),
+		func(a, b schema.GroupVersionKind) int {
+			if order := version.CompareKubeAwareVersionStrings(a.Version, b.Version); order != 0 {
+				return order
+			}
+			return strings.Compare(b.Group, a.Group)
+		}) {
+		preferredVersion[known.Kind] = known.GroupVersion() // the most mature comes last
 	}
-	homes["APIService"] = schema.GroupVersion{Group: "apiregistration.k8s.io", Version: "v1"}
+	preferredVersion["APIService"] = schema.GroupVersion{Group: "apiregistration.k8s.io", Version: "v1"}
 	n := node{report: &report{}}
-	if home, ok := homes[gvk.Kind]; ok {
+	if home, ok := preferredVersion[gvk.Kind]; ok {
 		n.at("apiVersion").invalid("%s has no kind %s (did you mean %q?)", gvk.GroupVersion(), gvk.Kind, home.String())
 		return n.faults
 	}
-	hint := cmp.Or(suggest.Hint(gvk.Kind, slices.Collect(maps.Keys(homes))), "; a custom kind needs its own group in apiVersion")
+	hint := cmp.Or(suggest.Hint(gvk.Kind, slices.Collect(maps.Keys(preferredVersion))),
+		"; a custom kind needs its own group in apiVersion")
 	n.at("kind").invalid("%s has no kind %s%s", gvk.GroupVersion(), gvk.Kind, hint)
 	return n.faults
 }

@@ -11,9 +11,11 @@ import (
 )
 
 // nameFormat returns the check on the names of a built-in kind.
-func nameFormat(kind schema.GroupKind) format {
+func nameFormat(kind schema.GroupKind, minor int) format {
 	switch kind.Kind {
-	case "Namespace", "Service", "StatefulSet":
+	case "Service":
+		return serviceName(minor)
+	case "Namespace", "StatefulSet":
 		return content.IsDNS1123Label
 	case "CronJob":
 		return shorterThan(52, content.IsDNS1123Subdomain) // the server's limit leaves room for a Job's suffix
@@ -22,6 +24,14 @@ func nameFormat(kind schema.GroupKind) format {
 		return content.IsPathSegmentName
 	}
 	return content.IsDNS1123Subdomain
+}
+
+// serviceName follows the feature gate RelaxedServiceNameValidation, by which a name may start with a digit.
+func serviceName(minor int) format {
+	if minor < 36 {
+		return validation.IsDNS1035Label
+	}
+	return content.IsDNS1123Label
 }
 
 func shorterThan(longest int, check format) format {
@@ -71,7 +81,7 @@ func (n node) strings() map[string]string {
 	return texts
 }
 
-func metaRules(c *catalogue) {
+func metaRules(c *ruleSet) {
 	on[metav1.LabelSelector](c, func(n node) { checkLabels(n.at("matchLabels")) })
 	enum[metav1.LabelSelectorOperator](c, "In", "NotIn", "Exists", "DoesNotExist")
 	on[metav1.LabelSelectorRequirement](c, func(n node) {

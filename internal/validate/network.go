@@ -11,7 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 )
 
-func networkRules(c *catalogue) {
+func networkRules(c *ruleSet) {
 	required[corev1.Service](c, "spec")
 	on[corev1.ServiceSpec](c, checkService)
 	enum[corev1.ServiceType](c, "ClusterIP", "NodePort", "LoadBalancer", "ExternalName")
@@ -26,7 +26,7 @@ func networkRules(c *catalogue) {
 		n.at("name").is(content.IsDNS1123Label)
 		n.at("appProtocol").is(content.IsLabelKey)
 		n.at("nodePort").between(0, math.MaxUint16)
-		if target := n.at("targetPort"); !target.isZero() {
+		if target := n.at("targetPort"); target.value != int64(0) {
 			target.isPort()
 		}
 	})
@@ -60,7 +60,7 @@ func checkService(n node) {
 	case !headless:
 		n.require("ports")
 	case kind == "NodePort" || kind == "LoadBalancer":
-		address.given(n.at("type")).invalid("may not be None in a Service of type %s", kind)
+		address.against(n.at("type")).invalid("may not be None in a Service of type %s", kind)
 	}
 	if address.text() != "" && !headless {
 		address.adopt(validation.IsValidIPForLegacyField(nil, address.text(), false, nil))
@@ -70,10 +70,10 @@ func checkService(n node) {
 	seen := map[string]bool{}
 	for _, port := range ports {
 		if len(ports) > 1 && !port.has("name") {
-			port.at("name").given(n.at("ports")).fault(MissingField, "required where there are several ports; name each")
+			port.at("name").against(n.at("ports")).fault(MissingField, "required where there are several ports; name each")
 		}
 		if (kind == "" || kind == "ClusterIP") && port.at("nodePort").number() != 0 {
-			port.given(n.at("type")).forbid("in a Service of type ClusterIP", "nodePort")
+			port.against(n.at("type")).forbid("in a Service of type ClusterIP", "nodePort")
 		}
 		key := fmt.Sprint(port.at("port").value, strings.TrimPrefix(port.at("protocol").text(), "TCP"))
 		if seen[key] && port.has("port") {
@@ -83,7 +83,7 @@ func checkService(n node) {
 	}
 }
 
-func ingressRules(c *catalogue) {
+func ingressRules(c *ruleSet) {
 	host := func(name string) []string { return content.IsDNS1123Subdomain(strings.TrimPrefix(name, "*.")) }
 	required[networkingv1.Ingress](c, "spec")
 	on[networkingv1.IngressSpec](c, func(n node) {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"kmt/internal/diag"
 	"kmt/internal/manifest"
 )
 
@@ -14,12 +15,13 @@ import (
 type node struct {
 	value any
 	path  manifest.Path
-	rival manifest.Path
+	other manifest.Path
 	*report
 }
 
 type report struct {
 	faults []Fault
+	minor  int  // of the release of Kubernetes
 	secret bool // values may not be quoted
 }
 
@@ -39,16 +41,16 @@ func (n node) isSet() bool {
 func (n node) has(key string) bool { return node{value: n.fields()[key]}.isSet() }
 
 func (n node) at(keys ...string) node {
-	return node{manifest.Get[any](n.value, keys...), n.path.Key(keys...), n.rival, n.report}
+	return node{manifest.Get[any](n.value, keys...), n.path.Key(keys...), n.other, n.report}
 }
 
 func (n node) item(i int) node {
-	return node{n.list()[i], n.path.Item(i, n.list()[i]), n.rival, n.report}
+	return node{n.list()[i], n.path.Item(i, n.list()[i]), n.other, n.report}
 }
 
-// given returns n for faults that are faults only because of another field.
-func (n node) given(rival node) node {
-	n.rival = rival.path
+// against returns n for faults that are faults only because of another field.
+func (n node) against(other node) node {
+	n.other = other.path
 	return n
 }
 
@@ -64,8 +66,10 @@ func (n node) each(keys ...string) []node {
 	return items
 }
 
-func (n node) fault(reason Reason, format string, args ...any) {
-	n.faults = append(n.faults, Fault{Path: n.path, Rival: n.rival, Reason: reason, Message: fmt.Sprintf(format, args...)})
+func (n node) fault(reason diag.Code, format string, args ...any) {
+	n.faults = append(n.faults, Fault{
+		Path: n.path, ConflictsWith: n.other, Code: reason, Message: fmt.Sprintf(format, args...),
+	})
 }
 
 func (n node) invalid(format string, args ...any) { n.fault(InvalidValue, format, args...) }
@@ -107,7 +111,7 @@ func (n node) forbid(why string, keys ...string) {
 func (n node) atMostOne(keys ...string) int {
 	set := slices.DeleteFunc(slices.Clone(keys), func(key string) bool { return !n.has(key) })
 	if len(set) > 1 {
-		n.at(set[1]).given(n.at(set[0])).invalid("may not be set together with %s; remove one", set[0])
+		n.at(set[1]).against(n.at(set[0])).invalid("may not be set together with %s; remove one", set[0])
 	}
 	return len(set)
 }
@@ -164,7 +168,7 @@ func unique(items []node, key string) {
 	for _, item := range items {
 		value := item.at(key)
 		if earlier, repeated := seen[value.text()]; repeated && value.text() != "" {
-			value.given(earlier).invalid("%srepeats another entry; give each its own", value.quoted())
+			value.against(earlier).invalid("%srepeats another entry; give each its own", value.quoted())
 		}
 		seen[value.text()] = value
 	}

@@ -9,7 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/validate/content"
 )
 
-func podRules(c *catalogue) {
+func podRules(c *ruleSet) {
 	on[corev1.Pod](c, func(n node) {
 		n.require("spec")
 		checkMounts(n.at("spec"), nil)
@@ -37,7 +37,8 @@ func podRules(c *catalogue) {
 		}
 		for _, init := range n.each("initContainers") {
 			if init.at("restartPolicy").text() != "Always" {
-				init.forbid("in an init container without restartPolicy: Always", "lifecycle", "livenessProbe", "readinessProbe", "startupProbe")
+				init.forbid("in an init container without restartPolicy: Always", "lifecycle", "livenessProbe", "readinessProbe",
+					"startupProbe")
 			}
 		}
 	})
@@ -63,7 +64,7 @@ func checkMounts(spec node, claims []node) {
 	}
 }
 
-func schedulingRules(c *catalogue) {
+func schedulingRules(c *ruleSet) {
 	enum[corev1.TaintEffect](c, "NoSchedule", "PreferNoSchedule", "NoExecute")
 	enum[corev1.TolerationOperator](c, "Equal", "Exists", "Lt", "Gt")
 	on[corev1.Toleration](c, func(n node) {
@@ -101,7 +102,7 @@ func schedulingRules(c *catalogue) {
 	})
 }
 
-func volumeRules(c *catalogue) {
+func volumeRules(c *ruleSet) {
 	sources := slices.Sorted(maps.Keys(jsonFields(reflect.TypeFor[corev1.VolumeSource]())))
 	on[corev1.Volume](c, func(n node) {
 		n.require("name")
@@ -137,7 +138,8 @@ func volumeRules(c *catalogue) {
 	required[corev1.NFSVolumeSource](c, "server", "path")
 	required[corev1.CSIVolumeSource](c, "driver")
 	required[corev1.EphemeralVolumeSource](c, "volumeClaimTemplate")
-	enum[corev1.HostPathType](c, "DirectoryOrCreate", "Directory", "FileOrCreate", "File", "Socket", "CharDevice", "BlockDevice")
+	enum[corev1.HostPathType](c, "DirectoryOrCreate", "Directory", "FileOrCreate", "File", "Socket", "CharDevice",
+		"BlockDevice")
 
 	required[corev1.PersistentVolumeClaim](c, "spec")
 	enum[corev1.PersistentVolumeAccessMode](c, "ReadWriteOnce", "ReadOnlyMany", "ReadWriteMany", "ReadWriteOncePod")

@@ -44,7 +44,8 @@ func checkResources(n node) {
 		request.RoundUp(resource.Milli)
 		limit.RoundUp(resource.Milli)
 		if requested && limited && limit.Sign() >= 0 && request.Cmp(limit) > 0 {
-			requests.at(name).given(limits.at(name)).invalid("%sis more than the limit of %s", requests.at(name).quoted(), &limit)
+			requests.at(name).against(limits.at(name)).invalid("%sis more than the limit of %s", requests.at(name).quoted(),
+				&limit)
 		}
 	}
 }

@@ -19,7 +19,7 @@ import (
 
 // conform compares n with the Go type that the server decodes it into, and applies the rules of each type met.
 // Decoding would do the first, but stops at one fault, and names no list index.
-func (c *catalogue) conform(n node, t reflect.Type, withRules bool) {
+func (c *ruleSet) conform(n node, t reflect.Type, withRules bool) {
 	if n.value == nil {
 		return
 	}
@@ -31,7 +31,7 @@ func (c *catalogue) conform(n node, t reflect.Type, withRules bool) {
 	}
 }
 
-func (c *catalogue) fits(n node, t reflect.Type, withRules bool) bool {
+func (c *ruleSet) fits(n node, t reflect.Type, withRules bool) bool {
 	if reflect.PointerTo(t).Implements(reflect.TypeFor[json.Unmarshaler]()) {
 		return n.decodes(t)
 	}
@@ -137,7 +137,8 @@ func (n node) mistyped(wanted string) {
 	case string:
 		found = "a string"
 		var unquoted any
-		if json.Unmarshal([]byte(n.text()), &unquoted) == nil && slices.Contains([]string{"an integer", "a number", "a boolean"}, wanted) {
+		if json.Unmarshal([]byte(n.text()), &unquoted) == nil &&
+			slices.Contains([]string{"an integer", "a number", "a boolean"}, wanted) {
 			advice = "; remove the quotes"
 		}
 	case bool:
@@ -169,8 +170,9 @@ func typeName(openAPI string) string {
 }
 
 func (n node) unknown(known []string) {
-	fault := Fault{Path: n.path, Reason: UnknownField, Message: "unknown field; remove it, or check its indentation"}
-	if fault.meant = suggest.Closest(n.path[len(n.path)-1].Key, known); fault.meant != "" {
+	fault := Fault{Path: n.path, Code: UnknownField, Message: "unknown field; remove it, or check its indentation"}
+	fault.meant = suggest.Closest(n.path[len(n.path)-1].Key, known)
+	if fault.meant != "" {
 		fault.Message = fmt.Sprintf("unknown field (did you mean %q?)", fault.meant)
 	}
 	n.faults = append(n.faults, fault)

@@ -15,7 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 )
 
-func workloadRules(c *catalogue) {
+func workloadRules(c *ruleSet) {
 	required[appsv1.Deployment](c, "spec")
 	required[appsv1.StatefulSet](c, "spec")
 	required[appsv1.DaemonSet](c, "spec")
@@ -36,7 +36,7 @@ func workloadRules(c *catalogue) {
 	enum[appsv1.StatefulSetUpdateStrategyType](c, "RollingUpdate", "OnDelete", "Recreate")
 	on[appsv1.DeploymentStrategy](c, func(n node) {
 		if n.at("type").text() == "Recreate" {
-			n.given(n.at("type")).forbid("when the type is Recreate", "rollingUpdate")
+			n.against(n.at("type")).forbid("when the type is Recreate", "rollingUpdate")
 		}
 	})
 	rolling := func(n node) {
@@ -44,11 +44,16 @@ func workloadRules(c *catalogue) {
 		surge.isCountOrPercentage()
 		unavailable.isCountOrPercentage()
 		if surge.isZero() && unavailable.isZero() {
-			unavailable.given(surge).invalid("may not be 0 when maxSurge is 0")
+			unavailable.against(surge).invalid("may not be 0 when maxSurge is 0")
 		}
 	}
 	on[appsv1.RollingUpdateDeployment](c, rolling)
-	on[appsv1.RollingUpdateDaemonSet](c, rolling)
+	on[appsv1.RollingUpdateDaemonSet](c, func(n node) {
+		rolling(n)
+		if n.at("maxSurge").value == nil && n.at("maxUnavailable").isZero() {
+			n.at("maxUnavailable").invalid("may not be 0 when maxSurge is 0, as it is by default")
+		}
+	})
 	on[policyv1.PodDisruptionBudgetSpec](c, func(n node) {
 		n.atMostOne("minAvailable", "maxUnavailable")
 		n.at("minAvailable").isCountOrPercentage()
@@ -101,15 +106,16 @@ func checkSelector(n, podLabels node) {
 		at := n
 		for _, key := range n.at("matchLabels").keys() {
 			if value, ok := template[key]; !ok || value != typed.MatchLabels[key] {
-				at = n.at("matchLabels", key).given(podLabels.at(key))
+				at = n.at("matchLabels", key).against(podLabels.at(key))
 				break
 			}
 		}
-		at.fault(SelectorMismatch, "the selector {%s} misses the pod template's labels {%s}; make them agree", selector, template)
+		at.fault(SelectorMismatch, "the selector {%s} misses the pod template's labels {%s}; make them agree", selector,
+			template)
 	}
 }
 
-func jobRules(c *catalogue) {
+func jobRules(c *ruleSet) {
 	on[batchv1.Job](c, func(n node) {
 		n.require("spec")
 		if !n.at("spec", "manualSelector").isTrue() { // the name becomes a label
@@ -143,11 +149,11 @@ func jobRules(c *catalogue) {
 	})
 }
 
-func scalingRules(c *catalogue) {
+func scalingRules(c *ruleSet) {
 	autoscaler := func(n node) {
 		n.require("scaleTargetRef", "maxReplicas")
 		n.atLeast(0, "minReplicas")
-		n.given(n.at("minReplicas")).atLeast(max(1, n.at("minReplicas").number()), "maxReplicas")
+		n.against(n.at("minReplicas")).atLeast(max(1, n.at("minReplicas").number()), "maxReplicas")
 	}
 	required[autoscalingv1.HorizontalPodAutoscaler](c, "spec")
 	required[autoscalingv2.HorizontalPodAutoscaler](c, "spec")

@@ -1,0 +1,155 @@
+package check
+
+import (
+	"cmp"
+	"fmt"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"kmt/internal/diag"
+	"kmt/internal/manifest"
+	"kmt/internal/mask"
+	"kmt/internal/memo"
+	"kmt/internal/provenance"
+	"kmt/internal/validate"
+)
+
+// A checkedInput is one build, or one set of plain files, and what the rules have found in it.
+type checkedInput struct {
+	*provenance.Trace
+	overlay   string // "" for plain files
+	kubeMinor int
+	objects   []*checkedObject
+	// waiting are the custom resources whose CRD may be in another input.
+	waiting     []*checkedObject
+	definitions definitions
+
+	rule     *rule // the one that is running
+	findings []Finding
+	// matched are the entries that matched here. A Component's entry need do so in only one overlay.
+	matched   []cause
+	checked   int
+	unchecked []schema.GroupKind
+	// silencers keeps a file with many findings from being searched for each.
+	silencers memo.Map[string, []string]
+}
+
+// A checkedObject is an object, and the verdict of its schema.
+type checkedObject struct {
+	*provenance.Object
+	in *checkedInput
+	// builtin is set for a kind of Kubernetes itself, even in a version that is gone. Any other may have a definition.
+	builtin    bool
+	definition *definition
+	lifecycle  validate.Lifecycle
+	misnamed   []validate.Fault
+	faults     []validate.Fault
+	maskPath   func(manifest.Path) manifest.Path
+}
+
+// check runs the rules on an input, but for the objects that have to wait.
+func (c *checker) check(overlay string, trace *provenance.Trace) *checkedInput {
+	in := &checkedInput{Trace: trace, overlay: overlay, kubeMinor: c.KubeMinor}
+	var plain []*manifest.Object
+	for _, o := range trace.Objects {
+		in.objects, plain = append(in.objects, &checkedObject{Object: o, in: in}), append(plain, o.Object)
+	}
+	in.definitions = definitionsIn(plain)
+	for _, o := range in.objects {
+		kind := o.GroupVersionKind().GroupKind()
+		if o.validate(cmp.Or(in.definitions[kind], c.given[kind])) {
+			o.runRules()
+		} else {
+			in.waiting = append(in.waiting, o)
+		}
+	}
+	for i := range rules {
+		in.rule = &rules[i]
+		if in.rule.input != nil {
+			in.rule.input(in)
+		}
+	}
+	in.objects = nil
+	return in
+}
+
+// validate checks the object against its schema, and reports whether there is one. d may be nil.
+func (o *checkedObject) validate(d *definition) bool {
+	gvk := o.GroupVersionKind()
+	o.lifecycle = validate.LifecycleOf(gvk)
+	o.faults, o.builtin = validate.Builtin(o.Object.Object, o.in.kubeMinor)
+	o.builtin = o.builtin || o.isRemoved()
+	if !o.builtin && d == nil {
+		o.misnamed = validate.Misnamed(gvk)
+	}
+	switch {
+	case o.builtin || o.misnamed != nil:
+		o.in.checked++
+	case d == nil:
+		return false
+	default:
+		o.useDefinition(d)
+	}
+	return true
+}
+
+// useDefinition validates a custom resource against its CRD.
+// With none, or one that has no usable schema, it is not checked.
+func (o *checkedObject) useDefinition(d *definition) {
+	gvk := o.GroupVersionKind()
+	o.definition = d
+	switch {
+	case d != nil && d.Served(gvk.Version) == nil: // unknown-kind reports it
+	case d != nil && d.schema(gvk.Version) != nil:
+		o.faults = d.schema(gvk.Version).Validate(o.Object.Object, nil)
+	default:
+		o.in.unchecked = append(o.in.unchecked, gvk.GroupKind())
+		return
+	}
+	o.in.checked++
+}
+
+func (o *checkedObject) runRules() {
+	for i := range rules {
+		o.in.rule = &rules[i]
+		if o.in.rule.object != nil {
+			o.in.rule.object(o)
+		}
+	}
+}
+
+// add records a finding of the running rule.
+func (in *checkedInput) add(f Finding) {
+	f.Code, f.Severity, f.rule = in.rule.code, in.rule.severity, in.rule
+	f.silenced = f.silenced || in.isSilenced(f.Pos)
+	in.findings = append(in.findings, f)
+}
+
+func finding(pos diag.Position, path manifest.Path, format string, args ...any) Finding {
+	return Finding{Diagnostic: diag.Diagnostic{Pos: pos, Message: fmt.Sprintf(format, args...)}, Path: path}
+}
+
+// add records a finding about the object, with only as much of a Secret's name and keys as a diff would show.
+func (o *checkedObject) add(f Finding) {
+	if o.maskPath == nil {
+		o.maskPath = mask.Paths(o.Object.Object)
+	}
+	if shown := o.maskPath(f.Path); len(shown) < len(f.Path) {
+		f.Path = shown
+		f.Message += " (the key is hidden, as it may be a line of a value or a part of one; " +
+			"put the value in quotes or, if it has several lines, in a file under files)"
+	}
+	f.Object, _ = mask.Identity(o.Object.Object)
+	o.in.add(f)
+}
+
+// report records a finding at the line that set the field at path.
+func (o *checkedObject) report(path manifest.Path, format string, args ...any) {
+	o.reportFrom(o.Locate(path), path, fmt.Sprintf(format, args...))
+}
+
+func (o *checkedObject) reportFrom(from provenance.Source, path manifest.Path, message string) {
+	f := finding(from.Pos, path, "%s", message)
+	f.Approximate, f.shared = from.Approximate, from.Shared
+	o.add(f)
+}

@@ -1,0 +1,141 @@
+package check
+
+import (
+	"cmp"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"kmt/internal/diag"
+	"kmt/internal/manifest"
+)
+
+// A Finding is one problem at one line. Its Code is the name of its rule.
+type Finding struct {
+	diag.Diagnostic
+	// Approximate says that the line that set the field is not known, and that Pos is the object's.
+	Approximate bool
+	Object      manifest.ID // zero in a finding on a kustomization
+	Path        manifest.Path
+	// Overlays are the builds in which it was found.
+	Overlays []string
+
+	rule     *rule
+	silenced bool
+	// shared says that the line sets this field in many objects, as a kustomization's labels do.
+	shared bool
+	// unlessRead drops the finding if any input reads its file.
+	unlessRead bool
+}
+
+// A cause is what two findings have in common if they are one problem seen twice.
+type cause struct {
+	code          diag.Code
+	pos           diag.Position
+	object        manifest.ID
+	path, message string
+}
+
+func (f Finding) cause() cause {
+	c := cause{code: f.Code, pos: f.Pos}
+	if f.rule.severalPerField {
+		c.message = f.Message
+	}
+	if !f.shared {
+		c.path = f.Path.String()
+	}
+	if f.Approximate && f.Pos.Line == 0 {
+		c.object = f.Object
+	}
+	return c
+}
+
+func compare(a, b Finding) int {
+	order := cmp.Or(cmp.Compare(a.Pos.File, b.Pos.File), a.Pos.Line-b.Pos.Line, cmp.Compare(a.Code, b.Code))
+	if order != 0 {
+		return order // as it nearly always is, which saves writing the paths out
+	}
+	return cmp.Or(a.Object.Compare(b.Object), cmp.Compare(a.Path.String(), b.Path.String()),
+		cmp.Compare(a.Message, b.Message))
+}
+
+// A Report is the outcome of a whole run.
+type Report struct {
+	Findings []Finding
+	// Failures are the inputs that could not be read or built. Warnings are those of reading and building.
+	Failures []Failure
+	Warnings []diag.Diagnostic
+	// Skipped are the changed files, or the parts of a directory, that were not read.
+	Skipped []diag.Skipped
+	// Checked counts the objects that had a schema, and Unchecked those that had none, by kind.
+	Checked   int
+	Unchecked map[schema.GroupKind]int
+	Overlays  int
+	Silenced  int
+}
+
+// A Failure is an input that could not be checked.
+type Failure struct {
+	Input string
+	Err   error
+}
+
+// report draws the inputs together. A problem that several overlays share is given once.
+func (c *checker) report() *Report {
+	report := &Report{Failures: c.failures, Unchecked: map[schema.GroupKind]int{}}
+	read, matched := map[string]bool{}, map[cause]bool{}
+	for _, in := range c.inputs {
+		report.Checked += in.checked
+		if in.overlay != "" {
+			report.Overlays++
+		}
+		for _, kind := range in.unchecked {
+			report.Unchecked[kind]++
+		}
+		for name := range in.Files {
+			read[name] = true
+		}
+		for _, entry := range in.matched {
+			matched[entry] = true
+		}
+	}
+	merged := map[cause]*Finding{}
+	for _, in := range c.inputs {
+		for _, f := range in.findings {
+			cause := f.cause()
+			if f.unlessRead && read[f.Pos.File] || matched[cause] {
+				continue
+			}
+			first := cmp.Or(merged[cause], &f)
+			merged[cause] = first
+			if in.overlay != "" && !slices.Contains(first.Overlays, in.overlay) {
+				first.Overlays = append(first.Overlays, in.overlay)
+			}
+		}
+	}
+	for _, f := range merged {
+		if f.silenced || slices.Contains(c.Skip, string(f.Code)) {
+			report.Silenced++
+		} else {
+			report.Findings = append(report.Findings, *f)
+		}
+	}
+	slices.SortFunc(report.Findings, compare)
+	return report
+}
+
+// Counts returns how many findings are errors, and how many are warnings.
+func (r *Report) Counts() (errors, warnings int) {
+	for _, f := range r.Findings {
+		if f.Severity == diag.Warning {
+			warnings++
+		}
+	}
+	return len(r.Findings) - warnings, warnings
+}
+
+// Fails reports whether there is an error or, if strict is set, any warning but a deprecation.
+func (r *Report) Fails(strict bool) bool {
+	errors, warnings := r.Counts()
+	return errors > 0 || strict && (warnings > 0 || slices.ContainsFunc(r.Warnings, diag.FailsStrict))
+}

@@ -1,0 +1,53 @@
+package check
+
+import (
+	"kmt/internal/diag"
+	"kmt/internal/validate"
+)
+
+// A rule finds one class of problem. To add one, write its function in a file of its own and give it a row in rules.
+type rule struct {
+	code     diag.Code
+	severity diag.Severity
+	// object runs for each object, once it is known which schema that has. input runs for each build or set of files.
+	object func(*checkedObject)
+	input  func(*checkedInput)
+	// severalPerField is set if two messages about one field are two problems.
+	// For other rules they are one problem, seen in two overlays.
+	severalPerField bool
+}
+
+// rules is in the order of the manual.
+var rules = []rule{
+	{code: validate.UnknownField, severity: diag.Error, object: serverWouldRefuse},
+	{code: "duplicate-field", severity: diag.Error, input: duplicateFields},
+	{code: validate.WrongType, severity: diag.Error, object: serverWouldRefuse},
+	{code: validate.MissingField, severity: diag.Error, object: serverWouldRefuse, severalPerField: true},
+	{code: validate.InvalidValue, severity: diag.Error, object: serverWouldRefuse},
+	{code: validate.SelectorMismatch, severity: diag.Error, object: serverWouldRefuse},
+	{code: validate.MissingVolume, severity: diag.Error, object: serverWouldRefuse},
+	{code: validate.FailedRule, severity: diag.Error, object: serverWouldRefuse, severalPerField: true},
+	{code: "duplicate-object", severity: diag.Error, input: duplicateObjects},
+	{code: "unknown-kind", severity: diag.Error, object: unknownKind},
+	{code: "removed-api", severity: diag.Error, object: removedAPI},
+	{code: "deprecated-api", severity: diag.Warning, object: deprecatedAPI},
+	{code: "patch-no-match", severity: diag.Error, input: unmatchedPatches},
+	{code: "image-no-match", severity: diag.Error, input: unmatchedImages},
+	{code: "missed-hash", severity: diag.Error, input: missedHashes},
+	{code: diag.ListReplaced, severity: diag.Error, object: replacedLists},
+	{code: "merge-lost", severity: diag.Error, object: lostMerges},
+	{code: "leftover-directive", severity: diag.Error, object: leftoverDirectives},
+	{code: "cluster-scoped", severity: diag.Error, object: misplacedNamespace, severalPerField: true},
+	{code: "port-lost", severity: diag.Error, object: lostPorts, severalPerField: true},
+	{code: "reordered", severity: diag.Warning, object: reorderedLists},
+	{code: "unlisted-file", severity: diag.Warning, input: unlistedFiles},
+	{code: "escaped-string", severity: diag.Warning, object: escapedStrings},
+}
+
+// Rules returns the names of the rules.
+func Rules() (names []string) {
+	for _, r := range rules {
+		names = append(names, string(r.code))
+	}
+	return names
+}

@@ -1,0 +1,104 @@
+package check
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"sigs.k8s.io/kustomize/api/types"
+
+	"kmt/internal/manifest"
+	"kmt/internal/provenance"
+	"kmt/internal/suggest"
+)
+
+func unmatchedPatches(in *checkedInput) {
+	for _, e := range in.Matches {
+		if e.Target != nil {
+			in.reportUnmatched(e, func() string {
+				return fmt.Sprintf("the target {%s} matches nothing, so the patch is ignored%s", describe(e.Target),
+					targetHint(e, in.Trace))
+			})
+		}
+	}
+}
+
+func unmatchedImages(in *checkedInput) {
+	for _, e := range in.Matches {
+		if e.Image != nil {
+			in.reportUnmatched(e, func() string {
+				return fmt.Sprintf("no container has the image %q%s", e.Image.Name, imageHint(e.Image.Name, in.Images()))
+			})
+		}
+	}
+}
+
+func (in *checkedInput) reportUnmatched(e provenance.MatchEntry, message func() string) {
+	pos := e.In.Pos(e.Field)
+	if e.Matched {
+		in.matched = append(in.matched, cause{code: in.rule.code, pos: pos, path: e.Field.String()})
+		return
+	}
+	f := finding(pos, e.Field, "%s", message())
+	// People put the comment beside the name or the target as readily as on the entry's first line.
+	f.silenced = slices.ContainsFunc([]string{"name", "target", "path", "patch"}, func(key string) bool {
+		return in.isSilenced(e.In.Pos(e.Field.Key(key)))
+	})
+	in.add(f)
+}
+
+func describe(target *types.Selector) string {
+	var parts []string
+	for _, field := range [][2]string{
+		{"group", target.Group}, {"version", target.Version}, {"kind", target.Kind}, {"namespace", target.Namespace},
+		{"name", target.Name},
+		{"labelSelector", target.LabelSelector}, {"annotationSelector", target.AnnotationSelector},
+	} {
+		if field[1] != "" {
+			parts = append(parts, field[0]+": "+field[1])
+		}
+	}
+	return strings.Join(parts, ", ")
+}
+
+func targetHint(e provenance.MatchEntry, trace *provenance.Trace) string {
+	target := e.Target
+	var names []string
+	for _, o := range trace.Objects {
+		if target.Kind != "" && o.GetKind() != target.Kind || o.Origin() == nil || !e.In.Reaches(o.Origin().In) {
+			continue
+		}
+		_, metadata := manifest.MergedEntry(o.Origin().Node(), "metadata")
+		name := manifest.Scalar(metadata, "name") + manifest.Scalar(o.Origin().Node(), "name")
+		names = append(names, name)
+		switch version := o.GetAPIVersion(); {
+		case name != target.Name && e.In.NamePrefix+name+e.In.NameSuffix == target.Name:
+			return fmt.Sprintf("; patches run before namePrefix and nameSuffix, so use the name %q", name)
+		case name != target.Name:
+		case target.Group != "" && target.Group != o.GroupVersionKind().Group, target.Version != "" &&
+			target.Version != o.GroupVersionKind().Version:
+			return fmt.Sprintf("; the apiVersion of %s/%s is %s", o.GetKind(), name, version)
+		case target.Namespace != "" && target.Namespace == e.In.Namespace:
+			return "; patches run before the namespace is set, so leave it out of the target"
+		case target.Namespace != "" && target.Namespace != o.GetNamespace():
+			return fmt.Sprintf("; %s/%s is in %s", o.GetKind(), name, inWords(o.GetNamespace()))
+		}
+	}
+	return cmp.Or(suggest.Hint(target.Name, names), "; correct the target, or remove the entry")
+}
+
+func imageHint(name string, images []string) string {
+	var names []string
+	for _, image := range images {
+		image, _, _ = strings.Cut(image, "@")
+		if colon := strings.LastIndex(image, ":"); colon > strings.LastIndex(image, "/") {
+			image = image[:colon]
+		}
+		if strings.HasSuffix(image, "/"+name) || strings.HasSuffix(name, "/"+image) {
+			return fmt.Sprintf(" (did you mean %q?)", image)
+		}
+		names = append(names, image)
+	}
+	return cmp.Or(suggest.Hint(name, names), "; correct the name, or remove the entry")
+}

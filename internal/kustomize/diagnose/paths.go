@@ -1,0 +1,121 @@
+package diagnose
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"kmt/internal/diag"
+	"kmt/internal/kustfile"
+	"kmt/internal/mask"
+	"kmt/internal/suggest"
+)
+
+// badPath explains an entry that leads nowhere, or where it may not.
+func (f *failure) badPath() error {
+	k := f.current()
+	if f.says(`Found multiple kustomization files`) != nil && len(f.dirs) > 0 {
+		return diag.Position{File: f.Names.Name(f.dirs[len(f.dirs)-1])}.Errorf(
+			"this directory has more than one kustomization file; keep one")
+	}
+	if m := f.says(`unable to find one of .* in directory '(.*)'`); m != nil {
+		if link, found := kustfile.Find(m[1]); found {
+			return diag.Position{File: f.Names.Name(link)}.Errorf("kustomize cannot read this file; " +
+				"if it is a link to another directory, pass --load-restrictor LoadRestrictionsNone")
+		}
+	}
+	if k == nil {
+		if f.says(`unable to find one of`) != nil {
+			return diag.Position{File: f.Dir}.Errorf("there is no kustomization.yaml in this directory")
+		}
+		if _, err := os.Stat(f.Dir); err != nil && !kustfile.IsRemote(f.Dir) {
+			return diag.FileError(f.Dir, err)
+		}
+		return nil
+	}
+	for _, ref := range k.Refs() {
+		if problem, args := f.pathProblem(k, ref); problem != "" {
+			return f.errorf(ref.Pos(), "%s: "+problem, append([]any{ownWords(ref.Field[0].Key)}, args...)...)
+		}
+	}
+	return f.badURL(k)
+}
+
+// pathProblem returns what is wrong with an entry, as a format and its arguments.
+func (f *failure) pathProblem(k *kustfile.File, ref kustfile.Entry) (string, []any) {
+	name, target := k.Resolve(ref.Target), []any{ref.Target}
+	names := func(pattern string) bool {
+		m := f.says(pattern)
+		return m != nil && filepath.Clean(m[1]) == name
+	}
+	firstLine, _, _ := strings.Cut(strings.TrimSpace(ref.Target), "\n")
+	_, err := os.Stat(name)
+	missing := (err != nil || f.says(`is ambiguous`) != nil) && strings.Contains(f.message, filepath.Base(firstLine)) &&
+		f.says(`(?i)no such file|cannot find the|not a directory|name too long|syntax is incorrect|is ambiguous`) != nil
+	switch {
+	case ref.IsRemote() && err != nil:
+	case missing && !isPlausible(k, ref) && ref.Role.IsData():
+		return "there is no such file; if this is a value, put it under literals", nil
+	case missing && !isPlausible(k, ref):
+		return "kustomize reads this as a file name; write a patch under patch: |, and an object in a file of its own", nil
+	case missing && strings.Contains(ref.Target, " - ") && strings.Contains(f.message, ref.Target):
+		return `two entries were read as one, "%s"; indent them equally`, target
+	case missing && err == nil:
+	case missing && strings.ContainsAny(ref.Target, "*?"):
+		return "%s does not exist; kustomize does not expand patterns, so list each file", target
+	case missing:
+		var neighbours []string
+		entries, _ := os.ReadDir(filepath.Dir(name)) // without them there is only no hint
+		for _, entry := range entries {
+			neighbours = append(neighbours, entry.Name())
+		}
+		return "%s does not exist%s", append(target, ownWords(suggest.Hint(filepath.Base(name), neighbours)))
+	case names(`unable to find one of .* in directory '(.*)'`):
+		return "%s has no kustomization.yaml; add one, or list its files", target
+	case names(`cycle detected: candidate root '(.*?)'`):
+		return "%s leads back to a kustomization that includes this one: the includes form a cycle", target
+	case names(`security; file '(.*?)' is not in or below`) &&
+		f.says(`must build at directory|^[^:]*security|patch|sources?|loading`) != nil:
+		return "%s is outside this kustomization's directory; move it in, include its directory, " +
+			"or pass --load-restrictor LoadRestrictionsNone", target
+	case names(`expected kind 'Component' for path '(.*?)'`):
+		return "%s is not a Component; list it under resources", target
+	case names(`expected kind != 'Component' for path '(.*?)'`):
+		return "%s is a Component; list it under components", target
+	}
+	return "", nil
+}
+
+// badURL explains a download or clone that failed, whatever the kustomization wanted it for.
+func (f *failure) badURL(k *kustfile.File) error {
+	refs := slices.DeleteFunc(k.Refs(), func(ref kustfile.Entry) bool { return !ref.IsRemote() })
+	if len(refs) == 0 ||
+		f.says(`MalformedYAML.*: must build|failed to run|HTTP|Get "|URL is a git repository|hit \S+ timeout`) == nil {
+		return nil
+	}
+	// The error names the URL, or every source of a generator, or none.
+	message := mask.URLs(f.message)
+	for _, quoted := range [][2]string{{"", ""}, {"'", "'"}, {`Get "`, `"`}} {
+		named := slices.DeleteFunc(slices.Clone(refs), func(ref kustfile.Entry) bool {
+			return !strings.Contains(message, quoted[0]+mask.URLs(ref.Target)+quoted[1])
+		})
+		if len(named) > 0 {
+			refs = named
+		}
+	}
+	var targets []string
+	for _, ref := range refs {
+		targets = append(targets, shownTarget(ref))
+	}
+	reason := f.cleaned()
+	// git and HTTP say what went wrong at the end.
+	m := f.says(`(?:fatal: |status code |dial )[^\n']*(?:'[^\n']*'[^\n']*)?|hit \S+ timeout|URL is a git repository`)
+	if m != nil {
+		reason = strings.TrimPrefix(m[0], "fatal: ")
+	} else if m := f.says(`Get "[^"]*": ([^\n']*)`); m != nil {
+		reason = m[1]
+	}
+	field := refs[0].Field
+	return f.errorf(k.Pos(field), "%s: cannot fetch %s: %s", ownWords(field[0].Key), strings.Join(targets, " or "), reason)
+}

@@ -1,0 +1,125 @@
+package kustomize
+
+import (
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"kmt/internal/diag"
+	"kmt/internal/kustfile"
+	"kmt/internal/manifest"
+)
+
+// A Namer gives the absolute paths of a build the names by which the user knows them.
+type Namer struct{ workingDir, copiedTo string }
+
+// A clone's directory has another name each time, and is gone by the time that a message is read.
+var cloneDir = regexp.MustCompile(`[^\s']*kustomize-\d+[/\\]`)
+
+// Name returns the name of a file for messages.
+func (n Namer) Name(path string) string {
+	if rest, copied := strings.CutPrefix(path, n.copiedTo); copied && n.copiedTo != "" {
+		path = filepath.VolumeName(n.workingDir) + rest
+	}
+	return n.Clean(diag.Shorten(n.workingDir, path))
+}
+
+// Clean takes temporary directories out of the engine's text.
+func (n Namer) Clean(text string) string {
+	if n.copiedTo != "" {
+		here := filepath.Join(n.copiedTo, n.workingDir[len(filepath.VolumeName(n.workingDir)):]) + string(filepath.Separator)
+		text = strings.NewReplacer(here, "", n.copiedTo, "").Replace(text)
+	}
+	if !strings.Contains(text, "kustomize-") {
+		return text
+	}
+	return cloneDir.ReplaceAllString(text, "<remote>/")
+}
+
+// An Input is a file that a build read.
+type Input struct {
+	Path, Name string // absolute, and for messages
+	Data       []byte
+	// Kustomization is set for a kustomization file that parses. Hooks' edits do not show in it.
+	Kustomization *kustfile.File
+}
+
+// Documents returns the file's YAML documents.
+func (in Input) Documents() []manifest.Chunk {
+	text, _ := manifest.Text(in.Name, in.Data) // the build refuses a file that this fails on
+	return manifest.Split(in.Name, text)
+}
+
+// Inputs are in the order read.
+type Inputs []Input
+
+// Find returns the input at an absolute path, or the zero Input.
+func (all Inputs) Find(path string) Input {
+	if i := slices.IndexFunc(all, func(in Input) bool { return in.Path == path }); i >= 0 {
+		return all[i]
+	}
+	return Input{}
+}
+
+// Reader reads the files that k names.
+func (all Inputs) Reader(k *kustfile.File) kustfile.Reader {
+	return func(target string) (string, []byte) {
+		in := all.Find(k.Join(target))
+		if in.Path == "" {
+			in = all.Find(k.Resolve(target))
+		}
+		return in.Name, in.Data
+	}
+}
+
+// Kustomizations returns the kustomization files, the root first.
+func (all Inputs) Kustomizations() (files []*kustfile.File) {
+	for _, in := range all {
+		if in.Kustomization != nil {
+			files = append(files, in.Kustomization)
+		}
+	}
+	return files
+}
+
+// KustomizationIn returns the kustomization of a directory, or nil.
+func (all Inputs) KustomizationIn(dir string) *kustfile.File {
+	for _, k := range all.Kustomizations() {
+		if k.Dir() == dir {
+			return k
+		}
+	}
+	return nil
+}
+
+// An Include is one entry of a kustomization in a build.
+type Include struct {
+	kustfile.Entry
+	Path   string // where it leads
+	In     *kustfile.File
+	Parent *Include // the entry that includes In; nil at the top
+}
+
+// Chain returns the entry and those that lead to it, the nearest first.
+func (i *Include) Chain() (chain []*Include) {
+	for ; i != nil; i = i.Parent {
+		chain = append(chain, i)
+	}
+	return chain
+}
+
+// Below returns all that k includes on this disk, however deeply, in the order read.
+func (all Inputs) Below(k *kustfile.File, parent *Include) (includes []*Include) {
+	if k == nil || slices.ContainsFunc(parent.Chain(), func(above *Include) bool { return above.In == k }) {
+		return nil
+	}
+	for _, ref := range k.Refs() {
+		include := &Include{ref, k.Resolve(ref.Target), k, parent}
+		includes = append(includes, include)
+		if ref.Role.MayBeKustomization() {
+			includes = append(includes, all.Below(all.KustomizationIn(include.Path), include)...)
+		}
+	}
+	return includes
+}

@@ -1,0 +1,65 @@
+package kustomize
+
+import (
+	"cmp"
+
+	"sigs.k8s.io/kustomize/api/krusty"
+	"sigs.k8s.io/kustomize/api/types"
+	"sigs.k8s.io/kustomize/kyaml/filesys"
+
+	"kmt/internal/diag"
+	"kmt/internal/kustfile"
+)
+
+// Options are kustomize build's flags, and kmt's own ways into a build. The zero value is kustomize's default.
+type Options struct {
+	LoadAnywhere   bool // --load-restrictor LoadRestrictionsNone
+	Reorder        krusty.ReorderOption
+	ManagedByLabel bool
+	Helm           types.HelmConfig
+	Plugins        bool
+	Functions      types.FnPluginLoadingOptions
+
+	// Split also lays the result out a file to an object, as kustomize build -o DIRECTORY does.
+	Split bool
+	// FS replaces the disk. Helm and plugins bypass it.
+	FS filesys.FileSystem
+	// CopiedTo is set if the files are a copy, below this directory. Messages then name the originals.
+	CopiedTo string
+	// Hooks see each kustomization before the engine does, in order.
+	Hooks []Hook
+}
+
+// A Hook may refuse a kustomization or edit it in memory. It can add files beside it
+// with serve. A build may start over, so a hook can see one kustomization again.
+type Hook func(file *kustfile.File, serve func(name string, content []byte)) (edited bool, err error)
+
+// RunsHelm reports whether charts are inflated. As in kustomize, allowing plugins allows that too.
+func (o Options) RunsHelm() bool { return o.Helm.Enabled || o.Plugins }
+
+// Namer returns the names that a build with these options gives its files.
+func (o Options) Namer() Namer { return Namer{diag.WorkingDir(), o.CopiedTo} }
+
+// Files returns FS, or else the disk.
+func (o Options) Files() filesys.FileSystem {
+	if o.FS == nil {
+		return disk{FileSystem: filesys.MakeFsOnDisk()}
+	}
+	return o.FS
+}
+
+func (o Options) krusty() *krusty.Options {
+	options := krusty.MakeDefaultOptions()
+	options.Reorder = cmp.Or(o.Reorder, krusty.ReorderOptionUnspecified)
+	options.AddManagedbyLabel = o.ManagedByLabel
+	if o.LoadAnywhere {
+		options.LoadRestrictions = types.LoadRestrictionsNone
+	}
+	if o.Plugins {
+		options.PluginConfig = types.EnabledPluginConfig(types.BploUseStaticallyLinked)
+		options.PluginConfig.FnpLoadingOptions = o.Functions
+	}
+	options.PluginConfig.HelmConfig = o.Helm
+	options.PluginConfig.HelmConfig.Enabled = o.RunsHelm()
+	return options
+}

@@ -1,0 +1,150 @@
+package kustomize
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"path/filepath"
+	"slices"
+
+	"sigs.k8s.io/kustomize/kyaml/filesys"
+
+	"kmt/internal/diag"
+	"kmt/internal/kustfile"
+	"kmt/internal/manifest"
+)
+
+// A view is the file system that the engine sees. Local files and cloned ones pass
+// through it; files fetched by HTTP, and the output of Helm and plugins, do not.
+type view struct {
+	filesys.FileSystem
+	Record
+	ctx     context.Context
+	opts    Options
+	alone   bool
+	served  map[string][]byte
+	roles   roles
+	refusal error
+
+	// The lock of process guards these.
+	logPos diag.Position
+	logged []diag.Diagnostic
+}
+
+func newView(ctx context.Context, opts Options, alone bool) *view {
+	v := &view{FileSystem: opts.Files(), ctx: ctx, opts: opts, alone: alone, served: map[string][]byte{}}
+	v.Names = opts.Namer()
+	return v
+}
+
+// CleanedAbs keeps the name of a kustomization that is a symbolic link. Under its target's name no hook would see it.
+func (v *view) CleanedAbs(path string) (filesys.ConfirmedDir, string, error) {
+	own := filesys.ConfirmedDir(filepath.Dir(path))
+	if _, ok := v.served[path]; ok {
+		return own, filepath.Base(path), nil
+	}
+	dir, file, err := v.FileSystem.CleanedAbs(path)
+	if err == nil && file != "" && kustfile.IsKustomization(path) && dir.HasPrefix(own) {
+		return own, filepath.Base(path), nil
+	}
+	return dir, file, err
+}
+
+func (v *view) ReadFile(path string) ([]byte, error) {
+	if v.refusal == nil {
+		v.refusal = v.ctx.Err()
+	}
+	if data, ok := v.served[path]; ok || v.refusal != nil {
+		return data, v.refusal
+	}
+	data, err := v.FileSystem.ReadFile(path)
+	if len(data) > manifest.MaxFileSize { // Options.FS need not have a limit of its own
+		err = manifest.ErrTooLarge
+	}
+	for _, refusal := range []error{manifest.ErrTooLarge, manifest.ErrNotRegular, fs.ErrPermission} {
+		if errors.Is(err, refusal) {
+			v.refusal = diag.Of(err).At(diag.Position{File: v.Names.Name(path)})
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	data, v.refusal = v.admit(Input{Path: path, Name: v.Names.Name(path), Data: data})
+	return data, v.refusal
+}
+
+// admit checks a file, and returns what the engine is to see of it.
+func (v *view) admit(input Input) (data []byte, err error) {
+	input.Kustomization, err = v.inspect(input)
+	if err != nil {
+		return nil, err
+	}
+	v.Inputs = append(v.Inputs, input)
+	file, data := input.Kustomization, input.Data
+	if file == nil {
+		return data, nil
+	}
+	for _, ref := range file.Refs() {
+		if err := kustfile.CheckRemote(ref.Target); err != nil && ref.Role.MayBeKustomization() {
+			return nil, ref.Pos().Errorf("%w", err)
+		}
+	}
+	v.Warnings = append(v.Warnings, file.Deprecations()...)
+	if len(v.opts.Hooks) > 0 {
+		file, data, err = v.runHooks(input)
+		if err != nil {
+			return nil, err
+		}
+	}
+	// Two overlays of one base would unpack the same chart into the same directory.
+	pulls := v.opts.RunsHelm() && slices.ContainsFunc(file.Charts(), func(c kustfile.Chart) bool { return c.Repo != "" })
+	if !v.alone && (len(file.OpenAPI) > 0 || pulls) {
+		return nil, ErrMustRunAlone
+	}
+	v.expectLog(input.Kustomization)
+	return data, nil
+}
+
+// inspect checks a file that the engine will parse against the limits.
+// It returns the kustomization that the file is, or nil.
+func (v *view) inspect(in Input) (file *kustfile.File, err error) {
+	warnings, err := CheckFile(in.Name, in.Data)
+	if err == nil && kustfile.IsKustomization(in.Path) {
+		file, _ = kustfile.Parse(in.Path, in.Name, in.Data) // the engine gets the same error
+	}
+	if err == nil && file == nil {
+		err = v.roles.addPlugins(in.Name, in.Data, nil)
+	}
+	// Few files would be treated differently as a generator's data, and finding out is slow.
+	matters := err != nil || warnings != nil || file != nil && slices.ContainsFunc(v.roles.data, kustfile.IsKustomization)
+	if matters && v.roles.isOnlyData(v.FileSystem, in.Path) {
+		return nil, nil
+	}
+	if file != nil && warnings == nil {
+		warnings = laterDocuments(in.Name, in.Data)
+	}
+	v.Warnings = append(v.Warnings, warnings...)
+	if file != nil {
+		err = v.roles.addKustomization(file)
+	}
+	return file, err
+}
+
+func (v *view) runHooks(in Input) (file *kustfile.File, data []byte, err error) {
+	file, err = kustfile.Parse(in.Path, in.Name, in.Data)
+	if err != nil {
+		return nil, nil, err
+	}
+	data = in.Data
+	serve := func(name string, content []byte) { v.served[file.Join(name)] = content }
+	for _, hook := range v.opts.Hooks {
+		edited, err := hook(file, serve)
+		if err == nil && edited {
+			data, err = file.JSON()
+		}
+		if err != nil {
+			return nil, nil, err
+		}
+	}
+	return file, data, nil
+}

@@ -1,0 +1,148 @@
+package withschema
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	k8s "k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/kustomize/kyaml/yaml"
+
+	"kmt/internal/kinds"
+	"kmt/internal/kustfile"
+	"kmt/internal/kustomize"
+	"kmt/internal/manifest"
+	"kmt/internal/schema"
+)
+
+// probeField is where a second build carries copies of the qualified references, sorted by the kind that they name.
+const probeField = "kmtProbe"
+
+// A nameProbe is the qualified references of one object that may need a new name.
+type nameProbe struct {
+	customResource
+	refs map[k8s.GroupKind][]kinds.Reference
+}
+
+// followQualified renames the references whose kind is next to the name. kustomize's rules cannot
+// look there, and it forgets former names before it returns. So a second build is asked
+// what each name becomes as a reference to its own kind, and the answers are copied into the first.
+func followQualified(
+	o *kustomize.Output, plan *schema.Plan, custom []customResource,
+	run func(...kustomize.Hook) (*kustomize.Output, error),
+) error {
+	built := map[k8s.GroupKind][]string{}
+	for _, r := range o.Resources.Resources() {
+		kind := k8s.GroupKind{Group: r.GetGvk().Group, Kind: r.GetKind()}
+		built[kind] = append(built[kind], r.GetName())
+	}
+	var probes []nameProbe
+	for _, r := range custom {
+		p := nameProbe{customResource: r, refs: map[k8s.GroupKind][]kinds.Reference{}}
+		for _, ref := range plan.Qualified(r.Object) {
+			kind := ref.Target.GroupKind()
+			// As for built-in kinds, a name is followed only within the namespace.
+			if cmp.Or(ref.Target.Namespace, r.GetNamespace()) == r.GetNamespace() && mayBeRenamed(ref.Target.Name, built[kind]) {
+				p.refs[kind] = append(p.refs[kind], ref)
+			}
+		}
+		if len(p.refs) > 0 {
+			probes = append(probes, p)
+		}
+	}
+	if len(probes) == 0 {
+		return nil
+	}
+	second, err := run(probing(probes))
+	if err != nil {
+		return err
+	}
+	answers := map[manifest.ID]manifest.Fields{}
+	for _, r := range customResources(second) {
+		answers[r.ID()] = manifest.Get[manifest.Fields](r.Object.Object, probeField)
+	}
+	for _, p := range probes {
+		if err := p.rename(answers[p.ID()], built); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// mayBeRenamed spares the second build where nothing is there to name, or the name is plainly still right.
+func mayBeRenamed(name string, built []string) bool {
+	return len(built) > 0 && !slices.Contains(built, name) ||
+		slices.ContainsFunc(built, func(other string) bool { return other != name && strings.Contains(other, name) })
+}
+
+// probing returns a hook that adds the probes to their objects, after all else that the top kustomization does.
+func probing(probes []nameProbe) kustomize.Hook {
+	// A target also selects by former name. That is the shorter, so an object's own patch comes last.
+	slices.SortStableFunc(probes, func(a, b nameProbe) int {
+		return cmp.Or(len(a.GetName())-len(b.GetName()), len(a.GetNamespace())-len(b.GetNamespace()))
+	})
+	top := true
+	return func(file *kustfile.File, serve func(string, []byte)) (bool, error) {
+		if !top {
+			return false, nil
+		}
+		top, file.Validators = false, nil
+		var config schema.Config
+		for i, p := range probes {
+			transformer, err := p.transformer(fmt.Sprint(probeField, i))
+			if err != nil {
+				return false, err
+			}
+			file.Transformers = append(file.Transformers, string(transformer))
+			for kind := range p.refs {
+				config = append(config, schema.NameReferenceConfig(p.GroupVersionKind(), probeField+"/"+kind.String(), kind)...)
+			}
+		}
+		text, err := config.YAML()
+		addConfiguration(file, serve, ".kmt-probe.yaml", text)
+		return true, err
+	}
+}
+
+func (p nameProbe) transformer(name string) ([]byte, error) {
+	value := manifest.Fields{"owner": p.ID().Qualified()}
+	for kind, refs := range p.refs {
+		var names []string
+		for _, ref := range refs {
+			names = append(names, ref.Target.Name)
+		}
+		value[kind.String()] = names
+	}
+	patch, err := json.Marshal([]manifest.Fields{{"op": "add", "path": "/" + probeField, "value": value}})
+	if err != nil {
+		return nil, err
+	}
+	id := p.ID()
+	return json.Marshal(manifest.Fields{
+		"apiVersion": "builtin", "kind": "PatchTransformer", "metadata": manifest.Fields{"name": name},
+		"patch": string(patch),
+		"target": manifest.Fields{
+			"group": regexp.QuoteMeta(id.Group), "kind": regexp.QuoteMeta(id.Kind),
+			"namespace": regexp.QuoteMeta(id.Namespace), "name": regexp.QuoteMeta(id.Name),
+		},
+	})
+}
+
+func (p nameProbe) rename(answer manifest.Fields, built map[k8s.GroupKind][]string) error {
+	if answer["owner"] != p.ID().Qualified() {
+		return p.Pos.Errorf("%s: cannot follow its references, because a second build did not give it the same name", p.ID())
+	}
+	for kind, refs := range p.refs {
+		for i, value := range manifest.Get[[]any](answer, kind.String()) {
+			if name, _ := value.(string); name != refs[i].Target.Name && slices.Contains(built[kind], name) {
+				if err := p.resource.PipeE(lookup(refs[i].Path), yaml.FieldSetter{StringValue: name}); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	return nil
+}

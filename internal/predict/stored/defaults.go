@@ -1,0 +1,152 @@
+package stored
+
+import (
+	"reflect"
+	"strings"
+
+	"kmt/internal/kinds"
+	"kmt/internal/manifest"
+)
+
+// addDefaults gives workloads and Services what the server would. Its own code for that cannot be imported.
+// Other kinds keep the defaults that they have, through Normalize.
+func addDefaults(o *manifest.Object) {
+	spec := manifest.Get[manifest.Fields](o.Object, "spec")
+	switch o.GroupVersionKind().GroupKind().String() {
+	case "Deployment.apps":
+		fill(spec, manifest.Fields{
+			"replicas": int64(1), "revisionHistoryLimit": int64(10), "progressDeadlineSeconds": int64(600),
+		})
+		fillStrategy(spec, "strategy", manifest.Fields{"maxSurge": "25%", "maxUnavailable": "25%"})
+	case "DaemonSet.apps":
+		fill(spec, manifest.Fields{"revisionHistoryLimit": int64(10)})
+		fillStrategy(spec, "updateStrategy", manifest.Fields{"maxSurge": int64(0), "maxUnavailable": int64(1)})
+	case "StatefulSet.apps":
+		fill(spec, manifest.Fields{
+			"replicas": int64(1), "revisionHistoryLimit": int64(10), "podManagementPolicy": "OrderedReady",
+		})
+	case "CronJob.batch":
+		fill(spec, manifest.Fields{"concurrencyPolicy": "Allow", "suspend": false, "successfulJobsHistoryLimit": int64(3),
+			"failedJobsHistoryLimit": int64(1)})
+	case "Service":
+		fillService(spec)
+	case "Secret":
+		fill(o.Object, manifest.Fields{"type": "Opaque"})
+	}
+	for _, pod := range kinds.PodSpecs(o) {
+		fillPod(pod.Spec)
+	}
+}
+
+// fill sets the keys that fields, which may be nil, does not have.
+func fill(fields, defaults manifest.Fields) {
+	for key, value := range defaults {
+		if fields != nil && fields[key] == nil {
+			fields[key] = value
+		}
+	}
+}
+
+// fillIn is fill for the mapping under a key, which it adds if need be.
+func fillIn(fields manifest.Fields, key string, defaults manifest.Fields) manifest.Fields {
+	fill(fields, manifest.Fields{key: manifest.Fields{}})
+	child := manifest.Get[manifest.Fields](fields, key)
+	fill(child, defaults)
+	return child
+}
+
+func fillEach(fields manifest.Fields, pattern string, defaults manifest.Fields) {
+	for _, found := range manifest.Find[manifest.Fields](fields, nil, pattern) {
+		fill(found, defaults)
+	}
+}
+
+func fillStrategy(spec manifest.Fields, key string, rolling manifest.Fields) {
+	if strategy := fillIn(spec, key, manifest.Fields{"type": "RollingUpdate"}); strategy["type"] == "RollingUpdate" {
+		fillIn(strategy, "rollingUpdate", rolling)
+	}
+}
+
+func fillService(spec manifest.Fields) {
+	fill(spec, manifest.Fields{"type": "ClusterIP", "sessionAffinity": "None"})
+	if spec["sessionAffinity"] == "ClientIP" {
+		fillIn(fillIn(spec, "sessionAffinityConfig", nil), "clientIP", manifest.Fields{"timeoutSeconds": int64(10800)})
+	} else {
+		delete(spec, "sessionAffinityConfig")
+	}
+	for _, port := range manifest.Find[manifest.Fields](spec, nil, "ports") {
+		fill(port, manifest.Fields{"protocol": "TCP", "targetPort": port["port"]})
+	}
+}
+
+func fillPod(spec manifest.Fields) {
+	fill(spec, manifest.Fields{
+		"dnsPolicy": "ClusterFirst", "restartPolicy": "Always", "schedulerName": "default-scheduler",
+		"securityContext": manifest.Fields{}, "terminationGracePeriodSeconds": int64(30),
+	})
+	// The server keeps the old name of this field in step, and uses it when the new one is removed.
+	if name := spec["serviceAccountName"]; name != nil {
+		spec["serviceAccount"] = name
+	} else if name := spec["serviceAccount"]; name != nil {
+		spec["serviceAccountName"] = name
+	}
+	for _, source := range []string{"configMap", "secret", "projected", "downwardAPI"} {
+		fillEach(spec, "volumes/"+source, manifest.Fields{"defaultMode": int64(0o644)})
+	}
+	for _, list := range []string{"containers", "initContainers"} {
+		for _, container := range manifest.Find[manifest.Fields](spec, nil, list) {
+			fillContainer(container)
+		}
+	}
+}
+
+func fillContainer(container manifest.Fields) {
+	fill(container, manifest.Fields{
+		"imagePullPolicy": pullPolicy(manifest.Get[string](container, "image")), "resources": manifest.Fields{},
+		"terminationMessagePath": "/dev/termination-log", "terminationMessagePolicy": "File",
+	})
+	fillEach(container, "ports", manifest.Fields{"protocol": "TCP"})
+	fillEach(container, "env/valueFrom/fieldRef", manifest.Fields{"apiVersion": "v1"})
+	for _, probe := range []string{"livenessProbe", "readinessProbe", "startupProbe"} {
+		fillEach(container, probe, manifest.Fields{
+			"timeoutSeconds": int64(1), "periodSeconds": int64(10), "successThreshold": int64(1), "failureThreshold": int64(3),
+		})
+		fillEach(container, probe+"/httpGet", manifest.Fields{"path": "/", "scheme": "HTTP"})
+	}
+}
+
+func pullPolicy(image string) string {
+	name, _, pinned := strings.Cut(image[strings.LastIndex(image, "/")+1:], "@")
+	if _, tag, _ := strings.Cut(name, ":"); tag == "latest" || tag == "" && !pinned {
+		return "Always"
+	}
+	return "IfNotPresent"
+}
+
+// keepAllocations does what the server does on the update of a Service: it keeps the node
+// ports that it gave out, and clears what a new type has no use for, unless the apply changes that.
+func keepAllocations(spec, live manifest.Fields) {
+	balanced := spec["type"] == "LoadBalancer"
+	exposed := balanced || spec["type"] == "NodePort"
+	hasIP := spec["type"] != "ExternalName"
+	for key, needed := range map[string]bool{
+		"clusterIP": hasIP, "clusterIPs": hasIP, "ipFamilies": hasIP, "ipFamilyPolicy": hasIP, "internalTrafficPolicy": hasIP,
+		"allocateLoadBalancerNodePorts": balanced, "loadBalancerClass": balanced, "externalTrafficPolicy": exposed ||
+			spec["externalIPs"] != nil,
+		"healthCheckNodePort": balanced && spec["externalTrafficPolicy"] == "Local",
+	} {
+		if !needed && reflect.DeepEqual(spec[key], live[key]) {
+			delete(spec, key)
+		}
+	}
+	for _, port := range manifest.Find[manifest.Fields](spec, nil, "ports") {
+		for _, old := range manifest.Find[manifest.Fields](live, nil, "ports") {
+			allocated := manifest.Get[int64](old, "nodePort")
+			if !exposed && port["nodePort"] == allocated {
+				delete(port, "nodePort")
+			} else if exposed && allocated != 0 && manifest.Get[string](port, "name") == manifest.Get[string](old, "name") {
+				fill(port, manifest.Fields{"nodePort": allocated})
+			}
+		}
+	}
+}
