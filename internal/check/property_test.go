@@ -87,7 +87,8 @@ func TestAnyShapeGivesAFindingAtARealLine(t *testing.T) {
 				t.Fatal(err)
 			}
 		}
-		sources := input.Sources(input.Positional, filepath.Join(root, "o.yaml"), root)
+		// A single build parses the builtin schema anew, which is slow. Two share it.
+		sources := input.Sources(input.Positional, filepath.Join(root, "o.yaml"), root, root)
 		report, err := check.Run(t.Context(), check.Named(new(input.Loader), sources), opts)
 		if err != nil {
 			t.Fatal(err)
