@@ -11,7 +11,8 @@ import (
 
 // serverWouldRefuse serves every rule that package validate names.
 func serverWouldRefuse(o *checkedObject) {
-	if len(o.faults) == 0 {
+	ofThisRule := func(fault validate.Fault) bool { return fault.Code == o.in.rule.code }
+	if !slices.ContainsFunc(o.faults, ofThisRule) {
 		return
 	}
 	directives := o.directives()
@@ -20,7 +21,7 @@ func serverWouldRefuse(o *checkedObject) {
 		besideDirective := func(at manifest.Path) bool {
 			return at.Covers(fault.Path) || len(at) > 1 && at[:len(at)-1].Covers(fault.Path)
 		}
-		if fault.Code != o.in.rule.code || o.isEncryption(fault) || slices.ContainsFunc(directives, besideDirective) {
+		if !ofThisRule(fault) || o.isEncryption(fault) || slices.ContainsFunc(directives, besideDirective) {
 			continue
 		}
 		// Of two fields that conflict, the one that was set later is to blame.

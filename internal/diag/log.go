@@ -19,15 +19,18 @@ type Log struct {
 
 // Add records warnings, and prints those that are new. Deprecations wait for Flush.
 func (l *Log) Add(warnings ...Diagnostic) {
+	if l == nil {
+		return
+	}
+	if l.seen == nil {
+		l.seen = map[string]bool{}
+	}
 	for _, d := range warnings {
-		if l != nil && l.Mask != nil {
+		if l.Mask != nil {
 			d.Pos.File, d.Message = l.Mask(d.Pos.File), l.Mask(d.Message)
 		}
-		if l == nil || l.seen[d.Error()] {
+		if l.seen[d.Error()] {
 			continue
-		}
-		if l.seen == nil {
-			l.seen = map[string]bool{}
 		}
 		l.seen[d.Error()], l.all = true, append(l.all, d)
 		if d.Severity == Deprecation {

@@ -94,11 +94,14 @@ func (d *Result) ObjectFails() bool {
 
 // FailsStrict reports whether Strict is set, and finds something to refuse.
 func (d *Result) FailsStrict() bool {
+	if !d.Strict {
+		return false
+	}
 	found := len(d.Skipped) > 0 || slices.ContainsFunc(d.Warnings, diag.FailsStrict)
 	for c := range d.Changes() {
 		found = found || slices.ContainsFunc(c.Notes, func(n Note) bool { return n.Severity() == diag.Warning })
 	}
-	return d.Strict && found
+	return found
 }
 
 // Differs reports whether any object is not unchanged.

@@ -20,7 +20,7 @@ func FuzzDropped(f *testing.F) {
 		const object = `{"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "a"}}`
 		text := before + object + between + object + after
 		docs, err := manifest.Parse("f", []byte(text))
-		if err != nil || checkLimits("f", []byte(text)) != nil {
+		if err != nil || CheckLimits("f", []byte(text)) != nil {
 			return
 		}
 		read, err := (&kio.ByteReader{Reader: strings.NewReader(text), OmitReaderAnnotations: true}).Read()

@@ -11,14 +11,14 @@ import (
 // CheckFile checks a file that the engine will parse against the limits, and warns of any part of it that the
 // engine drops.
 func CheckFile(name string, data []byte) ([]diag.Diagnostic, error) {
-	if err := checkLimits(name, data); err != nil {
+	if err := CheckLimits(name, data); err != nil {
 		return nil, err
 	}
 	return dropped(name, data), nil
 }
 
-// checkLimits refuses a file that would take the engine too long, or too much memory, to parse.
-func checkLimits(name string, data []byte) error {
+// CheckLimits refuses a file that would take the engine too long, or too much memory, to parse.
+func CheckLimits(name string, data []byte) error {
 	text, err := manifest.Text(name, data)
 	if err != nil {
 		return err

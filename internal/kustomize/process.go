@@ -58,10 +58,11 @@ func (v *view) capture() (release func()) {
 //
 //nolint:staticcheck // kustomize still reads vars
 func (v *view) perVar(warning diag.Diagnostic) (warnings []diag.Diagnostic) {
-	names, isList := strings.CutPrefix(warning.Message, "well-defined vars that were never replaced: ")
+	list, isList := strings.CutPrefix(warning.Message, "well-defined vars that were never replaced: ")
+	names := strings.Split(list, ",")
 	for _, k := range v.Inputs.Kustomizations() {
 		for i, variable := range k.Vars {
-			if isList && slices.Contains(strings.Split(names, ","), variable.Name) {
+			if isList && slices.Contains(names, variable.Name) {
 				pos := k.Pos(manifest.Keys("vars").Item(i, nil))
 				warnings = append(warnings, pos.Warningf(warning.Code, "var %s is defined but never used", variable.Name))
 			}

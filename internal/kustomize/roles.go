@@ -61,7 +61,7 @@ func (r *roles) add(e kustfile.Entry, owners ...*kustfile.File) error {
 	if e.Text == "" {
 		return nil
 	}
-	if err := checkLimits("", []byte(e.Text)); err != nil {
+	if err := CheckLimits("", []byte(e.Text)); err != nil {
 		return e.Pos().Errorf("inline YAML: %s", diag.Of(err).Message)
 	}
 	if e.Role == kustfile.Plugin {

@@ -33,7 +33,7 @@ const (
 	depends   = "depends on"
 )
 
-// A index finds the nodes that others name. The input may hold an object more than once.
+// An index finds the nodes that others name. The input may hold an object more than once.
 type index struct {
 	byID, byName map[manifest.ID][]*vertex
 	definitions  map[schema.GroupKind][]*vertex

@@ -11,7 +11,8 @@ import (
 )
 
 // objectLines returns a line for each object that is not unchanged, most severe first.
-func objectLines(s diff.Section, name func(manifest.ID) string) []string {
+func objectLines(s diff.Section) []string {
+	name := namer(s)
 	var lines []string
 	for _, action := range diff.Actions() {
 		for _, c := range s.Changes {

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unicode"
 
+	"kmt/internal/diag"
 	"kmt/internal/escape"
 )
 
@@ -43,15 +44,11 @@ func short(text string) string {
 
 // fewCodes lists as many things as a table cell has room for.
 func fewCodes(things []string) string {
-	const few = 2
-	var codes []string
+	codes := make([]string, len(things))
 	for i, thing := range things {
-		if i == few && len(things) > few+1 {
-			return fmt.Sprintf("%s and %d more", strings.Join(codes, ", "), len(things)-few)
-		}
-		codes = append(codes, code(thing))
+		codes[i] = code(thing)
 	}
-	return strings.Join(codes, ", ")
+	return diag.Some(codes, 2)
 }
 
 // fenced returns a code block whose fence is longer than any that its lines hold.

@@ -26,7 +26,7 @@ func Summary(w io.Writer, d *diff.Result, objects bool) error {
 	for _, section := range d.Sections {
 		var own []string
 		if objects {
-			own = objectLines(section, namer(section))
+			own = objectLines(section)
 		}
 		own = slices.Concat(own, consequences(section), linesOf(objectDiagnostics(section)))
 		if section.Overlays != nil && own != nil {

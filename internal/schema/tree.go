@@ -104,9 +104,7 @@ func (t *Tree) set(present []GVK) (set *Set, warnings []diag.Diagnostic) {
 			continue
 		}
 		for _, o := range lazy.objects() {
-			if o.Is(kinds.CRD) && slices.ContainsFunc(present, func(gvk GVK) bool {
-				return gvk.GroupKind() == crd.Read(o).Kind
-			}) {
+			if o.Is(kinds.CRD) && definesAny(o, present) {
 				if err := found.addCRD(o); err != nil {
 					warnings = append(warnings, diag.Of(err).Pos.Warningf(diag.Schema, "%s; --schema auto skips this CRD",
 						diag.Of(err).Message))
@@ -118,4 +116,10 @@ func (t *Tree) set(present []GVK) (set *Set, warnings []diag.Diagnostic) {
 		delete(found.shapes, gvk) // what was asked for by name wins
 	}
 	return t.given.with(found).with(t.own), warnings
+}
+
+// definesAny reports whether a CRD defines the kind of one of gvks.
+func definesAny(o *manifest.Object, gvks []GVK) bool {
+	kind := crd.Read(o).Kind
+	return slices.ContainsFunc(gvks, func(gvk GVK) bool { return gvk.GroupKind() == kind })
 }

@@ -41,7 +41,7 @@ func (s *prescan) directory(dir string) error {
 	}
 	for _, name := range konfig.RecognizedKustomizationFileNames() {
 		data, err := s.fs.ReadFile(root.Join(name))
-		if err != nil || !withinLimits(data) {
+		if err != nil || kustomize.CheckLimits("", data) != nil {
 			continue
 		}
 		if file, err := kustfile.Parse(root.Join(name), s.names.Name(root.Join(name)), data); err == nil {
@@ -71,15 +71,10 @@ func (s *prescan) read(file *kustfile.File, target string) (name string, data []
 		return "", nil
 	}
 	data, err := s.fs.ReadFile(path)
-	if err != nil || !withinLimits(data) {
+	if err != nil || kustomize.CheckLimits("", data) != nil {
 		return "", nil
 	}
 	return s.names.Name(path), data
-}
-
-func withinLimits(data []byte) bool {
-	_, err := kustomize.CheckFile("", data)
-	return err == nil
 }
 
 // kustomization reads all that file names, and takes out of it the schemas that the tree now holds.

@@ -33,7 +33,10 @@ func (c listCheck) addWarnings() {
 	for _, k := range c.Inputs.Kustomizations() {
 		for _, patch := range mergePatches(k, c.Inputs.Reader(k)) {
 			lists := patch.Lists()
-			for _, gvk := range c.kindsPatched(patch, len(lists) > 0) {
+			if len(lists) == 0 {
+				continue
+			}
+			for _, gvk := range c.kindsPatched(patch) {
 				var outer manifest.Path // lists come outermost first, and one warning covers all inside
 				for _, list := range lists {
 					if why := c.whyReplaced(k, gvk, list); why != "" && (outer == nil || !outer.Covers(list.Path)) {
@@ -83,11 +86,8 @@ func (c listCheck) whyReplaced(k *kustfile.File, gvk schema.GVK, list schema.Pat
 }
 
 // kindsPatched returns the custom kinds that a patch applies to.
-func (c listCheck) kindsPatched(patch schema.Patch, wanted bool) (gvks []schema.GVK) {
-	if !wanted {
-		return nil
-	}
-	gvks = []schema.GVK{patch.GroupVersionKind()}
+func (c listCheck) kindsPatched(patch schema.Patch) []schema.GVK {
+	gvks := []schema.GVK{patch.GroupVersionKind()}
 	if patch.Target != nil {
 		selector := *patch.Target
 		if selector.Kind != "" { // the name that it gives may since have changed
