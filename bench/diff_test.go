@@ -20,16 +20,15 @@ type deployed struct {
 }
 
 // deployFleet builds 200 apps of five objects, and creates as many renamed copies of the result as asked for.
-// The engine's time is quadratic in the size of a build, so all but one of the diffs are timed on its output.
+// All but one of the diffs are timed on that output, so that they measure the diff and not the build.
 func deployFleet(b *testing.B, server *testenv.Server, copies int) deployed {
 	b.Helper()
 	dir := b.TempDir()
 	d := deployed{
 		namespace: fmt.Sprint("fleet-", copies), kubectlPath: testenv.Tool(b, "kubectl"),
-		kubeconfig: filepath.Join(dir, "kubeconfig"), overlay: filepath.Join(dir, "overlays", "env0"),
+		kubeconfig: filepath.Join(dir, "kubeconfig"), overlay: newFleet(b, smallFleet).writeEnvironment(0),
 		flag: "-f", file: filepath.Join(dir, "fleet.yaml"),
 	}
-	command{args: []string{testenv.Corpus(b, "../tools/fleet"), dir, "200", "1"}}.run(b)
 	built, err := exec.Command(kmt().args[0], "build", d.overlay).Output()
 	if err != nil {
 		b.Fatal(err)
@@ -104,6 +103,7 @@ func BenchmarkDiff(b *testing.B) {
 		edited := fleet.edited(b, changeATenth)
 		compare(b, 1, edited.kmt("diff").finding(), edited.kubectl("diff").finding())
 	})
+	// Target: 60 times as fast.
 	b.Run("unchanged-with-the-build", func(b *testing.B) {
 		overlay := fleet
 		overlay.kubeconfig, overlay.flag, overlay.file = filepath.Join(b.TempDir(), "kubeconfig"), "-k", fleet.overlay

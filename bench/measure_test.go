@@ -53,16 +53,33 @@ func median(costs []cost) cost {
 	return costs[len(costs)/2]
 }
 
+// byTurns runs the commands by turns, and returns the median cost of each.
+func byTurns(b *testing.B, rounds int, commands ...command) []cost {
+	b.Helper()
+	runs := make([][]cost, len(commands))
+	for range rounds {
+		for i, c := range commands {
+			runs[i] = append(runs[i], c.run(b))
+		}
+	}
+	medians := make([]cost, len(commands))
+	for i, costs := range runs {
+		medians[i] = median(costs)
+	}
+	return medians
+}
+
 // compare runs both commands by turns, and reports their median times and how many times faster ours is.
 func compare(b *testing.B, rounds int, ours, peer command) {
 	b.Helper()
-	var our, their []cost
-	for range rounds {
-		our, their = append(our, ours.run(b)), append(their, peer.run(b))
-	}
+	costs := byTurns(b, rounds, ours, peer)
+	report(b, costs[0], costs[1])
+}
+
+func report(b *testing.B, ours, peer cost) {
 	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(median(our).time.Seconds(), "kmt-s")
-	b.ReportMetric(float64(median(our).memory>>20), "kmt-MiB")
-	b.ReportMetric(median(their).time.Seconds(), "peer-s")
-	b.ReportMetric(float64(median(their).time)/float64(median(our).time), "times-faster")
+	b.ReportMetric(ours.time.Seconds(), "kmt-s")
+	b.ReportMetric(float64(ours.memory>>20), "kmt-MiB")
+	b.ReportMetric(peer.time.Seconds(), "peer-s")
+	b.ReportMetric(float64(peer.time)/float64(ours.time), "times-faster")
 }

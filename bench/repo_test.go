@@ -30,7 +30,7 @@ func kustomizeEach(b *testing.B, trees ...string) command {
 		append([]string{testenv.Tool(b, "kustomize"), file}, trees...)...)
 }
 
-// Target: 4 times as fast.
+// Target: 7 times as fast.
 func BenchmarkBuildAll(b *testing.B) {
 	catalog := testenv.Corpus(b, "corpus/gitops-catalog")
 	compare(b, 7, kmt("build", "--all", catalog), kustomizeEach(b, catalog))
@@ -53,10 +53,10 @@ func compareBuild(b *testing.B, rounds int, path string) {
 	compare(b, rounds, kmt("build", dir), command{args: []string{testenv.Tool(b, "kustomize"), "build", dir}})
 }
 
-// Target: 1.3 times as fast.
+// Target: 5 times as fast.
 func BenchmarkBuildLarge(b *testing.B) { compareBuild(b, 5, "kubeflow-v1.10.2/example") }
 
-// Target: no worse than 0.8 times as fast. Most of so small a build is starting up.
+// Target: 1.2 times as fast. Most of so small a build is starting up.
 func BenchmarkBuildSmall(b *testing.B) { compareBuild(b, 101, "podinfo/deploy/overlays/production") }
 
 // Target: about the same memory for four times as many overlays. Each prints 256 kB, so keeping them all would show.
