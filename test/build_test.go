@@ -14,7 +14,7 @@ func TestBuildPrintsWhatKustomizePrints(t *testing.T) {
 		name, _ := filepath.Rel(corpus, dir)
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			got, want := run(t, "", kmtPath, "build", dir), run(t, "", kustomize, "build", dir)
+			got, want := run(t, "", kmtPath, "build", "--engine", "pipeline", dir), run(t, "", kustomize, "build", dir)
 			if want.code != 0 || got.code != 0 || got.stdout != want.stdout {
 				t.Errorf("kmt printed %d bytes and kustomize %d\n%s%s", len(got.stdout), len(want.stdout), got.stderr, want.stderr)
 			}

@@ -17,15 +17,16 @@ import (
 
 // layers is the flow of docs/architecture.md. A package may import only those of earlier lines.
 var layers = []string{
-	"children diag escape memo parallel suggest testenv",
+	"children diag escape memo parallel suggest testenv testenv/randomtree",
 	"manifest",
-	"atomicfile crd git kinds mask",
+	"atomicfile crd git history kinds kustomize/codec mask",
 	"cluster kustfile order realname validate",
+	"kustomize/pipeline",
 	"diff kustomize predict/stored repo schema",
 	"kustomize/diagnose kustomize/withschema predict source",
 	"target",
 	"input provenance render review",
-	"check compare",
+	"check compare why",
 	"report",
 	"cli",
 }
@@ -38,7 +39,7 @@ var reserved = map[string]string{
 	"k8s.io/client-go/util/workqueue":     "parallel",
 	"k8s.io/client-go/rest":               "cluster testenv",
 	"sigs.k8s.io/kustomize/api/krusty":    "kustomize cli", // cli for the values of --reorder
-	"sigs.k8s.io/kustomize/kyaml/openapi": "kustomize",
+	"sigs.k8s.io/kustomize/kyaml/openapi": "kustomize kustomize/pipeline",
 	"os.Stdin":                            "cli",
 	"os.Stdout":                           "cli",
 	"os.Stderr":                           "cli kustomize testenv", // see kustomize/process.go

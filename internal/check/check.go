@@ -63,9 +63,9 @@ func Run(ctx context.Context, inputs Inputs, opts Options) (*Report, error) {
 		in, err := parallel.Try(func() (*checkedInput, error) { return c.checkFiles(ctx, inputs.Loader, sources), nil })
 		c.add(sources[0].String(), in, err)
 	}
-	tracer := provenance.NewTracer(kustomize.NewBuilder(len(inputs.Targets)))
+	builder := kustomize.NewBuilder(len(inputs.Targets))
 	err := target.Each(ctx, inputs.Targets, opts.Progress, func(t target.Target) (*checkedInput, error) {
-		trace, err := tracer.Trace(ctx, t)
+		trace, err := provenance.Render(ctx, builder, t)
 		if err != nil {
 			return nil, err
 		}
@@ -113,8 +113,11 @@ func (c *checker) add(name string, in *checkedInput, err error) {
 	if in != nil {
 		c.inputs = append(c.inputs, in)
 		// The rule list-replaced shows what such a patch has really lost, if anything.
-		c.Log.Add(slices.DeleteFunc(in.Warnings, func(d diag.Diagnostic) bool { return d.Code == diag.ListReplaced })...)
-		in.Trace = &provenance.Trace{Files: in.Files} // the rest would keep every object in memory
+		c.Log.Add(slices.DeleteFunc(in.Warnings, func(d diag.Diagnostic) bool {
+			return d.Code == diag.ListReplaced && in.Fallback == ""
+		})...)
+		// The rest would keep every object in memory.
+		in.Trace = &provenance.Trace{Files: in.Files, Fallback: in.Fallback}
 	}
 }
 

@@ -11,7 +11,7 @@ import (
 // leftoverDirectives finds instructions to a merge that have ended up in the object.
 func leftoverDirectives(o *checkedObject) {
 	for _, at := range o.directives() {
-		if o.Kustomizations == nil {
+		if o.in.overlay == "" {
 			o.report(at, "this is a patch, not a whole object; check the overlay that applies it")
 		} else {
 			o.report(at, "kustomize copied this directive into the output and did not act on it; "+

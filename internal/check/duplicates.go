@@ -4,6 +4,7 @@ import (
 	yaml "go.yaml.in/yaml/v3"
 
 	"kmt/internal/diag"
+	"kmt/internal/history"
 	"kmt/internal/manifest"
 	"kmt/internal/provenance"
 )
@@ -11,17 +12,21 @@ import (
 // duplicateFields finds keys written twice, of which kubectl and kustomize silently keep one.
 // It skips the resources of a build, in which kustomize itself refuses such a key.
 func duplicateFields(in *checkedInput) {
-	done := map[*provenance.Layer]bool{}
-	for _, o := range in.objects {
-		for _, layer := range o.Layers {
-			if (layer.Kind >= provenance.MergePatch || in.overlay == "") && !done[layer] {
-				done[layer] = true
-				duplicateKeys(o.add, layer.Pos, layer.Node(), nil)
+	kinds := []history.Kind{history.MergePatch, history.JSONPatch}
+	if in.overlay == "" {
+		kinds = []history.Kind{history.Resource}
+	}
+	done := map[*provenance.Text]bool{}
+	for i := 0; i < len(in.objects) && in.Fallback == ""; i++ {
+		for _, text := range in.objects[i].Texts(kinds...) {
+			if !done[text] {
+				done[text] = true
+				duplicateKeys(in.objects[i].add, text.Pos, text.Root, nil)
 			}
 		}
 	}
 	for _, k := range in.Kustomizations {
-		duplicateKeys(in.add, k.Chunk.PosOf, k.Chunk.Node(), nil)
+		duplicateKeys(in.add, k.Chunk.PosOf, k.Root(), nil)
 	}
 }
 

@@ -2,16 +2,12 @@ package check
 
 import (
 	"bytes"
-	"path/filepath"
 	"slices"
 	"strings"
 
-	yaml "go.yaml.in/yaml/v3"
 	sigsyaml "sigs.k8s.io/yaml"
 
-	"kmt/internal/diag"
 	"kmt/internal/kinds"
-	"kmt/internal/kustfile"
 	"kmt/internal/manifest"
 	"kmt/internal/provenance"
 )
@@ -28,11 +24,16 @@ func escapedStrings(o *checkedObject) {
 			continue
 		}
 		path := manifest.Keys("data", key)
-		if pos, entry, ok := o.embeddedAt(path); ok {
+		written := slices.DeleteFunc(o.History(path), func(c provenance.Change) bool { return !c.IsLiteral })
+		if len(written) == 0 {
+			continue
+		}
+		last := written[len(written)-1]
+		if pos, found := o.FirstLine(last); found {
 			pos.Line += i
 			f := finding(pos, path, "%s makes the build print the whole file as one escaped string; remove it",
 				likelyCause(lines[i]))
-			f.silenced = o.in.isSilenced(entry)
+			f.silenced = o.in.isSilenced(last.Pos())
 			o.add(f)
 		}
 	}
@@ -56,24 +57,4 @@ func likelyCause(line string) string {
 		return "a tab in this line"
 	}
 	return "an emoji or control character in this line"
-}
-
-// embeddedAt returns the first line of the text at path, and the line of its entry, if it was written as a
-// file or a block.
-func (o *checkedObject) embeddedAt(path manifest.Path) (text, entry diag.Position, ok bool) {
-	for _, layer := range slices.Backward(o.Layers) {
-		at, value := o.Find(layer, path)
-		if at == nil {
-			continue
-		}
-		if layer.Kind != provenance.Generator {
-			text = layer.Pos(value)
-			text.Line++
-			return text, layer.Pos(at), value.Style&yaml.LiteralStyle != 0
-		}
-		file := filepath.Join(filepath.Dir(layer.In.Name), kustfile.SourcePath(at.Value))
-		_, ok = o.in.Files[file]
-		return diag.Position{File: file, Line: 1}, layer.Pos(at), ok
-	}
-	return text, entry, false
 }

@@ -2,11 +2,10 @@ package check
 
 import (
 	"fmt"
-	"strings"
 
+	"kmt/internal/history"
 	"kmt/internal/kinds"
 	"kmt/internal/manifest"
-	"kmt/internal/provenance"
 	"kmt/internal/realname"
 )
 
@@ -15,13 +14,10 @@ func missedHashes(in *checkedInput) {
 	built, generated := map[manifest.ID]bool{}, map[manifest.ID][]*checkedObject{}
 	for _, o := range in.objects {
 		built[o.ID()] = true
-		if origin := o.Origin(); origin != nil && origin.Kind == provenance.Generator {
-			name := manifest.Scalar(origin.Node(), "name")
-			if stem, hashed := realname.Stem(o.GetName()); hashed && strings.Contains(stem, name) {
-				for _, name := range []string{name, stem} {
-					key := manifest.ID{Kind: o.GetKind(), Name: name}
-					generated[key] = append(generated[key], o)
-				}
+		if stem, hashed := realname.Stem(o.GetName()); hashed && o.Texts(history.Generator) != nil {
+			for _, name := range []string{o.Names()[0], stem} {
+				key := manifest.ID{Kind: o.GetKind(), Name: name}
+				generated[key] = append(generated[key], o)
 			}
 		}
 	}
@@ -50,7 +46,8 @@ func missedHashes(in *checkedInput) {
 }
 
 func whyMissed(o *checkedObject, namespace string, target *checkedObject) string {
-	generator := target.Origin().Pos(target.Origin().Node())
+	first := target.Texts(history.Generator)[0]
+	generator := first.Pos(first.Root)
 	switch {
 	case namespace != target.GetNamespace():
 		return fmt.Sprintf("the generator at %s is in %s, and this object in %s; give both the same", generator,

@@ -45,10 +45,9 @@ func replacedLists(o *checkedObject) {
 // lostMerges finds lists of a built-in kind that were replaced because an openapi field displaced kustomize's
 // own schema.
 func lostMerges(o *checkedObject) {
-	i := slices.IndexFunc(o.Kustomizations, func(k *provenance.Kustomization) bool { return k.OpenAPI["path"] != "" })
-	if i >= 0 && o.builtin {
+	if o.in.withSchema != nil && o.builtin {
 		why := fmt.Sprintf("the openapi field at %s replaces the built-in schema; give it the output of kmt schema merge",
-			o.Kustomizations[i].Pos(manifest.Keys("openapi")))
+			o.in.withSchema.Pos(manifest.Keys("openapi")))
 		o.reportLosses(why, func(m provenance.Merge) string { return mergeKey(o, "", m.Path) })
 	}
 }

@@ -3,10 +3,12 @@ package check
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"kmt/internal/diag"
+	"kmt/internal/kustfile"
 	"kmt/internal/manifest"
 	"kmt/internal/mask"
 	"kmt/internal/memo"
@@ -20,6 +22,8 @@ type checkedInput struct {
 	overlay   string // "" for plain files
 	kubeMinor int
 	objects   []*checkedObject
+	// withSchema is the first kustomization to name a schema, or nil.
+	withSchema *kustfile.File
 	// waiting are the custom resources whose CRD may be in another input.
 	waiting     []*checkedObject
 	definitions definitions
@@ -50,6 +54,11 @@ type checkedObject struct {
 // check runs the rules on an input, but for the objects that have to wait.
 func (c *checker) check(overlay string, trace *provenance.Trace) *checkedInput {
 	in := &checkedInput{Trace: trace, overlay: overlay, kubeMinor: c.KubeMinor}
+	for _, k := range slices.Backward(trace.Kustomizations) {
+		if k.OpenAPI["path"] != "" {
+			in.withSchema = k
+		}
+	}
 	var plain []*manifest.Object
 	for _, o := range trace.Objects {
 		in.objects, plain = append(in.objects, &checkedObject{Object: o, in: in}), append(plain, o.Object)
@@ -65,13 +74,15 @@ func (c *checker) check(overlay string, trace *provenance.Trace) *checkedInput {
 	}
 	for i := range rules {
 		in.rule = &rules[i]
-		if in.rule.input != nil {
+		if in.rule.input != nil && in.allows(in.rule) {
 			in.rule.input(in)
 		}
 	}
 	in.objects = nil
 	return in
 }
+
+func (in *checkedInput) allows(r *rule) bool { return !r.needsHistory || in.Fallback == "" }
 
 // validate checks the object against its schema, and reports whether there is one. d may be nil.
 func (o *checkedObject) validate(d *definition) bool {
@@ -112,7 +123,7 @@ func (o *checkedObject) useDefinition(d *definition) {
 func (o *checkedObject) runRules() {
 	for i := range rules {
 		o.in.rule = &rules[i]
-		if o.in.rule.object != nil {
+		if o.in.rule.object != nil && o.in.allows(o.in.rule) {
 			o.in.rule.object(o)
 		}
 	}
@@ -148,7 +159,7 @@ func (o *checkedObject) report(path manifest.Path, format string, args ...any) {
 	o.reportFrom(o.Locate(path), path, fmt.Sprintf(format, args...))
 }
 
-func (o *checkedObject) reportFrom(from provenance.Source, path manifest.Path, message string) {
+func (o *checkedObject) reportFrom(from provenance.Blame, path manifest.Path, message string) {
 	f := finding(from.Pos, path, "%s", message)
 	f.Approximate, f.shared = from.Approximate, from.Shared
 	o.add(f)

@@ -51,10 +51,17 @@ func outcomeOf(m provenance.Merge, port *yaml.Node, inPatch bool) string {
 		for j := 0; j < len(port.Content); j += 2 {
 			field, value := port.Content[j].Value, port.Content[j+1]
 			if built := manifest.Get[any](namesakes[i], field); field != "protocol" && field != "<<" && value.Tag != "!!null" &&
-				(built == nil || !provenance.Agrees(value, built)) {
+				(built == nil || !isWrittenAs(built, value)) {
 				return fmt.Sprintf("the patch to port %s was ignored", number)
 			}
 		}
 	}
 	return ""
+}
+
+// isWrittenAs compares only scalars.
+func isWrittenAs(built any, node *yaml.Node) bool {
+	var written any
+	return node.Kind != yaml.ScalarNode || node.Value == fmt.Sprint(built) ||
+		node.Decode(&written) == nil && fmt.Sprint(written) == fmt.Sprint(built)
 }

@@ -55,7 +55,7 @@ func writes(m provenance.Merge, first, second string) bool {
 func moverOf(m provenance.Merge, name string) diag.Position {
 	for _, v := range slices.Backward(m.Versions) {
 		if i := indexOf(v, name); i >= 0 {
-			return v.Layer.Pos(v.Items[i])
+			return v.Text.Pos(v.Items[i])
 		}
 	}
 	return m.Patch().Pos

@@ -67,11 +67,21 @@ type Report struct {
 	Warnings []diag.Diagnostic
 	// Skipped are the changed files, or the parts of a directory, that were not read.
 	Skipped []diag.Skipped
+	// Untraced are the builds that have no history.
+	Untraced []Untraced
 	// Checked counts the objects that had a schema, and Unchecked those that had none, by kind.
 	Checked   int
 	Unchecked map[schema.GroupKind]int
 	Overlays  int
 	Silenced  int
+}
+
+// An Untraced is a build that krusty did, and the rules that were skipped for that.
+type Untraced struct {
+	Overlay string `json:"overlay"`
+	// Reason can follow "because of".
+	Reason string   `json:"reason"`
+	Rules  []string `json:"skippedRules"`
 }
 
 // A Failure is an input that could not be checked.
@@ -88,6 +98,9 @@ func (c *checker) report() *Report {
 		report.Checked += in.checked
 		if in.overlay != "" {
 			report.Overlays++
+		}
+		if in.Fallback != "" {
+			report.Untraced = append(report.Untraced, Untraced{in.overlay, in.Fallback, historyRules()})
 		}
 		for _, kind := range in.unchecked {
 			report.Unchecked[kind]++

@@ -15,6 +15,8 @@ type rule struct {
 	// severalPerField is set if two messages about one field are two problems.
 	// For other rules they are one problem, seen in two overlays.
 	severalPerField bool
+	// needsHistory skips the rule on a build that krusty did.
+	needsHistory bool
 }
 
 // rules is in the order of the manual.
@@ -31,23 +33,33 @@ var rules = []rule{
 	{code: "unknown-kind", severity: diag.Error, object: unknownKind},
 	{code: "removed-api", severity: diag.Error, object: removedAPI},
 	{code: "deprecated-api", severity: diag.Warning, object: deprecatedAPI},
-	{code: "patch-no-match", severity: diag.Error, input: unmatchedPatches},
-	{code: "image-no-match", severity: diag.Error, input: unmatchedImages},
-	{code: "missed-hash", severity: diag.Error, input: missedHashes},
-	{code: diag.ListReplaced, severity: diag.Error, object: replacedLists},
-	{code: "merge-lost", severity: diag.Error, object: lostMerges},
+	{code: "patch-no-match", severity: diag.Error, input: unmatchedPatches, needsHistory: true},
+	{code: "image-no-match", severity: diag.Error, input: unmatchedImages, needsHistory: true},
+	{code: "missed-hash", severity: diag.Error, input: missedHashes, needsHistory: true},
+	{code: diag.ListReplaced, severity: diag.Error, object: replacedLists, needsHistory: true},
+	{code: "merge-lost", severity: diag.Error, object: lostMerges, needsHistory: true},
 	{code: "leftover-directive", severity: diag.Error, object: leftoverDirectives},
-	{code: "cluster-scoped", severity: diag.Error, object: misplacedNamespace, severalPerField: true},
-	{code: "port-lost", severity: diag.Error, object: lostPorts, severalPerField: true},
-	{code: "reordered", severity: diag.Warning, object: reorderedLists},
+	{code: "cluster-scoped", severity: diag.Error, object: misplacedNamespace, needsHistory: true, severalPerField: true},
+	{code: "port-lost", severity: diag.Error, object: lostPorts, needsHistory: true, severalPerField: true},
+	{code: "reordered", severity: diag.Warning, object: reorderedLists, needsHistory: true},
 	{code: "unlisted-file", severity: diag.Warning, input: unlistedFiles},
-	{code: "escaped-string", severity: diag.Warning, object: escapedStrings},
+	{code: "escaped-string", severity: diag.Warning, object: escapedStrings, needsHistory: true},
 }
 
 // Rules returns the names of the rules.
 func Rules() (names []string) {
 	for _, r := range rules {
 		names = append(names, string(r.code))
+	}
+	return names
+}
+
+// historyRules returns the names of the rules that need the history of a build.
+func historyRules() (names []string) {
+	for _, r := range rules {
+		if r.needsHistory {
+			names = append(names, string(r.code))
+		}
 	}
 	return names
 }

@@ -27,7 +27,7 @@ func serverWouldRefuse(o *checkedObject) {
 		// Of two fields that conflict, the one that was set later is to blame.
 		from := o.Locate(fault.Path)
 		if fault.ConflictsWith != nil && !from.Approximate {
-			if other := o.Locate(fault.ConflictsWith); other.LayerIndex > from.LayerIndex {
+			if other := o.Locate(fault.ConflictsWith); other.Layer > from.Layer {
 				from = other
 			}
 		}

@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"sigs.k8s.io/kustomize/api/types"
 
-	"kmt/internal/manifest"
 	"kmt/internal/provenance"
 	"kmt/internal/suggest"
 )
@@ -18,23 +18,24 @@ func unmatchedPatches(in *checkedInput) {
 		if e.Target != nil {
 			in.reportUnmatched(e, func() string {
 				return fmt.Sprintf("the target {%s} matches nothing, so the patch is ignored%s", describe(e.Target),
-					targetHint(e, in.Trace))
+					targetHint(e))
 			})
 		}
 	}
 }
 
 func unmatchedImages(in *checkedInput) {
+	images := sync.OnceValue(in.Images)
 	for _, e := range in.Matches {
 		if e.Image != nil {
 			in.reportUnmatched(e, func() string {
-				return fmt.Sprintf("no container has the image %q%s", e.Image.Name, imageHint(e.Image.Name, in.Images()))
+				return fmt.Sprintf("no container has the image %q%s", e.Image.Name, imageHint(e.Image.Name, images()))
 			})
 		}
 	}
 }
 
-func (in *checkedInput) reportUnmatched(e provenance.MatchEntry, message func() string) {
+func (in *checkedInput) reportUnmatched(e provenance.Match, message func() string) {
 	pos := e.In.Pos(e.Field)
 	if e.Matched {
 		in.matched = append(in.matched, cause{code: in.rule.code, pos: pos, path: e.Field.String()})
@@ -62,27 +63,24 @@ func describe(target *types.Selector) string {
 	return strings.Join(parts, ", ")
 }
 
-func targetHint(e provenance.MatchEntry, trace *provenance.Trace) string {
+func targetHint(e provenance.Match) string {
 	target := e.Target
 	var names []string
-	for _, o := range trace.Objects {
-		if target.Kind != "" && o.GetKind() != target.Kind || o.Origin() == nil || !e.In.Reaches(o.Origin().In) {
+	for _, id := range e.Objects {
+		if target.Kind != "" && id.Kind != target.Kind {
 			continue
 		}
-		_, metadata := manifest.MergedEntry(o.Origin().Node(), "metadata")
-		name := manifest.Scalar(metadata, "name") + manifest.Scalar(o.Origin().Node(), "name")
-		names = append(names, name)
-		switch version := o.GetAPIVersion(); {
-		case name != target.Name && e.In.NamePrefix+name+e.In.NameSuffix == target.Name:
-			return fmt.Sprintf("; patches run before namePrefix and nameSuffix, so use the name %q", name)
-		case name != target.Name:
-		case target.Group != "" && target.Group != o.GroupVersionKind().Group, target.Version != "" &&
-			target.Version != o.GroupVersionKind().Version:
-			return fmt.Sprintf("; the apiVersion of %s/%s is %s", o.GetKind(), name, version)
+		names = append(names, id.Name)
+		switch {
+		case id.Name != target.Name && e.In.NamePrefix+id.Name+e.In.NameSuffix == target.Name:
+			return fmt.Sprintf("; patches run before namePrefix and nameSuffix, so use the name %q", id.Name)
+		case id.Name != target.Name:
+		case cmp.Or(target.Group, id.Group) != id.Group, cmp.Or(target.Version, id.Version) != id.Version:
+			return fmt.Sprintf("; the apiVersion of %s/%s is %s", id.Kind, id.Name, id.ApiVersion())
 		case target.Namespace != "" && target.Namespace == e.In.Namespace:
 			return "; patches run before the namespace is set, so leave it out of the target"
-		case target.Namespace != "" && target.Namespace != o.GetNamespace():
-			return fmt.Sprintf("; %s/%s is in %s", o.GetKind(), name, inWords(o.GetNamespace()))
+		case target.Namespace != "" && target.Namespace != id.Namespace:
+			return fmt.Sprintf("; %s/%s is in %s", id.Kind, id.Name, inWords(id.Namespace))
 		}
 	}
 	return cmp.Or(suggest.Hint(target.Name, names), "; correct the target, or remove the entry")

@@ -31,6 +31,10 @@ func (f *buildFlags) add(cmd *cobra.Command) {
 	choiceFlag(cmd, &f.restrictor, "load-restrictor", "", "whether a kustomization may read files outside its directory",
 		types.LoadRestrictionsRootOnly.String(), types.LoadRestrictionsNone.String())
 
+	o.Engine = kustomize.Auto
+	choiceFlag(cmd, &o.Engine, "engine", "", "what builds: auto leaves to kustomize's krusty what kmt's pipeline cannot",
+		kustomize.Auto, kustomize.Pipeline, kustomize.Krusty)
+
 	flags.BoolVar(&o.Helm.Enabled, "enable-helm", false, "inflate helmCharts, which runs helm")
 	flags.StringVar(&o.Helm.Command, "helm-command", "helm", "the helm program")
 	flags.StringArrayVar(&o.Helm.ApiVersions, "helm-api-versions", nil,

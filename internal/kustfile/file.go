@@ -23,6 +23,7 @@ type File struct {
 	types.Kustomization
 	Path, Name string // absolute, and for messages
 	Chunk      manifest.Chunk
+	IsRoot     bool // tells a hook that the build starts here
 	root       func() *yaml.Node
 }
 
@@ -79,6 +80,9 @@ func (f *File) Resolve(target string) string {
 	linked, _ := filepath.EvalSymlinks(f.Join(target))
 	return cmp.Or(linked, f.Join(target))
 }
+
+// Root returns the file's YAML, which knows its lines.
+func (f *File) Root() *yaml.Node { return f.root() }
 
 // Pos returns the line of the field at path, or of as much of the path as is written.
 func (f *File) Pos(path manifest.Path) diag.Position {

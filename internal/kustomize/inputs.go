@@ -17,6 +17,8 @@ type Namer struct{ workingDir, copiedTo string }
 // A clone's directory has another name each time, and is gone by the time that a message is read.
 var cloneDir = regexp.MustCompile(`[^\s']*kustomize-\d+[/\\]`)
 
+const remoteDir = "<remote>/"
+
 // Name returns the name of a file for messages.
 func (n Namer) Name(path string) string {
 	if rest, copied := strings.CutPrefix(path, n.copiedTo); copied && n.copiedTo != "" {
@@ -34,7 +36,7 @@ func (n Namer) Clean(text string) string {
 	if !strings.Contains(text, "kustomize-") {
 		return text
 	}
-	return cloneDir.ReplaceAllString(text, "<remote>/")
+	return cloneDir.ReplaceAllString(text, remoteDir)
 }
 
 // An Input is a file that a build read.
@@ -44,6 +46,9 @@ type Input struct {
 	// Kustomization is set for a kustomization file that parses. Hooks' edits do not show in it.
 	Kustomization *kustfile.File
 }
+
+// IsRemote reports whether the file is in a clone.
+func (in Input) IsRemote() bool { return strings.HasPrefix(in.Name, remoteDir) }
 
 // Documents returns the file's YAML documents.
 func (in Input) Documents() []manifest.Chunk {
@@ -62,13 +67,31 @@ func (all Inputs) Find(path string) Input {
 	return Input{}
 }
 
+// An Index has inputs by their absolute paths.
+type Index map[string]Input
+
+// Index serves those who look for many inputs.
+func (all Inputs) Index() Index {
+	index := make(Index, len(all))
+	for _, in := range slices.Backward(all) {
+		index[in.Path] = in
+	}
+	return index
+}
+
+// Named returns the file that an entry of k names.
+func (index Index) Named(k *kustfile.File, target string) (in Input, found bool) {
+	in, found = index[k.Join(target)]
+	if !found {
+		in, found = index[k.Resolve(target)]
+	}
+	return in, found
+}
+
 // Reader reads the files that k names.
-func (all Inputs) Reader(k *kustfile.File) kustfile.Reader {
+func (index Index) Reader(k *kustfile.File) kustfile.Reader {
 	return func(target string) (string, []byte) {
-		in := all.Find(k.Join(target))
-		if in.Path == "" {
-			in = all.Find(k.Resolve(target))
-		}
+		in, _ := index.Named(k, target)
 		return in.Name, in.Data
 	}
 }

@@ -22,14 +22,29 @@ var globalSchema struct {
 // preloading the builtin would change the result of a build with an openapi field.
 func ownSchema(extra []byte) (unlock func(), err error) {
 	globalSchema.Lock()
-	if extra == nil {
-		openapi.ResetOpenAPI()
-	} else if err := load(extra); err != nil {
+	if err := freshSchema(extra); err != nil {
 		globalSchema.Unlock()
 		return nil, err
 	}
-	globalSchema.loaded = false
 	return globalSchema.Unlock, nil
+}
+
+func freshSchema(extra []byte) (err error) {
+	if extra == nil {
+		openapi.ResetOpenAPI()
+	} else {
+		err = load(extra)
+	}
+	globalSchema.loaded = false
+	return err
+}
+
+// resetSchema undoes what an attempt at a build has done to the schema.
+func (e Engine) resetSchema() error {
+	if !e.alone {
+		return nil
+	}
+	return freshSchema(e.extra)
 }
 
 // shareSchema lets builds that have no openapi field, and the same extra, run side by side.

@@ -20,6 +20,9 @@ type Options struct {
 	Plugins        bool
 	Functions      types.FnPluginLoadingOptions
 
+	Engine EngineChoice
+	// History records each step that changed an object.
+	History bool
 	// Split also lays the result out a file to an object, as kustomize build -o DIRECTORY does.
 	Split bool
 	// FS replaces the disk. Helm and plugins bypass it.
@@ -29,6 +32,16 @@ type Options struct {
 	// Hooks see each kustomization before the engine does, in order.
 	Hooks []Hook
 }
+
+// An EngineChoice is a value of --engine.
+type EngineChoice string
+
+// Auto, as the zero value does, leaves to krusty what the pipeline cannot build. Pipeline makes that an error.
+const (
+	Auto     EngineChoice = "auto"
+	Pipeline EngineChoice = "pipeline"
+	Krusty   EngineChoice = "krusty"
+)
 
 // A Hook may refuse a kustomization or edit it in memory. It can add files beside it
 // with serve. A build may start over, so a hook can see one kustomization again.

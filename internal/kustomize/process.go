@@ -12,29 +12,52 @@ import (
 	"sync"
 	"time"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"kmt/internal/diag"
 	"kmt/internal/escape"
 	"kmt/internal/kustfile"
+	"kmt/internal/kustomize/pipeline"
 	"kmt/internal/manifest"
 )
 
-// krusty warns through Go's standard logger and through os.Stderr, and takes no writer.
+// kustomize's filters warn through Go's standard logger, and krusty through os.Stderr too. Neither takes a writer.
 // This file is the one place where kmt reassigns either, and it does so only while a build runs.
 var process struct {
 	sync.Mutex
-	builds  []*view
-	restore func()
+	builds         []*view
+	logger, stderr redirection
 	// The logger does not say which build is writing, so the builds that are known to log take turns.
 	turn   sync.Mutex
 	holder *view
 }
 
-// capture takes over the logger and os.Stderr until the function that it returns is called.
-func (v *view) capture() (release func()) {
+// A redirection lasts for as long as any build needs it.
+type redirection struct {
+	users   int
+	restore func()
+}
+
+func (r *redirection) use(redirect func() (restore func())) (release func()) {
+	r.users++
+	if r.users == 1 {
+		r.restore = redirect()
+	}
+	return func() {
+		r.users--
+		if r.users == 0 {
+			r.restore()
+		}
+	}
+}
+
+// capture takes over the logger, and for krusty os.Stderr, until the function that it returns is called.
+func (v *view) capture(isKrusty bool) (release func()) {
 	process.Lock()
 	defer process.Unlock()
-	if len(process.builds) == 0 {
-		process.restore = redirect()
+	releaseLogger, releaseStderr := process.logger.use(redirectLogger), func() {}
+	if isKrusty {
+		releaseStderr = process.stderr.use(redirectStderr)
 	}
 	process.builds = append(process.builds, v)
 	return func() {
@@ -45,9 +68,8 @@ func (v *view) capture() (release func()) {
 			process.turn.Unlock()
 		}
 		process.builds = slices.DeleteFunc(process.builds, func(other *view) bool { return other == v })
-		if len(process.builds) == 0 {
-			process.restore()
-		}
+		releaseStderr()
+		releaseLogger()
 		for _, warning := range v.logged {
 			v.Warnings = append(v.Warnings, v.perVar(warning)...)
 		}
@@ -58,11 +80,11 @@ func (v *view) capture() (release func()) {
 //
 //nolint:staticcheck // kustomize still reads vars
 func (v *view) perVar(warning diag.Diagnostic) (warnings []diag.Diagnostic) {
-	list, isList := strings.CutPrefix(warning.Message, "well-defined vars that were never replaced: ")
-	names := strings.Split(list, ",")
+	list, isList := strings.CutPrefix(warning.Message, pipeline.UnusedVars)
+	names := sets.New(strings.Split(list, ",")...)
 	for _, k := range v.Inputs.Kustomizations() {
 		for i, variable := range k.Vars {
-			if isList && slices.Contains(names, variable.Name) {
+			if isList && names.Has(variable.Name) {
 				pos := k.Pos(manifest.Keys("vars").Item(i, nil))
 				warnings = append(warnings, pos.Warningf(warning.Code, "var %s is defined but never used", variable.Name))
 			}
@@ -74,11 +96,19 @@ func (v *view) perVar(warning diag.Diagnostic) (warnings []diag.Diagnostic) {
 	return warnings
 }
 
-// redirect drops the engine's deprecation warnings, which name no file, and passes on what plugins write.
-func redirect() (restore func()) {
-	stderr, logger, flags := os.Stderr, log.Writer(), log.Flags()
+func redirectLogger() (restore func()) {
+	writer, flags := log.Writer(), log.Flags()
 	log.SetFlags(0)
 	log.SetOutput(engineLog{})
+	return func() {
+		log.SetFlags(flags)
+		log.SetOutput(writer)
+	}
+}
+
+// redirectStderr drops krusty's deprecation warnings, which name no file, and passes on what plugins write.
+func redirectStderr() (restore func()) {
+	stderr := os.Stderr
 	reader, writer, err := os.Pipe()
 	var relay sync.WaitGroup
 	if err == nil {
@@ -99,8 +129,6 @@ func redirect() (restore func()) {
 	}
 	return func() {
 		os.Stderr = stderr
-		log.SetFlags(flags)
-		log.SetOutput(logger)
 		writer.Close()
 		_ = reader.SetReadDeadline(time.Now().Add(time.Second)) // a plugin may have left a daemon with the pipe
 		relay.Wait()
@@ -131,6 +159,13 @@ func (v *view) expectLog(file *kustfile.File) {
 	process.Lock()
 	defer process.Unlock()
 	process.holder, v.logPos = v, pos
+}
+
+// warn takes from the pipeline what krusty would have logged.
+func (v *view) warn(message string) {
+	process.Lock()
+	defer process.Unlock()
+	v.logged = append(v.logged, v.logPos.Warningf("kustomize", "%s", message))
 }
 
 type engineLog struct{}

@@ -5,13 +5,12 @@ import (
 	"fmt"
 	"path/filepath"
 
-	utiljson "k8s.io/apimachinery/pkg/util/json"
 	"sigs.k8s.io/kustomize/api/resource"
 	kustomize "sigs.k8s.io/kustomize/kustomize/v5/commands/build"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
-	"sigs.k8s.io/yaml"
 
 	"kmt/internal/diag"
+	"kmt/internal/kustomize/codec"
 	"kmt/internal/manifest"
 	"kmt/internal/parallel"
 )
@@ -21,11 +20,8 @@ type Result struct {
 	Record
 	Pos diag.Position // of its objects
 	// Files maps a file name to its content, under Options.Split.
-	Files map[string][]byte
-	// Documents are the objects in JSON.
-	Documents [][]byte
-
-	cache *cache
+	Files     map[string][]byte
+	Documents []codec.Document
 }
 
 // Result returns the output in a form that outlasts the lock on the schema.
@@ -38,17 +34,17 @@ func (o *Output) Result() (*Result, error) {
 }
 
 func (o *Output) result() (*Result, error) {
-	documents, err := parallel.Map(o.Resources.Resources(), func(r *resource.Resource) ([]byte, error) {
-		document, err := o.cache.convert(func() []byte { return appendNode(nil, r.YNode()) }, r.MarshalJSON)
+	documents, err := parallel.Map(o.Resources.Resources(), func(r *resource.Resource) (codec.Document, error) {
+		document, err := codec.NewDocument(&r.RNode)
 		if err != nil {
-			return nil, fmt.Errorf("%s/%s: %w", r.GetKind(), r.GetName(), err)
+			return document, fmt.Errorf("%s/%s: %w", r.GetKind(), r.GetName(), err)
 		}
 		return document, nil
 	})
 	if err != nil {
 		return nil, err
 	}
-	result := &Result{Record: o.Record, Pos: diag.Position{File: o.Dir}, Documents: documents, cache: o.cache}
+	result := &Result{Record: o.Record, Pos: diag.Position{File: o.Dir}, Documents: documents}
 	if o.split {
 		result.Files = map[string][]byte{}
 		err = kustomize.MakeWriter(collector{files: result.Files}).WriteIndividualFiles("", o.Resources)
@@ -58,17 +54,17 @@ func (o *Output) result() (*Result, error) {
 
 // YAML returns what kustomize build prints.
 func (r *Result) YAML() ([]byte, error) {
-	documents, err := parallel.Map(r.Documents, func(document []byte) ([]byte, error) {
-		return r.cache.convert(func() []byte { return document }, func() ([]byte, error) { return yaml.JSONToYAML(document) })
-	})
+	documents, err := parallel.Map(r.Documents, codec.Document.YAML)
 	return bytes.Join(documents, []byte("---\n")), err
 }
 
 // Objects returns the built objects, each placed at the directory that was built.
 func (r *Result) Objects() ([]*manifest.Object, error) {
-	return parallel.Map(r.Documents, func(document []byte) (*manifest.Object, error) {
-		object := &manifest.Object{Pos: r.Pos}
-		return object, utiljson.Unmarshal(document, &object.Object)
+	return parallel.Map(r.Documents, func(document codec.Document) (*manifest.Object, error) {
+		fields, err := document.Fields()
+		object := manifest.New(fields)
+		object.Pos = r.Pos
+		return object, err
 	})
 }
 

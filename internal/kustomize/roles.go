@@ -15,6 +15,8 @@ import (
 // copied and never parsed, so it may hold anything. On the way, roles checks the limits of inline YAML.
 type roles struct {
 	data, parsed []string
+	// copiesKustomization says that one of data has the name of a kustomization.
+	copiesKustomization bool
 	// withPlugins are the kustomizations that have plugins. The paths in a plugin's configuration start from one.
 	withPlugins []*kustfile.File
 }
@@ -54,6 +56,7 @@ func (r *roles) add(e kustfile.Entry, owners ...*kustfile.File) error {
 	for _, owner := range owners {
 		if e.Role.IsData() {
 			r.data = append(r.data, owner.Join(e.Target))
+			r.copiesKustomization = r.copiesKustomization || kustfile.IsKustomization(e.Target)
 		} else if e.Target != "" {
 			r.parsed = append(r.parsed, owner.Join(e.Target))
 		}

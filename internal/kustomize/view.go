@@ -1,12 +1,14 @@
 package kustomize
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"io/fs"
 	"path/filepath"
 	"slices"
 
+	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 
 	"kmt/internal/diag"
@@ -21,20 +23,57 @@ type view struct {
 	Record
 	ctx     context.Context
 	opts    Options
-	alone   bool
+	engine  Engine
 	served  map[string][]byte
 	roles   roles
 	refusal error
+	// earlier holds what an earlier attempt read, since a pipe can be read only once.
+	earlier map[string][][]byte
 
 	// The lock of process guards these.
 	logPos diag.Position
 	logged []diag.Diagnostic
 }
 
-func newView(ctx context.Context, opts Options, alone bool) *view {
-	v := &view{FileSystem: opts.Files(), ctx: ctx, opts: opts, alone: alone, served: map[string][]byte{}}
-	v.Names = opts.Namer()
-	return v
+func (v *view) readBefore(inputs Inputs) {
+	v.earlier = map[string][][]byte{}
+	for _, in := range inputs {
+		v.earlier[in.Path] = append(v.earlier[in.Path], in.Data)
+	}
+}
+
+func (v *view) read(path string) ([]byte, error) {
+	if earlier := v.earlier[path]; len(earlier) > 0 {
+		v.earlier[path] = earlier[1:]
+		return earlier[0], nil
+	}
+	return v.FileSystem.ReadFile(path)
+}
+
+func (v *view) Checkpoint() (restore func()) {
+	record, roles := v.Record, v.roles
+	return func() { v.Record, v.roles = record, roles }
+}
+
+func (v *view) Decode(data []byte) (*types.Kustomization, error) {
+	if last := v.Inputs[len(v.Inputs)-1]; last.Kustomization != nil && bytes.Equal(last.Data, data) {
+		return &last.Kustomization.Kustomization, nil
+	}
+	var edited types.Kustomization
+	return &edited, edited.Unmarshal(data)
+}
+
+type parsedKey struct{ path, name, text string }
+
+// parse returns a kustomization that other builds share, or nil if it has an error, which the engine gets too.
+func (v *view) parse(in Input) *kustfile.File {
+	key, parsed := parsedKey{in.Path, in.Name, string(in.Data)}, v.engine.builder.parsed
+	if file, ok := parsed.Get(key); ok {
+		return file.(*kustfile.File)
+	}
+	file, _ := kustfile.Parse(in.Path, in.Name, in.Data)
+	parsed.Add(key, file)
+	return file
 }
 
 // CleanedAbs keeps the name of a kustomization that is a symbolic link. Under its target's name no hook would see it.
@@ -57,7 +96,7 @@ func (v *view) ReadFile(path string) ([]byte, error) {
 	if data, ok := v.served[path]; ok || v.refusal != nil {
 		return data, v.refusal
 	}
-	data, err := v.FileSystem.ReadFile(path)
+	data, err := v.read(path)
 	if len(data) > manifest.MaxFileSize { // Options.FS need not have a limit of its own
 		err = manifest.ErrTooLarge
 	}
@@ -98,7 +137,7 @@ func (v *view) admit(input Input) (data []byte, err error) {
 	}
 	// Two overlays of one base would unpack the same chart into the same directory.
 	pulls := v.opts.RunsHelm() && slices.ContainsFunc(file.Charts(), func(c kustfile.Chart) bool { return c.Repo != "" })
-	if !v.alone && (len(file.OpenAPI) > 0 || pulls) {
+	if !v.engine.alone && (len(file.OpenAPI) > 0 || pulls) {
 		return nil, ErrMustRunAlone
 	}
 	v.expectLog(input.Kustomization)
@@ -110,13 +149,13 @@ func (v *view) admit(input Input) (data []byte, err error) {
 func (v *view) inspect(in Input) (file *kustfile.File, err error) {
 	warnings, err := CheckFile(in.Name, in.Data)
 	if err == nil && kustfile.IsKustomization(in.Path) {
-		file, _ = kustfile.Parse(in.Path, in.Name, in.Data) // the engine gets the same error
+		file = v.parse(in)
 	}
 	if err == nil && file == nil {
 		err = v.roles.addPlugins(in.Name, in.Data, nil)
 	}
 	// Few files would be treated differently as a generator's data, and finding out is slow.
-	matters := err != nil || warnings != nil || file != nil && slices.ContainsFunc(v.roles.data, kustfile.IsKustomization)
+	matters := err != nil || warnings != nil || file != nil && v.roles.copiesKustomization
 	if matters && v.roles.isOnlyData(v.FileSystem, in.Path) {
 		return nil, nil
 	}
@@ -135,7 +174,7 @@ func (v *view) runHooks(in Input) (file *kustfile.File, data []byte, err error) 
 	if err != nil {
 		return nil, nil, err
 	}
-	data = in.Data
+	data, file.IsRoot = in.Data, len(v.Inputs) == 1
 	serve := func(name string, content []byte) { v.served[file.Join(name)] = content }
 	for _, hook := range v.opts.Hooks {
 		edited, err := hook(file, serve)

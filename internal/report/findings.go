@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"fmt"
 	"io"
+	"maps"
 	"slices"
 	"strings"
 
@@ -73,6 +74,7 @@ func FindingsSummary(w io.Writer, r *check.Report) error {
 	if total > 0 {
 		text += fmt.Sprintf("Skipped (no CRD found; see --crds): %s of %s.\n", count(total, "object"), some(kinds))
 	}
+	text += untracedLines(r.Untraced)
 	if len(r.Failures) > 0 {
 		text += fmt.Sprintf("Not checked, because of the errors above: %s.\n", count(len(r.Failures), "input"))
 	}
@@ -82,4 +84,19 @@ func FindingsSummary(w io.Writer, r *check.Report) error {
 	}
 	fmt.Fprint(out, text)
 	return out.Flush()
+}
+
+// untracedLines names the builds that have no history, by their reason, and the rules that were skipped in them.
+func untracedLines(builds []check.Untraced) (text string) {
+	overlays := map[string][]string{}
+	for _, build := range builds {
+		overlays[build.Reason] = append(overlays[build.Reason], build.Overlay)
+	}
+	for _, reason := range slices.Sorted(maps.Keys(overlays)) {
+		text += escape.Line(fmt.Sprintf("Built by krusty, because of %s: %s.", reason, some(overlays[reason]))) + "\n"
+	}
+	if len(builds) > 0 {
+		text += fmt.Sprintf("Rules skipped there (no history): %s.\n", strings.Join(builds[0].Rules, ", "))
+	}
+	return text
 }

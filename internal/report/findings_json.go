@@ -24,9 +24,10 @@ type (
 		NotChecked []jsonKindCount `json:"notChecked"`
 		Silenced   int             `json:"silenced"`
 		// The published schema once allowed no further keys, so these are left out where they have nothing to say.
-		Incomplete bool           `json:"incomplete,omitzero"`
-		NotRead    []diag.Skipped `json:"notRead,omitempty"`
-		Warnings   []jsonWarning  `json:"warnings,omitempty"`
+		Incomplete bool             `json:"incomplete,omitzero"`
+		NotRead    []diag.Skipped   `json:"notRead,omitempty"`
+		Warnings   []jsonWarning    `json:"warnings,omitempty"`
+		Untraced   []check.Untraced `json:"untraced,omitempty"`
 	}
 	jsonFinding struct {
 		Rule        diag.Code     `json:"rule"`
@@ -54,7 +55,7 @@ type (
 func FindingsJSON(w io.Writer, r *check.Report) error {
 	out := jsonFindings{
 		Version: findingsVersion, Checked: r.Checked, Silenced: r.Silenced, Incomplete: len(r.Skipped) > 0,
-		NotRead:  r.Skipped,
+		NotRead: r.Skipped, Untraced: r.Untraced,
 		Findings: []jsonFinding{}, Failures: []jsonFailure{}, NotChecked: []jsonKindCount{},
 		Warnings: jsonWarnings(r.Warnings),
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
+	"strings"
 
 	"kmt/internal/check"
 	"kmt/internal/diag"
@@ -39,6 +40,10 @@ func GitHub(w io.Writer, r *check.Report) error {
 	}
 	for _, skipped := range r.Skipped {
 		annotate(diag.Warning, diag.Position{File: skipped.Path}, "incomplete", skipped.Line("not checked"))
+	}
+	for _, build := range r.Untraced {
+		annotate("notice", diag.Position{File: build.Overlay}, "rules skipped",
+			strings.TrimSpace(untracedLines([]check.Untraced{build})))
 	}
 	return out.Flush()
 }

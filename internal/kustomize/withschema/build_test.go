@@ -1,9 +1,9 @@
 package withschema
 
 import (
-	"bytes"
 	"errors"
 	"flag"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -55,9 +55,9 @@ func TestSchemaLeavesBuiltinKindsAloneInTheCorpus(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		for i, o := range objects {
+		for _, o := range objects {
 			if kinds.IsBuiltin(o.GroupVersionKind().Group) {
-				builtin = append(builtin, string(result.Documents[i]))
+				builtin = append(builtin, fmt.Sprint(o.Object))
 			}
 		}
 		return len(objects), builtin
@@ -142,7 +142,7 @@ func TestBuildsWithDifferentSchemasDoNotMeet(t *testing.T) {
 			result, err := Build(t.Context(), kustomize.NewBuilder(2), b.dir, kustomize.Options{}, b.set)
 			if err != nil {
 				t.Error(err)
-			} else if got := bytes.Join(result.Documents, nil); strings.Contains(string(got), "cache") != b.keepCache {
+			} else if got, _ := result.YAML(); strings.Contains(string(got), "cache") != b.keepCache {
 				t.Errorf("build %d: want the second container kept: %t, got %s", i, b.keepCache, got)
 			}
 		}

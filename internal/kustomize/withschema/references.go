@@ -84,12 +84,11 @@ func probing(probes []nameProbe) kustomize.Hook {
 	slices.SortStableFunc(probes, func(a, b nameProbe) int {
 		return cmp.Or(len(a.GetName())-len(b.GetName()), len(a.GetNamespace())-len(b.GetNamespace()))
 	})
-	top := true
 	return func(file *kustfile.File, serve func(string, []byte)) (bool, error) {
-		if !top {
+		if !file.IsRoot {
 			return false, nil
 		}
-		top, file.Validators = false, nil
+		file.Validators = nil
 		var config schema.Config
 		for i, p := range probes {
 			transformer, err := p.transformer(fmt.Sprint(probeField, i))

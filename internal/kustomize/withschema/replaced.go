@@ -29,9 +29,10 @@ func (c listCheck) addWarnings() {
 	if !slices.ContainsFunc(c.Resources.Resources(), isCustom) {
 		return
 	}
-	c.Warnings = append(c.Warnings, c.ignoredComponents()...)
+	files := c.Inputs.Index()
+	c.Warnings = append(c.Warnings, c.ignoredComponents(files)...)
 	for _, k := range c.Inputs.Kustomizations() {
-		for _, patch := range mergePatches(k, c.Inputs.Reader(k)) {
+		for _, patch := range mergePatches(k, files.Reader(k)) {
 			lists := patch.Lists()
 			if len(lists) == 0 {
 				continue

@@ -20,14 +20,14 @@ func (c listCheck) namingSchemas() []*kustfile.File {
 }
 
 // ignoredComponents warns of each generated Component whose schema gave way to another.
-func (c listCheck) ignoredComponents() (warnings []diag.Diagnostic) {
+func (c listCheck) ignoredComponents(files kustomize.Index) (warnings []diag.Diagnostic) {
 	schemaOf := func(k *kustfile.File) []byte {
-		_, data := c.Inputs.Reader(k)(k.OpenAPI["path"])
+		_, data := files.Reader(k)(k.OpenAPI["path"])
 		return data
 	}
 	naming := c.namingSchemas()
 	for _, k := range naming {
-		if schema.GeneratedFormat(c.Inputs.Find(k.Path).Data) > 0 && !bytes.Equal(schemaOf(k), schemaOf(naming[0])) {
+		if schema.GeneratedFormat(files[k.Path].Data) > 0 && !bytes.Equal(schemaOf(k), schemaOf(naming[0])) {
 			warnings = append(warnings, naming[0].Pos(manifest.Keys("openapi")).Warningf(diag.Schema,
 				"kustomize uses only this schema, and ignores the one in %s; merge them into one Component", filepath.Dir(k.Name)))
 		}
