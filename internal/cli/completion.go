@@ -36,7 +36,8 @@ func addCompletions(cmd *cobra.Command, streams Streams) {
 		clientcmd.FlagContext:   completeContexts,
 		clientcmd.FlagNamespace: streams.completeNamespaces,
 	} {
-		if cmd.Flags().Lookup(name) != nil {
+		// The namespace of kmt why is that of a built object, and has nothing to do with a cluster.
+		if cmd.Flags().Lookup(name) != nil && (name != clientcmd.FlagNamespace || cmd.Name() != "why") {
 			must(cmd.RegisterFlagCompletionFunc(name, complete))
 		}
 	}

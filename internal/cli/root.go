@@ -75,6 +75,7 @@ func NewRoot(streams Streams) *cobra.Command {
 		newListCommand(streams),
 		newSchemaCommand(streams),
 		newSortCommand(streams),
+		newWhyCommand(streams),
 		newVersionCommand(streams),
 		newCompletionCommand(streams),
 	)

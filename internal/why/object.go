@@ -1,0 +1,127 @@
+package why
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+
+	"kmt/internal/diag"
+	"kmt/internal/manifest"
+	"kmt/internal/mask"
+	"kmt/internal/provenance"
+	"kmt/internal/suggest"
+)
+
+// shortNames are kubectl's, for the kinds that people deploy. It gets them from a server.
+var shortNames = map[string]string{
+	"cj": "CronJob", "cm": "ConfigMap", "crd": "CustomResourceDefinition", "deploy": "Deployment", "ds": "DaemonSet",
+	"hpa": "HorizontalPodAutoscaler", "ing": "Ingress", "netpol": "NetworkPolicy", "ns": "Namespace", "po": "Pod",
+	"pdb": "PodDisruptionBudget", "pv": "PersistentVolume", "pvc": "PersistentVolumeClaim", "sa": "ServiceAccount",
+	"sts": "StatefulSet", "svc": "Service",
+}
+
+// isKind reports whether typed is KIND, KIND.GROUP or KIND.VERSION.GROUP, with the kind in any form that kubectl takes.
+func isKind(typed string, o *manifest.Object) bool {
+	gvk := o.GroupVersionKind()
+	kind, group, hasGroup := strings.Cut(strings.ToLower(typed), ".")
+	plural, singular := meta.UnsafeGuessKindToResource(gvk)
+	return (kind == singular.Resource || kind == plural.Resource || kind != "" && shortNames[kind] == gvk.Kind) &&
+		(!hasGroup || group == gvk.Group || group == strings.TrimSuffix(gvk.Version+"."+gvk.Group, "."))
+}
+
+// findObject prefers an object's present name to an earlier one, and an object in the output to a removed one.
+func findObject(trace *provenance.Trace, q Question) (_ *provenance.Object, isRemoved bool, _ error) {
+	parts := strings.Split(q.Object, "/")
+	if len(parts) == 3 && (q.Namespace == "" || q.Namespace == parts[0]) {
+		q.Namespace, parts = parts[0], parts[1:]
+	}
+	hasName := func(o *provenance.Object) bool { return o.ID().Name == parts[1] }
+	hadName := func(o *provenance.Object) bool { return slices.Contains(o.Names(), parts[1]) }
+	for i := 0; i < 4 && len(parts) == 2; i++ {
+		isRemoved := i >= 2
+		objects, isNamed := [][]*provenance.Object{trace.Objects, trace.Removed}[i/2], hasName
+		if i%2 == 1 {
+			isNamed = hadName
+		}
+		found := slices.DeleteFunc(slices.Clone(objects), func(o *provenance.Object) bool {
+			return !isKind(parts[0], o.Object) || q.Namespace != "" && q.Namespace != o.GetNamespace() || !isNamed(o)
+		})
+		if len(found) == 1 {
+			return found[0], isRemoved, nil
+		}
+		if len(found) > 1 {
+			return nil, false, fmt.Errorf("%s could be any of these; name one:\n%s", q.Object, choices(Names(found)))
+		}
+	}
+	return nil, false, noSuchObject(trace.Objects, q, parts)
+}
+
+func choices(names []string) string {
+	const most = 20
+	if len(names) > most+1 {
+		names = append(names[:most], fmt.Sprintf("and %d more", len(names)-most))
+	}
+	return strings.Join(names, "\n")
+}
+
+// Names returns for each object the shortest name that tells it from the others.
+func Names(objects []*provenance.Object) []string {
+	names, uses := make([]string, len(objects)), map[string]int{}
+	forms := func(o *provenance.Object) []string {
+		id, version := mask.Identity(o.Object)
+		inGroup, inVersion := id, id
+		inGroup.Kind, inVersion.Kind = id.GroupKind().String(), strings.TrimSuffix(id.Kind+"."+version+"."+id.Group, ".")
+		return slices.Compact([]string{id.String(), id.Qualified(), inGroup.Qualified(), inVersion.Qualified()})
+	}
+	for _, o := range objects {
+		for _, form := range forms(o) {
+			uses[form]++
+		}
+	}
+	for i, o := range objects {
+		for _, names[i] = range forms(o) {
+			if uses[names[i]] == 1 {
+				break
+			}
+		}
+	}
+	return names
+}
+
+func noSuchObject(objects []*provenance.Object, q Question, parts []string) error {
+	if len(objects) == 0 {
+		return fmt.Errorf("there is no %s, nor any other object", q.Object)
+	}
+	names, name := Names(objects), parts[len(parts)-1]
+	var everyName, namesakes, ofKind []string
+	for i, o := range objects {
+		id, _ := mask.Identity(o.Object)
+		for _, earlier := range o.Names() {
+			if earlier == manifest.FirstWord(earlier) {
+				everyName = append(everyName, id.Kind+"/"+earlier)
+			}
+		}
+		sameKind := isKind(parts[0], o.Object)
+		if sameKind {
+			ofKind, parts[0] = append(ofKind, names[i]), id.Kind
+		}
+		if slices.Contains(o.Names(), name) && sameKind && q.Namespace != "" {
+			return fmt.Errorf("there is no %s in namespace %s (did you mean %q?)", id, q.Namespace, id.Qualified())
+		} else if slices.Contains(o.Names(), name) {
+			namesakes = append(namesakes, names[i])
+		}
+	}
+	problem := "there is no " + q.Object
+	if len(parts) != 2 {
+		problem = fmt.Sprintf("%q is not KIND/NAME", q.Object)
+	}
+	if hint := suggest.Hint(strings.Join(parts, "/"), everyName); hint != "" {
+		return fmt.Errorf("%s%s", problem, hint)
+	}
+	if ofKind != nil || namesakes != nil {
+		names = slices.Concat(ofKind, namesakes)
+	}
+	return fmt.Errorf("%s; try %s", problem, diag.Some(names, 8))
+}
