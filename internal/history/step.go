@@ -31,8 +31,9 @@ const (
 	Hash        Kind = "hash"
 	Reference   Kind = "reference"
 	Var         Kind = "var"
-	// Metadata is the annotations and the label of buildMetadata, and kustomize's last tidying of annotations.
-	Metadata Kind = "buildMetadata"
+	Metadata    Kind = "buildMetadata"
+	// Output is kustomize's last tidying of annotations, which makes strings of them.
+	Output Kind = "output"
 	// LocalConfig leaves an object out of the output, as its annotation asks.
 	LocalConfig Kind = "localConfig"
 	// Unknown stands for all that a build without history did.

@@ -64,7 +64,7 @@ func snapshot(live, before *yaml.Node, stamp int, at level) *yaml.Node {
 		live.Column = stamp
 	}
 	same := before != nil && before.Kind == live.Kind && (live.Kind != yaml.ScalarNode ||
-		before.Value == live.Value && before.Tag == live.Tag && before.Column == live.Column)
+		before.Value == live.Value && before.Tag == live.Tag && before.Style == live.Style && before.Column == live.Column)
 	var earlier, content []*yaml.Node
 	if same {
 		earlier = before.Content

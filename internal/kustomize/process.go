@@ -161,6 +161,8 @@ func (v *view) expectLog(file *kustfile.File) {
 	process.holder, v.logPos = v, pos
 }
 
+func (v *view) MayWait() bool { return v.logPos == (diag.Position{}) }
+
 // warn takes from the pipeline what krusty would have logged.
 func (v *view) warn(message string) {
 	process.Lock()

@@ -34,8 +34,13 @@ func (t *texts) carry(path manifest.Path, from, to *yaml.Node, kind history.Kind
 		if step.Index >= 0 && step.Index < len(theirs) {
 			index, from = t.pair(from, s.value, kind)[step.Index], dealias(theirs[step.Index])
 		} else { // it is gone there, but may be back here
-			isNamed := func(item *yaml.Node) bool { return step.Name != "" && manifest.Scalar(item, "name") == step.Name }
-			index, from = slices.IndexFunc(ours, isNamed), nil
+			for j, place := range t.pair(s.value, from, kind) {
+				if place == absent && step.Name != "" && manifest.Scalar(ours[j], "name") == step.Name {
+					index = j
+					break
+				}
+			}
+			from = nil
 		}
 		s.path[i].Index, s.value = index, nil
 		if index != absent {

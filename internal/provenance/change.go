@@ -128,7 +128,7 @@ func (o *Object) explain(c *Change) bool {
 		return true
 	case old == nil:
 		c.Action = Added
-	case differs(old, now, kind):
+	case differs(old, now):
 		c.Action = Changed
 	default:
 		c.Action = Kept
@@ -147,16 +147,21 @@ func (o *Object) explain(c *Change) bool {
 }
 
 // differs compares only scalars. A mapping or a list is the same field, whatever happens inside it.
-func differs(old, now *yaml.Node, kind history.Kind) bool {
+func differs(old, now *yaml.Node) bool {
 	switch {
 	case old.Kind != now.Kind:
 		return true
-	case old == now || now.Kind != yaml.ScalarNode:
+	case now.Kind != yaml.ScalarNode || old.Value == now.Value && old.Tag == now.Tag && old.Style == now.Style:
 		return false
-	case kind.IsPatch() || kind == history.Unknown: // a JSON patch respells every value
-		return (old.Value != now.Value || old.ShortTag() != now.ShortTag()) && !reflect.DeepEqual(valueOf(old), valueOf(now))
 	}
-	return old.Value != now.Value
+	return !reflect.DeepEqual(valueOf(old), valueOf(now))
+}
+
+// IsConversion reports whether a step changed only the type of a value, in passing. kustomize makes strings of
+// all annotations, and at times of labels.
+func (c Change) IsConversion() bool {
+	return c.Action == Changed && !c.IsLiteral && !slices.Contains(overwriting, c.Step.Kind) &&
+		c.before.value.Value == c.after.value.Value && c.after.value.Kind == yaml.ScalarNode
 }
 
 // cause finds the line behind a change whose value is not written out in the step's own text.
@@ -190,7 +195,9 @@ func (o *Object) cause(c *Change) (writing, []Source) {
 			return o.textOf(layer).whole(), []Source{o.texts.source(step.Sources[0])}
 		}
 		return o.textOf(layer).whole(), nil
-	case history.Resource, history.Generator, history.MergePatch, history.JSONPatch, history.Chart, history.Unknown:
+	case history.MergePatch:
+		return o.namesakeIn(o.textOf(layer), c.after), nil
+	case history.Resource, history.Generator, history.JSONPatch, history.Chart, history.Unknown:
 		return o.textOf(layer).whole(), nil
 	}
 	return o.texts.entry(c.Step.Entry), nil

@@ -101,6 +101,7 @@ func mayRemove(kind history.Kind) bool {
 	return kind.IsPatch() || slices.Contains([]history.Kind{history.Generator, history.Replacement, history.LocalConfig}, kind)
 }
 
+// isGoneAfter reports whether no later layer has the field. If one does, it is a leaf of that layer.
 func (f Field) isGoneAfter() bool {
 	layers, path := f.object.Layers(), f.Path
 	for i := f.Layer + 1; i < len(layers); i++ {

@@ -50,7 +50,7 @@ func (c Change) isIncidental() bool {
 		affix := strings.Replace(c.after.value.Value, c.before.value.Value, "", 1)
 		return strings.Trim(affix, "abcdefghijklmnopqrstuvwxyz0123456789-.") == ""
 	}
-	return c.Action == Kept && slices.Contains(sharing, c.Step.Kind)
+	return c.IsConversion() || c.Action == Kept && slices.Contains(sharing, c.Step.Kind)
 }
 
 // locateAbsent blames the step that took a field away or, if it never was there, the one that made its parent.

@@ -30,14 +30,24 @@ func (o *Object) written(c *Change) (w writing, isLiteral bool) {
 	}
 	text := o.textOf(layer)
 	found := o.texts.carry(path, layer.Tree, text.Root, c.Step.Kind)
-	if found.value == nil || c.Step.Kind == history.MergePatch && c.Action == Kept && !agree(found.value, c.after.value) {
+	if found.value == nil || c.Step.Kind == history.MergePatch && c.Action == Kept && differs(found.value, c.after.value) {
 		return w, false
 	}
 	return writing{text, found.at, found.value}, true
 }
 
-// agree reports whether two scalars have the same value. It is true of any two mappings or lists.
-func agree(a, b *yaml.Node) bool { return !differs(a, b, history.MergePatch) }
+// namesakeIn finds the line of a patch that set a field which it does not name. A label that a transformer has put
+// in several places is one node, so a patch to one of them sets them all.
+func (o *Object) namesakeIn(patch *Text, s spot) writing {
+	w := patch.whole()
+	for field := range (Field{object: o, node: patch.Root}).below {
+		if key := s.path[len(s.path)-1].Key; key != "" && field.Path[len(field.Path)-1].Key == key &&
+			field.node.Value == s.value.Value {
+			w.at = field.node
+		}
+	}
+	return w
+}
 
 // onlyChooses reports whether a merge patch has a field just to say which object or item it means.
 func (o *Object) onlyChooses(c *Change) bool {
@@ -63,7 +73,7 @@ func (o *Object) operationOn(c *Change) (best writing, isLiteral bool) {
 		if key, value := manifest.MergedEntry(operation, "value"); key != nil && verb != "copy" && verb != "move" {
 			built := o.texts.carry(path[:len(pointer)], layer.Tree, layer.Tree, history.Resource).value
 			found := o.texts.carry(path[len(pointer):], built, value, history.JSONPatch)
-			if found.value == nil || !agree(found.value, c.after.value) {
+			if found.value == nil || differs(found.value, c.after.value) {
 				continue
 			}
 			w.at, w.value = found.at, found.value

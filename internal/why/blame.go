@@ -85,7 +85,7 @@ func (b blamer) mark(node *yaml.Node, path manifest.Path) {
 }
 
 func (b blamer) markField(line int, value *yaml.Node, path manifest.Path) {
-	changes := b.object.History(path)
+	changes := slices.DeleteFunc(b.object.History(path), provenance.Change.IsConversion)
 	c, found := provenance.LastAdded(changes)
 	if found && len(value.Content) == 0 {
 		c = changes[len(changes)-1]

@@ -1,11 +1,13 @@
 package why
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"kmt/internal/diag"
 	"kmt/internal/manifest"
@@ -46,7 +48,8 @@ func findObject(trace *provenance.Trace, q Question) (_ *provenance.Object, isRe
 			isNamed = hadName
 		}
 		found := slices.DeleteFunc(slices.Clone(objects), func(o *provenance.Object) bool {
-			return !isKind(parts[0], o.Object) || q.Namespace != "" && q.Namespace != o.GetNamespace() || !isNamed(o)
+			isElsewhere := q.Namespace != "" && q.Namespace != cmp.Or(o.GetNamespace(), metav1.NamespaceDefault)
+			return !isKind(parts[0], o.Object) || isElsewhere || !isNamed(o)
 		})
 		if len(found) == 1 {
 			return found[0], isRemoved, nil
@@ -71,9 +74,11 @@ func Names(objects []*provenance.Object) []string {
 	names, uses := make([]string, len(objects)), map[string]int{}
 	forms := func(o *provenance.Object) []string {
 		id, version := mask.Identity(o.Object)
+		short := id.String()
+		id.Namespace = cmp.Or(id.Namespace, metav1.NamespaceDefault)
 		inGroup, inVersion := id, id
 		inGroup.Kind, inVersion.Kind = id.GroupKind().String(), strings.TrimSuffix(id.Kind+"."+version+"."+id.Group, ".")
-		return slices.Compact([]string{id.String(), id.Qualified(), inGroup.Qualified(), inVersion.Qualified()})
+		return slices.Compact([]string{short, id.Qualified(), inGroup.Qualified(), inVersion.Qualified()})
 	}
 	for _, o := range objects {
 		for _, form := range forms(o) {

@@ -101,17 +101,10 @@ func Ask(trace *provenance.Trace, q Question) (*Answer, error) {
 	} else if !isRemoved {
 		answer.Lines, err = v.blame(o)
 	}
-	// A field that was removed and then set again is found twice. Its changes tell it from another of that path.
-	seen := map[string]bool{}
 	for _, field := range fields {
 		for _, leaf := range field.Leaves() {
-			changes := leaf.History()
-			first, _ := changes[0].New()
-			if key := fmt.Sprint(changes[0].Layer, []manifest.Step(first)); !seen[key] {
-				seen[key] = true
-				answer.Fields = append(answer.Fields, Field{v.path(o, leaf.Layer, leaf.Path), v.show(o, changes)})
-				answer.IsExact = len(seen) == 1 && len(leaf.Path) == len(field.Path)
-			}
+			answer.Fields = append(answer.Fields, Field{v.path(o, leaf.Layer, leaf.Path), v.show(o, leaf.History())})
+			answer.IsExact = len(answer.Fields) == 1 && len(leaf.Path) == len(field.Path)
 		}
 	}
 	return answer, err

@@ -40,11 +40,12 @@ func (d *directory) finish(all *accumulation) (objects []*object, _ error) {
 	if err := d.sort(objects); err != nil {
 		return nil, err
 	}
+	step := d.step(history.Output, history.Entry{In: d.file})
 	for _, o := range objects {
 		if err := d.tidy(o); err != nil {
 			return nil, err
 		}
-		o.record(d.metadataStep)
+		o.record(step)
 	}
 	return objects, nil
 }
@@ -57,6 +58,7 @@ func (d *directory) tidy(o *object) (err error) {
 			FieldSpecs: []types.FieldSpec{{Path: "metadata/labels", CreateIfNotPresent: true}},
 		}
 		err = label.Transform(d.factory.FromResource(o.Resource))
+		o.record(d.metadataStep)
 	}
 	o.RemoveBuildAnnotations()
 	if !d.keeps(types.OriginAnnotations) {

@@ -26,6 +26,8 @@ type Files interface {
 	Decode(data []byte) (*types.Kustomization, error)
 	// Checkpoint returns a function that forgets the reads made since.
 	Checkpoint() (restore func())
+	// MayWait reports whether the build holds no lock that another build could need.
+	MayWait() bool
 }
 
 // Options are those of krusty, and the pipeline's own.
