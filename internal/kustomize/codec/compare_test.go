@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -65,11 +66,32 @@ func (c *comparison) read(data []byte) []*yaml.RNode {
 		c.Fatalf("Read(%.2000q): error %v, want %v\n%s", data, err, wantErr,
 			cmp.Diff(want, got, cmp.AllowUnexported(yaml.RNode{})))
 	}
+	if countDistinct(got) != countDistinct(want) {
+		c.Fatalf("Read(%.2000q) does not share the same nodes", data)
+	}
 	if err == nil {
 		_, err := readDirectly(data)
 		c.reads.add(err == nil)
 	}
 	return got
+}
+
+func countDistinct(objects []*yaml.RNode) int {
+	seen := map[*yaml.Node]bool{}
+	for _, object := range objects {
+		for _, node := range allNodes(object.Document()) {
+			seen[node] = true
+		}
+	}
+	return len(seen)
+}
+
+func allNodes(root *yaml.Node) []*yaml.Node {
+	nodes := []*yaml.Node{root}
+	for i := 0; i < len(nodes); i++ {
+		nodes = append(nodes, nodes[i].Content...)
+	}
+	return nodes
 }
 
 func (c *comparison) document(node *yaml.RNode) {
@@ -137,7 +159,7 @@ func normalize(node *yaml.Node, lib library) (isRandom bool) {
 	if !hasCycle(pairs, lib) {
 		return isRandom
 	}
-	slices.SortFunc(pairs, func(a, b []*yaml.Node) int { return bytes.Compare([]byte(a[0].Value), []byte(b[0].Value)) })
+	slices.SortFunc(pairs, func(a, b []*yaml.Node) int { return strings.Compare(a[0].Value, b[0].Value) })
 	node.Content = slices.Concat(pairs...)
 	return true
 }

@@ -33,7 +33,7 @@ func (d Document) YAML() ([]byte, error) {
 	}
 	w := yamlWriter{out: make([]byte, 0, d.size)}
 	w.value(d.root, 0, false)
-	return w.out, w.err
+	return w.out, nil
 }
 
 // JSON returns what yaml.RNode.MarshalJSON does.

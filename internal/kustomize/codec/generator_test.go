@@ -45,9 +45,7 @@ func (g generator) word() string {
 	case g.odd() && g.oneIn(4):
 		return pick(g, rareWords...)
 	case g.odd():
-		return pick(g, typedWords...)
-	case g.odd():
-		return pick(g, syntaxWords...)
+		return pick(g, pick(g, typedWords, syntaxWords)...)
 	}
 	return pick(g, ordinaryWords...)
 }
@@ -197,18 +195,15 @@ func (g generator) inline(text string) string {
 
 // mutate changes a tree as transformers do, and in worse ways.
 func (g generator) mutate(root *yaml.Node) {
-	var nodes, values []*yaml.Node
-	var collect func(node *yaml.Node)
-	collect = func(node *yaml.Node) {
-		nodes = append(nodes, node)
+	nodes := allNodes(root)
+	var values []*yaml.Node
+	for _, node := range nodes {
 		for i, child := range node.Content {
 			if node.Kind == yaml.SequenceNode || i%2 == 1 {
 				values = append(values, child)
 			}
-			collect(child)
 		}
 	}
-	collect(root)
 	for range min(len(values), 1+g.intN(5)) {
 		node, value := pick(g, nodes...), pick(g, values...)
 		if !g.odd() {

@@ -37,9 +37,9 @@ func (c *comparison) generated(g generator) {
 
 func TestRandomInputIsSameAsKustomize(t *testing.T) {
 	for name, test := range map[string]struct{ oddness, directPercent int }{
-		"ordinary": {oddness: 200, directPercent: 85},
-		"odd":      {oddness: 12, directPercent: 50},
-		"very odd": {oddness: 3, directPercent: 20},
+		"ordinary": {oddness: 200, directPercent: 95},
+		"odd":      {oddness: 12, directPercent: 70},
+		"very odd": {oddness: 3, directPercent: 45},
 	} {
 		t.Run(name, func(t *testing.T) {
 			c, g := comparison{TB: t}, seeded(test.oddness)
@@ -48,6 +48,29 @@ func TestRandomInputIsSameAsKustomize(t *testing.T) {
 			}
 			c.wantDirect(test.directPercent)
 		})
+	}
+}
+
+// Comments affect each other, so this test adds one after another, as long as the object is still printed directly.
+func TestManyComments(t *testing.T) {
+	c, g := comparison{TB: t}, seeded(10)
+	for range *cases {
+		node, err := yaml.Parse(g.blockMapping("", 2))
+		if err != nil {
+			continue
+		}
+		g.mutate(node.Document())
+		nodes := allNodes(node.Document())
+		for range 2 * len(nodes) {
+			target := pick(g, nodes...)
+			before := *target
+			*pick(g, &target.HeadComment, &target.LineComment, &target.FootComment) = pick(g, comments...)
+			if _, ok := inspect(node); !ok {
+				*target = before
+			} else if g.oneIn(8) {
+				c.document(node)
+			}
+		}
 	}
 }
 

@@ -19,7 +19,16 @@ func readScalar(node *yaml.Node, inFlow bool) (value scalar, ok bool) {
 	if value, ok := readCommonScalar(node, inFlow); ok {
 		return value, true
 	}
-	return readScalarWithKustomize(node, inFlow)
+	data, err := scalarToJSON(node, inFlow)
+	if err != nil {
+		return scalar{}, false
+	}
+	if data[0] != '"' {
+		return scalar{text: string(data)}, true
+	}
+	var text string
+	err = json.Unmarshal(data, &text)
+	return scalar{text: text, isString: true}, err == nil && classify(text)&unsupported == 0
 }
 
 // readCommonScalar is ok for the scalars whose value is plain to see, which are nearly all.
@@ -34,7 +43,7 @@ func readCommonScalar(node *yaml.Node, inFlow bool) (value scalar, ok bool) {
 	}
 	var tag string
 	switch {
-	case text == "null", text == "" && !inFlow:
+	case text == "null", text == "~", text == "" && !inFlow:
 		text, tag = "null", yaml.NodeTagNull
 	case text == "true", text == "false":
 		tag = yaml.NodeTagBool
@@ -56,26 +65,26 @@ func survivesAsBlock(node *yaml.Node) bool {
 		!strings.Contains(text, "\n ") && !strings.Contains(text, "\n\t")
 }
 
-// readScalarWithKustomize converts an object that has the scalar as its only value.
-func readScalarWithKustomize(node *yaml.Node, inFlow bool) (value scalar, ok bool) {
-	object := &yaml.Node{Kind: yaml.MappingNode, Content: []*yaml.Node{
-		{Kind: yaml.ScalarNode, Value: "k"},
-		{Kind: yaml.ScalarNode, Value: node.Value, Tag: node.Tag, Style: node.Style},
-	}}
+// scalarToJSON asks the libraries, as kustomize would for an object with no other value.
+func scalarToJSON(node *yaml.Node, inFlow bool) ([]byte, error) {
+	bare := &yaml.Node{Kind: yaml.ScalarNode, Value: node.Value, Tag: node.Tag, Style: node.Style}
+	// Floats can be many. They are written just as they are, so the slow step through text changes nothing.
+	if node.Style == 0 && node.Tag == yaml.NodeTagFloat && plainTag(node.Value) == yaml.NodeTagFloat {
+		var number float64
+		if err := bare.Decode(&number); err != nil {
+			return nil, err
+		}
+		return json.Marshal(number)
+	}
+	object := &yaml.Node{Kind: yaml.MappingNode, Content: []*yaml.Node{{Kind: yaml.ScalarNode, Value: "k"}, bare}}
 	if inFlow {
 		object.Style = yaml.FlowStyle
 	}
 	data, err := yaml.NewRNode(object).MarshalJSON()
 	if err != nil {
-		return scalar{}, false
+		return nil, err
 	}
-	data = data[len(`{"k":`) : len(data)-len(`}`)]
-	if data[0] != '"' {
-		return scalar{text: string(data)}, true
-	}
-	var text string
-	err = json.Unmarshal(data, &text)
-	return scalar{text: text, isString: true}, err == nil && classify(text)&unsupported == 0
+	return data[len(`{"k":`) : len(data)-len(`}`)], nil
 }
 
 // isDecimal reports whether text is an integer that fits in an int64, written in the usual way.

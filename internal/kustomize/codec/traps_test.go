@@ -49,6 +49,7 @@ var traps = map[string]string{
 	"block with a tab":    "a: |2\n  \tb\n",
 
 	"numbers":             "a: [010, 0x1F, 1_000, +1, -0, -0.0, 1.0, 1e3, 1e21, 1000000, 18446744073709551615]\n",
+	"floats":              "a: [0.000001, 1e-7, 1234567.5, 1e19, 1e20, -1e19, 9.223372036854775808e18, 5e-324]\n",
 	"infinity":            "a: .inf\n",
 	"times":               "a: 2001-01-02\nb: 2001-01-02T03:04:05Z\nc: [2001-01-02T03:04:05Z]\n",
 	"empty values":        "a:\nb: {c: }\nd: ~\n",

@@ -2,14 +2,13 @@ package codec
 
 import (
 	"bytes"
-	"cmp"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode/utf8"
 
 	"sigs.k8s.io/kustomize/kyaml/yaml"
-	sigsyaml "sigs.k8s.io/yaml"
 )
 
 // lineWidth is the column after which a space in a value becomes a line break.
@@ -19,7 +18,6 @@ const lineWidth = 80
 type yamlWriter struct {
 	out    []byte
 	fields fieldStack
-	err    error
 }
 
 // value starts at the current position and ends with a line break. Any further lines are indented by indent.
@@ -81,9 +79,7 @@ func (w *yamlWriter) scalar(value scalar, indent int) {
 	case text == "true", text == "false", text == "null", isDecimal(text):
 		w.write(text)
 	default:
-		line, err := sigsyaml.JSONToYAML([]byte(text))
-		w.out = append(w.out, bytes.TrimSpace(line)...)
-		w.err = cmp.Or(w.err, err)
+		w.write(reformatNumber(text))
 	}
 	w.write("\n")
 }
@@ -147,6 +143,18 @@ func (w *yamlWriter) indent(width int) {
 	for ; width > 0; width -= len(spaces) {
 		w.write(spaces[:min(width, len(spaces))])
 	}
+}
+
+// reformatNumber returns a JSON number as yaml.v2 prints it: an integer if it fits in 64 bits, or else a float.
+func reformatNumber(text string) string {
+	if number, err := strconv.ParseInt(text, 10, 64); err == nil {
+		return strconv.FormatInt(number, 10)
+	}
+	if _, err := strconv.ParseUint(text, 10, 64); err == nil {
+		return text
+	}
+	number, _ := strconv.ParseFloat(text, 64) // encoding/json wrote it, so it is valid.
+	return strconv.FormatFloat(number, 'g', -1, 64)
 }
 
 // quote returns text on one line, in a plain or quoted style.
