@@ -251,6 +251,8 @@ func TestNoSecretLeaks(t *testing.T) {
 		"kmt check --all", "kmt check --all -o json", "kmt check --all -o github",
 		"kmt check plain", "kmt check plain -o json", "kmt check plain -o github",
 		"kmt diff valid/plain --against valid/built -o json")
+	collect(`for c in case*[0-3]; do for o in $c $c-generated; do for how in "" "-o json" "data"; do
+		kmt why $c Secret/$o $how || break; done; done; done`)
 	l.kubectl(t, "", "create", "role", "reader", "--verb=get,list", "--resource=secrets")
 	l.kubectl(t, "", "create", "rolebinding", "reader", "--role=reader", "--user=viewer")
 	for _, flags := range []string{"", "--server-side --show-managed-fields", "--context viewer"} {

@@ -55,12 +55,20 @@ func (f *buildFlags) add(cmd *cobra.Command) {
 
 	choiceFlag(cmd, &o.Reorder, "reorder", "", "order of the output", krusty.ReorderOptionLegacy, krusty.ReorderOptionNone)
 	flags.BoolVar(&o.ManagedByLabel, "enable-managedby-label", false, "add the managed-by label")
-	must(flags.MarkDeprecated("reorder", "use sortOptions in the kustomization"))
-	must(flags.MarkDeprecated("enable-managedby-label", "use buildMetadata: [managedByLabel] in the kustomization"))
+	// cobra would say that these are deprecated on standard output, above the manifests.
+	must(flags.MarkHidden("reorder"))
+	must(flags.MarkHidden("enable-managedby-label"))
 }
 
 // loader returns a reader of inputs that builds as the flags say. It reads the sources of --schema.
 func (f *buildFlags) loader(ctx context.Context, streams Streams, recursive bool) (l *input.Loader, err error) {
+	if f.opts.Reorder != "" {
+		streams.say("Flag --reorder has been deprecated, use sortOptions in the kustomization")
+	}
+	if f.opts.ManagedByLabel {
+		streams.say("Flag --enable-managedby-label has been deprecated, use buildMetadata: [managedByLabel] in the " +
+			"kustomization")
+	}
 	l = &input.Loader{Build: target.Options{Options: f.opts}, Recursive: recursive, Stdin: streams.In, Log: streams.log}
 	l.Build.LoadAnywhere = f.restrictor == types.LoadRestrictionsNone.String()
 	l.Build.ManagedByLabel = f.opts.ManagedByLabel || os.Getenv(konfig.EnableManagedbyLabelEnv) == "on"

@@ -98,7 +98,8 @@ func (e Engine) newView(ctx context.Context, dir string, opts Options) *view {
 
 func (e Engine) runPipeline(files *view, dir string) (resources resmap.ResMap, err error) {
 	opts, cache := files.opts, e.builder.bases
-	if e.alone { // it starts from a fresh schema, on which a base that others built has left no mark
+	// A build that runs alone starts from a fresh schema, on which a base that others built has left no mark.
+	if e.alone || cache == nil {
 		cache = pipeline.NewCache(false)
 	}
 	resources, files.History, err = pipeline.Build(files, dir, pipeline.Options{

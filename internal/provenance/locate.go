@@ -29,12 +29,18 @@ func (o *Object) Locate(path manifest.Path) Blame {
 	if _, steps := path.Lookup(o.Fields()); steps < len(path) {
 		return o.locateAbsent(path[:steps+1])
 	}
-	for _, c := range slices.Backward(o.History(path)) {
-		if !c.isIncidental() {
-			return o.blame(c)
+	var cause *Change
+	for _, c := range o.History(path) {
+		// A value that someone wrote out is not the fault of a kustomization that sets it everywhere.
+		repeats := cause != nil && cause.IsLiteral && c.Action == Kept && slices.Contains(sharing, c.Step.Kind)
+		if !repeats && !c.isIncidental() {
+			cause = &c
 		}
 	}
-	return o.locateObject()
+	if cause == nil {
+		return o.locateObject()
+	}
+	return o.blame(*cause)
 }
 
 // isIncidental reports whether a change is no likely cause of a fault. A name starts at its own line, even when it
@@ -50,7 +56,7 @@ func (c Change) isIncidental() bool {
 		affix := strings.Replace(c.after.value.Value, c.before.value.Value, "", 1)
 		return strings.Trim(affix, "abcdefghijklmnopqrstuvwxyz0123456789-.") == ""
 	}
-	return c.IsConversion() || c.Action == Kept && slices.Contains(sharing, c.Step.Kind)
+	return c.IsConversion()
 }
 
 // locateAbsent blames the step that took a field away or, if it never was there, the one that made its parent.

@@ -33,10 +33,14 @@ func Why(w io.Writer, a *why.Answer, asksField bool) error {
 		indent = ""
 	}
 	for i := 0; asksField && i < len(a.Fields); i++ {
-		if !a.IsExact {
-			rows = append(rows, whyRow{rest: a.Fields[i].Path.String()})
+		heading, changes := a.Fields[i].Path.String(), a.Fields[i].Changes
+		if changes[len(changes)-1].Action == provenance.Removed { // another item may have its index now
+			heading += " (gone)"
 		}
-		for _, c := range a.Fields[i].Changes {
+		if !a.IsExact {
+			rows = append(rows, whyRow{rest: heading})
+		}
+		for _, c := range changes {
 			rows = append(rows, whyRow{indent + c.Pos.String(), c.By, changeText(c)})
 		}
 	}

@@ -51,6 +51,9 @@ func TestSchemaLeavesBuiltinKindsAloneInTheCorpus(t *testing.T) {
 			t.Errorf("%s, by %s: %v", dir, way, err)
 			return 0, nil
 		}
+		if result.Fallback != "" {
+			t.Errorf("%s, by %s: krusty built it, because of %s", dir, way, result.Fallback)
+		}
 		objects, err := result.Objects()
 		if err != nil {
 			t.Fatal(err)
