@@ -16,6 +16,10 @@ linters:
       locale: UK
       mode: restricted
       ignore-rules: [color, catalog, kustomize, organization, initialize, synchronize, normalize, analyze, authorization, unauthorized]
+  exclusions:
+    rules:
+      # It is the only public way to kustomize's generators and transformers. docs/engine.md covers an upgrade.
+      - {path: internal/kustomize/pipeline/, linters: [staticcheck], text: 'api/builtins" is deprecated'}
 formatters:
   enable: [gofmt, goimports]
   settings:

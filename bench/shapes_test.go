@@ -26,7 +26,7 @@ const (
 		"    spec:\n      replicas: 2\n"
 	byName = "- target:\n    kind: Deployment\n    name: APP\n"
 
-	clusterRoleBinding = `---
+	clusterAccess = `---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata:
@@ -36,6 +36,20 @@ subjects:
 - kind: ServiceAccount
   name: APP
   namespace: default
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: APP
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: APP-own
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: APP}
+subjects:
+- kind: ServiceAccount
+  name: APP
 `
 	monitor = `---
 apiVersion: example.test/v1
@@ -87,7 +101,7 @@ func shapes() []shape {
 		},
 		{name: "Prefixes", instance: "namePrefix: APP-\n", overlay: inNamespace + "namePrefix: prod-\n"},
 		{name: "Namespaces", instance: "namespace: APP\n"},
-		{name: "PrefixesAndNamespaces", objects: clusterRoleBinding, instance: "namePrefix: APP-\nnamespace: APP\n"},
+		{name: "PrefixesAndNamespaces", objects: clusterAccess, instance: "namePrefix: APP-\nnamespace: APP\n"},
 		{name: "CustomResources", objects: monitor, overlay: patches, entry: monitorPatch},
 		{name: "OriginAnnotations", overlay: "buildMetadata: [originAnnotations]\n" + images, entry: imageEntry},
 	}

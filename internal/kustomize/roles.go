@@ -14,15 +14,21 @@ import (
 // roles records what a build wants each file for, since a read does not say. A generator's data is
 // copied and never parsed, so it may hold anything. On the way, roles checks the limits of inline YAML.
 type roles struct {
-	data, parsed []string
+	data, parsed []named
 	// copiesKustomization says that one of data has the name of a kustomization.
 	copiesKustomization bool
 	// withPlugins are the kustomizations that have plugins. The paths in a plugin's configuration start from one.
 	withPlugins []*kustfile.File
 }
 
+// A named is a path that starts from one of some kustomizations.
+type named struct {
+	target string
+	owners []*kustfile.File
+}
+
 func (r *roles) addKustomization(file *kustfile.File) error {
-	r.parsed = append(r.parsed, file.Path)
+	r.parsed = append(r.parsed, named{file.Path, []*kustfile.File{file}})
 	if len(file.Generators)+len(file.Transformers)+len(file.Validators) > 0 {
 		r.withPlugins = append(r.withPlugins, file)
 	}
@@ -53,13 +59,11 @@ func (r *roles) addPlugins(name string, data []byte, pos func() diag.Position) e
 }
 
 func (r *roles) add(e kustfile.Entry, owners ...*kustfile.File) error {
-	for _, owner := range owners {
-		if e.Role.IsData() {
-			r.data = append(r.data, owner.Join(e.Target))
-			r.copiesKustomization = r.copiesKustomization || kustfile.IsKustomization(e.Target)
-		} else if e.Target != "" {
-			r.parsed = append(r.parsed, owner.Join(e.Target))
-		}
+	if e.Role.IsData() {
+		r.data = append(r.data, named{e.Target, owners})
+		r.copiesKustomization = r.copiesKustomization || kustfile.IsKustomization(e.Target)
+	} else if e.Target != "" {
+		r.parsed = append(r.parsed, named{e.Target, owners})
 	}
 	if e.Text == "" {
 		return nil
@@ -76,9 +80,11 @@ func (r *roles) add(e kustfile.Entry, owners ...*kustfile.File) error {
 // isOnlyData reports whether generators, and nothing else, name a file. It asks the file system about every name.
 func (r *roles) isOnlyData(fs filesys.FileSystem, path string) bool {
 	dir, name, err := fs.CleanedAbs(path)
-	leadsHere := func(other string) bool {
-		otherDir, otherName, err := fs.CleanedAbs(other)
-		return err == nil && otherDir == dir && (otherName == name || otherName == "" && kustfile.IsKustomization(name))
+	leadsHere := func(other named) bool {
+		return slices.ContainsFunc(other.owners, func(owner *kustfile.File) bool {
+			otherDir, otherName, err := fs.CleanedAbs(owner.Join(other.target))
+			return err == nil && otherDir == dir && (otherName == name || otherName == "" && kustfile.IsKustomization(name))
+		})
 	}
 	return err == nil && slices.ContainsFunc(r.data, leadsHere) && !slices.ContainsFunc(r.parsed, leadsHere)
 }

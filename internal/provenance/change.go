@@ -137,7 +137,7 @@ func (o *Object) explain(c *Change) bool {
 	if c.IsLiteral {
 		return true
 	}
-	if c.Action == Kept && !(slices.Contains(overwriting, kind) && history.WrittenIn(now, c.Layer)) {
+	if c.Action == Kept && (!slices.Contains(overwriting, kind) || !history.WrittenIn(now, c.Layer)) {
 		return false
 	}
 	if c.text == nil {

@@ -98,7 +98,7 @@ func (f Field) Leaves() (leaves []Field) {
 }
 
 func mayRemove(kind history.Kind) bool {
-	return kind.IsPatch() || slices.Contains([]history.Kind{history.Generator, history.Replacement, history.LocalConfig}, kind)
+	return kind.IsPatch() || kind == history.Generator || kind == history.Replacement || kind == history.LocalConfig
 }
 
 // isGoneAfter reports whether no later layer has the field. If one does, it is a leaf of that layer.

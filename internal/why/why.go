@@ -124,7 +124,8 @@ func (v *viewer) show(o *provenance.Object, changes []provenance.Change) (shown 
 		}
 		for _, source := range c.Sources {
 			id, _ := mask.Identity(source.Object.Object)
-			s.Sources = append(s.Sources, Source{id, v.path(source.Object, source.Object.Root().Layer, source.Path), source.Pos()})
+			path := v.path(source.Object, source.Object.Root().Layer, source.Path)
+			s.Sources = append(s.Sources, Source{id, path, source.Pos()})
 		}
 		shown, wasCopied = append(shown, s), isCopied
 	}

@@ -23,6 +23,8 @@ type Cache struct {
 	size   int
 	claims map[baseKey]*claim
 	waits  map[*build]*claim
+	// unshared are the bases that could not be kept, and so are not worth waiting for.
+	unshared map[baseKey]bool
 }
 
 // The cache keeps about maxCached bytes, and one base of any size. Two variants serve the two sides of a review.
@@ -31,13 +33,14 @@ const maxCached, maxVariants, nodeSize = 128 << 20, 2, 200
 // NewCache returns a Cache for one build or, if forMany is set, for several.
 func NewCache(forMany bool) *Cache {
 	c := &Cache{configs: newConfigs(), eager: forMany, claims: map[baseKey]*claim{}, waits: map[*build]*claim{}}
+	c.unshared = map[baseKey]bool{}
 	c.bases = lru.NewWithEvictionFunc(0, func(_ lru.Key, variants any) { c.size -= sizeOf(variants.([]*base)) })
 	return c
 }
 
 // A baseKey is all that a base's result depends on, apart from its files.
 type baseKey struct {
-	dir, helm, schema     string
+	dir, schema           string
 	loadAnywhere, history bool
 }
 
@@ -50,13 +53,6 @@ type base struct {
 	vars    map[string]variable
 	history history.Build
 	size    int
-	// A chart with no namespace takes the nearest one above it.
-	hasCharts     bool
-	helmNamespace string
-}
-
-func (b *base) fits(helmNamespace string) bool {
-	return !b.hasCharts || b.helmNamespace == helmNamespace
 }
 
 // A read is one call on a loader: for a file or, if entered is set, for the loader of a directory.
@@ -97,18 +93,18 @@ func (c *Cache) keep(key baseKey, b *base) {
 		variants = append(variants, kept.([]*base)...)
 		c.bases.Remove(key)
 	}
-	kept := 0
-	variants = slices.DeleteFunc(variants, func(other *base) bool {
-		if other.fits(b.helmNamespace) {
-			kept++
-		}
-		return other.fits(b.helmNamespace) && kept > maxVariants
-	})
+	variants = slices.Clone(variants[:min(len(variants), maxVariants)])
 	c.bases.Add(key, variants)
 	c.size += sizeOf(variants)
 	for c.size > maxCached && c.bases.Len() > 1 {
 		c.bases.RemoveOldest()
 	}
+}
+
+func (c *Cache) giveUpOn(key baseKey) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.unshared[key] = true
 }
 
 // A claim says that one build is building a base.
@@ -127,7 +123,7 @@ func (c *Cache) claim(key baseKey, b *build) (release func()) {
 		for last.owner != b && c.waits[last.owner] != nil {
 			last = c.waits[last.owner]
 		}
-		if last.owner == b || !b.files.MayWait() {
+		if last.owner == b || c.unshared[key] || !b.files.MayWait() {
 			return func() {}
 		}
 		c.waits[b] = other

@@ -126,7 +126,7 @@ func (d *directory) run(g generator, into *set) error {
 	return nil
 }
 
-// absorb adds a generated resource or, as its behavior says, puts it in the place of the one that has its name.
+// absorb adds a generated resource or, as its entry asks, puts it in the place of the one that has its name.
 func (s *set) absorb(step *history.Step, r *resource.Resource) error {
 	namesakes := s.everNamed(r.CurId())
 	if len(namesakes) > 1 {

@@ -90,8 +90,7 @@ const anyChar = -1
 // fixedStart returns the characters that every match of a pattern starts with, and whether they are all of it.
 func fixedStart(pattern string) (start []rune, isWhole bool) {
 	const special = `\.+*?()|[]{}^$`
-	if strings.Contains(strings.ReplaceAll(strings.ReplaceAll(pattern, `\\`, ""), `\|`, ""), "|") ||
-		strings.Contains(pattern, ")") && strings.Count(pattern, ")") != strings.Count(pattern, `\)`) {
+	if strings.ContainsAny(pattern, "|)") {
 		return nil, false // an alternative, or a group that may close the one that kustomize puts around the pattern
 	}
 	chars := []rune(strings.TrimPrefix(pattern, "^"))

@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"maps"
 	"strings"
 
@@ -70,7 +71,7 @@ func (d *directory) mergePatches(
 			}
 			objects, err := d.match(s, entry, target)
 			if err != nil || len(nodes) > 1 {
-				return errRefused
+				return cmp.Or(err, errRefused)
 			}
 			return s.change(step, objects, d.mergeCopyOf(patch))
 		})

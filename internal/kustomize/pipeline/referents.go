@@ -1,10 +1,7 @@
 package pipeline
 
 import (
-	"cmp"
-	"maps"
 	"slices"
-	"strings"
 
 	"sigs.k8s.io/kustomize/api/filters/nameref"
 	"sigs.k8s.io/kustomize/api/resmap"
@@ -15,45 +12,45 @@ import (
 
 // renames indexes the objects that a reference may mean: those with an earlier name.
 type renames struct {
-	byName, byNamespace, byOriginalNamespace map[placedName][]*object
-	// began has the original namespace of every object, renamed or not: alone, and with its present one.
-	began map[beginning]bool
+	byName map[placedName][]*object
+	// began has the original namespace of every object, renamed or not, with each region that it is in.
+	began map[placedName]bool
 	pools map[poolKey]*pool
 }
 
-type placedName struct{ name, namespace string }
-
-type beginning struct {
-	original, now string
-	// how is the way in which now is read.
-	how int
+type placedName struct {
+	name string
+	region
 }
 
+// A region is the objects that have some namespace, read in one way.
+type region struct {
+	reading   reading
+	namespace string
+}
+
+type reading int
+
 const (
-	anywhere = iota
-	effective
+	anywhere  reading = iota
+	effective         // default for none, and a name of its own for a cluster-scoped object
 	literal
+	original
 )
 
 func newRenames(objects []*object) *renames {
-	r := &renames{
-		byName: map[placedName][]*object{}, byNamespace: map[placedName][]*object{},
-		byOriginalNamespace: map[placedName][]*object{}, began: map[beginning]bool{}, pools: map[poolKey]*pool{},
-	}
-	list := func(in map[placedName][]*object, key placedName, o *object) {
-		if n := len(in[key]); n == 0 || in[key][n-1] != o {
-			in[key] = append(in[key], o)
-		}
-	}
+	r := &renames{map[placedName][]*object{}, map[placedName]bool{}, map[poolKey]*pool{}}
 	for _, o := range objects {
-		original, now := o.originalID().EffectiveNamespace(), o.id().EffectiveNamespace()
-		r.began[beginning{original, "", anywhere}] = true
-		r.began[beginning{original, now, effective}] = true
-		r.began[beginning{original, o.id().Namespace, literal}] = true
-		for _, id := range o.earlierIDs() {
-			list(r.byName, placedName{name: id.Name}, o)
-			list(r.byNamespace, placedName{id.Name, now}, o)
-			list(r.byOriginalNamespace, placedName{id.Name, original}, o)
+		first := o.originalID().EffectiveNamespace()
+		for _, in := range []region{
+			{}, {effective, o.id().EffectiveNamespace()}, {literal, o.id().Namespace}, {original, first},
+		} {
+			r.began[placedName{first, in}] = true
+			for _, id := range o.earlierIDs() {
+				if list := r.byName[placedName{id.Name, in}]; len(list) == 0 || list[len(list)-1] != o {
+					r.byName[placedName{id.Name, in}] = append(list, o)
+				}
+			}
 		}
 	}
 	return r
@@ -63,8 +60,8 @@ func newRenames(objects []*object) *renames {
 // are cluster-scoped or in its own namespace and, if it is a RoleBinding, in those of its ServiceAccounts.
 type referrer struct {
 	*object
-	renames           *renames
-	subjectNamespaces []string
+	renames *renames
+	sees    []region
 }
 
 func (rs *renames) newReferrer(o *object) (*referrer, error) {
@@ -73,8 +70,11 @@ func (rs *renames) newReferrer(o *object) (*referrer, error) {
 	if err := o.ApplyFilter(probe); err != nil {
 		return nil, err
 	}
-	r, namespaces := &referrer{object: o, renames: rs}, map[string]bool{}
-	if o.id().Kind != "RoleBinding" || o.id().IsClusterScoped() {
+	if o.id().IsClusterScoped() {
+		return &referrer{o, rs, []region{{}}}, nil
+	}
+	r := &referrer{o, rs, []region{{effective, resid.TotallyNotANamespace}, {effective, o.id().EffectiveNamespace()}}}
+	if o.id().Kind != "RoleBinding" {
 		return r, nil
 	}
 	subjects, _ := o.GetSlice("subjects") // krusty too goes on without them
@@ -88,80 +88,76 @@ func (rs *renames) newReferrer(o *object) (*referrer, error) {
 		if !isMapping || hasNamespace && hasKind && !isKind || isAccount && !isName {
 			return nil, errRefused
 		}
-		if isAccount {
-			namespaces[name] = true
+		if in := (region{literal, name}); isAccount && !slices.Contains(r.sees, in) {
+			r.sees = append(r.sees, in)
 		}
 	}
-	r.subjectNamespaces = slices.Sorted(maps.Keys(namespaces))
 	return r, nil
 }
 
 // seesOneThatBeganIn decides whether a reference's namespace is read as an original one, or as a present one.
 // Any object counts, whatever its name and kind.
 func (r *referrer) seesOneThatBeganIn(namespace string) bool {
-	began := func(now string, how int) bool { return r.renames.began[beginning{namespace, now, how}] }
-	if r.id().IsClusterScoped() {
-		return began("", anywhere)
-	}
-	return began(resid.TotallyNotANamespace, effective) || began(r.id().EffectiveNamespace(), effective) ||
-		slices.ContainsFunc(r.subjectNamespaces, func(now string) bool { return began(now, literal) })
-}
-
-func (r *referrer) sees(o *object) bool {
-	return r.id().IsClusterScoped() || o.id().IsClusterScoped() || o.id().IsNsEquals(r.id()) ||
-		slices.Contains(r.subjectNamespaces, o.id().Namespace)
+	return slices.ContainsFunc(r.sees, func(in region) bool { return r.renames.began[placedName{namespace, in}] })
 }
 
 // A poolKey is all that decides which objects get as far as the filter's test of prefixes and suffixes.
 type poolKey struct {
-	reference
-	kind, roleKind      resid.Gvk
-	namespace, subjects string // of the referrer
-	isClusterScoped     bool
+	placedName
+	// group is where the reference's own namespace points, if it has one.
+	group          region
+	kind, roleKind resid.Gvk
 }
 
 // candidatesFor returns enough objects for the filter to choose as it would among all.
-func (r *referrer) candidatesFor(ref reference, kind, roleKind resid.Gvk) []*object {
+func (r *referrer) candidatesFor(ref reference, kind, roleKind resid.Gvk) (objects []*object) {
 	if len(r.renames.byName[placedName{name: ref.name}]) == 0 {
 		return nil
 	}
-	id := r.id()
-	key := poolKey{ref, kind, roleKind, id.EffectiveNamespace(), strings.Join(r.subjectNamespaces, "\x00"),
-		id.IsClusterScoped()}
-	if r.renames.pools[key] == nil {
-		r.renames.pools[key] = &pool{objects: r.poolFor(key)}
+	var group region
+	if ref.hasNamespace && r.seesOneThatBeganIn(ref.namespace) {
+		group = region{original, ref.namespace}
+	} else if ref.hasNamespace {
+		group = region{effective, ref.namespace}
 	}
-	return r.renames.pools[key].narrowFor(r.object)
+	for _, in := range r.sees {
+		key := poolKey{placedName{ref.name, in}, group, kind, roleKind}
+		if r.renames.pools[key] == nil {
+			r.renames.pools[key] = &pool{objects: r.renames.poolFor(key)}
+		}
+		objects = append(objects, r.renames.pools[key].narrowFor(r.object)...)
+	}
+	return objects
 }
 
-func (r *referrer) poolFor(key poolKey) []*object {
-	rs, byOriginal := r.renames, key.hasNamespace && r.seesOneThatBeganIn(key.reference.namespace)
-	wanted := placedName{key.name, key.reference.namespace}
-	var objects []*object
-	switch {
-	case !key.isClusterScoped:
-		for _, namespace := range append([]string{resid.TotallyNotANamespace, key.namespace}, r.subjectNamespaces...) {
-			objects = append(objects, rs.byNamespace[placedName{key.name, cmp.Or(namespace, resid.DefaultNamespace)}]...)
-		}
-	case byOriginal:
-		objects = slices.Clone(rs.byOriginalNamespace[wanted])
-	case key.hasNamespace:
-		objects = slices.Clone(rs.byNamespace[wanted])
-	default:
-		objects = slices.Clone(rs.byName[wanted])
+func (rs *renames) poolFor(key poolKey) (objects []*object) {
+	named := rs.byName[key.placedName]
+	if grouped := rs.byName[placedName{key.name, key.group}]; len(grouped) < len(named) {
+		named = grouped
 	}
-	return slices.DeleteFunc(inOrder(objects), func(o *object) bool {
+	for _, o := range named {
 		was := func(kind resid.Gvk) bool {
 			return slices.ContainsFunc(o.earlierIDs(), func(id resid.ResId) bool { return id.IsSelected(&kind) })
 		}
-		id, grouped := o.id(), o.id()
-		if byOriginal {
-			grouped = o.originalID()
+		// In the namespaces of its subjects, a RoleBinding can mean only a ServiceAccount.
+		isEligible := key.reading != literal || o.id().Kind == "ServiceAccount"
+		if isEligible && key.region.holds(o) && key.group.holds(o) && was(key.kind) && was(key.roleKind) {
+			objects = append(objects, o)
 		}
-		isNear := key.isClusterScoped || id.IsClusterScoped() || id.Kind == "ServiceAccount" || id.IsNsEquals(r.id())
-		return !r.sees(o) || !isNear || !was(key.kind) || !was(key.roleKind) ||
-			key.hasNamespace && grouped.EffectiveNamespace() != wanted.namespace
-	})
+	}
+	return objects
+}
+
+func (in region) holds(o *object) bool {
+	switch in.reading {
+	case effective:
+		return o.id().EffectiveNamespace() == in.namespace
+	case literal:
+		return o.id().Namespace == in.namespace
+	case original:
+		return o.originalID().EffectiveNamespace() == in.namespace
+	}
+	return true
 }
 
 // candidates are what the filter is shown. It calls no other method of the list, which is nil.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"regexp"
 	"slices"
+	"strings"
 
 	"sigs.k8s.io/kustomize/api/filters/replacement"
 	"sigs.k8s.io/kustomize/api/types"
@@ -51,6 +52,9 @@ func replace(step *history.Step, r types.Replacement) action {
 			return errRefused
 		}
 		r := withDefaults(r)
+		if r.Source != nil && strings.Contains(r.Source.FieldPath, transformersAnnotation) {
+			return unsupportedf("a copy of the annotation %s", transformersAnnotation)
+		}
 		sources := s.sourcesOf(r.Source)
 		objects, targets := slices.Clone(sources), make([][]*object, len(r.Targets))
 		for i, target := range r.Targets {

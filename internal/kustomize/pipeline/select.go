@@ -6,48 +6,49 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/api/validate/content"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/selection"
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/resid"
 	"sigs.k8s.io/kustomize/kyaml/yaml"
-
-	"kmt/internal/memo"
 )
 
 // indexes are those of one set. Each is filled when it is first needed.
 type indexes struct {
-	names, namespaces, labels, kinds index
-	images                           index
-	imageFields                      []types.FieldSpec // that images was made with
+	names, namespaces, kinds, pairs index
+	images                          index
+	imageFields                     []types.FieldSpec // that images was made with
 	// ids are the current ones, as of idsAt changes.
 	ids   []resid.ResId
 	idsAt int
 }
 
 // A query has patterns for what the wanted objects are, or once were. An empty one matches any.
-type query struct{ name, namespace, label, kind string }
+type query struct {
+	name, namespace, kind string
+	pairs                 []string // each a label or an annotation, as KEY=VALUE
+}
 
 // near returns, in order, the objects that a query matches and perhaps others.
 func (s *set) near(q query) []*object {
 	const few = 8
 	best := finding{[][]*object{s.objects}, len(s.objects)}
-	for _, by := range []struct {
-		pattern string
-		index   *index
-		keys    func(*object) []string
-	}{
-		{q.name, &s.indexes.names, ofIDs(func(id resid.ResId) string { return id.Name })},
-		{q.namespace, &s.indexes.namespaces, namespacesOf},
-		{q.label, &s.indexes.labels, labelsOf},
-		{q.kind, &s.indexes.kinds, ofIDs(func(id resid.ResId) string { return id.Kind })},
-	} {
-		if by.pattern == "" || best.size <= few {
-			continue
+	try := func(pattern string, ix *index, keysOf func(*object) []string) {
+		if pattern == "" || best.size <= few {
+			return
 		}
-		_ = by.index.update(s, func(o *object) ([]string, error) { return by.keys(o), nil })
-		if found := by.index.find(by.pattern); found.size < best.size {
+		_ = ix.update(s, func(o *object) ([]string, error) { return keysOf(o), nil })
+		if found := ix.find(pattern); found.size < best.size {
 			best = found
 		}
 	}
+	try(q.name, &s.indexes.names, ofIDs(func(id resid.ResId) string { return id.Name }))
+	try(q.namespace, &s.indexes.namespaces, namespacesOf)
+	for _, pair := range q.pairs {
+		try(pair, &s.indexes.pairs, pairsOf)
+	}
+	try(q.kind, &s.indexes.kinds, ofIDs(func(id resid.ResId) string { return id.Kind }))
 	return best.objects()
 }
 
@@ -68,24 +69,27 @@ func namespacesOf(o *object) (keys []string) {
 	return keys
 }
 
-func labelsOf(o *object) (keys []string) {
-	for key, value := range o.GetLabels() {
-		keys = append(keys, key+"="+value)
+func pairsOf(o *object) (keys []string) {
+	for _, pairs := range []map[string]string{o.GetLabels(), o.GetAnnotations()} {
+		for key, value := range pairs {
+			if len(value) <= content.LabelValueMaxLength { // no selector can ask for a longer one
+				keys = append(keys, key+"="+value)
+			}
+		}
 	}
 	return keys
 }
 
-var labelTerm = memo.Regexp(`^ *([\w./-]+) *==? *([\w.-]+) *$`)
-
 func queryOf(selector *types.Selector) query {
 	q := query{name: selector.Name, namespace: selector.Namespace, kind: selector.Kind}
-	for term := range strings.SplitSeq(selector.LabelSelector, ",") {
-		if term == "" || strings.Contains(selector.LabelSelector, "(") {
-			break
-		}
-		if m := labelTerm().FindStringSubmatch(term); m != nil {
-			q.label = regexp.QuoteMeta(m[1] + "=" + m[2])
-			break
+	for _, text := range []string{selector.LabelSelector, selector.AnnotationSelector} {
+		terms, _ := labels.ParseToRequirements(text) // without terms, the query only finds more
+		for _, term := range terms {
+			isEquality := slices.Contains([]selection.Operator{selection.Equals, selection.DoubleEquals, selection.In},
+				term.Operator())
+			if values := term.ValuesUnsorted(); isEquality && len(values) == 1 {
+				q.pairs = append(q.pairs, regexp.QuoteMeta(term.Key()+"="+values[0]))
+			}
 		}
 	}
 	return q
@@ -122,6 +126,9 @@ func (s *set) targetsOf(selector *types.Selector) ([]*object, error) {
 
 // checkLabelSelectors finds the errors that kustomize might meet on an object which the pipeline passes over.
 func checkLabelSelectors(selector *types.Selector) error {
+	if strings.ContainsAny(selector.LabelSelector+selector.AnnotationSelector, "<>") {
+		return unsupportedf("a selector that compares numbers") // it logs each label that is none
+	}
 	var none yaml.RNode
 	_, labelErr := none.MatchesLabelSelector(selector.LabelSelector)
 	_, annotationErr := none.MatchesAnnotationSelector(selector.AnnotationSelector)

@@ -2,7 +2,6 @@ package pipeline
 
 import (
 	"bytes"
-	"fmt"
 	"maps"
 	"slices"
 
@@ -17,9 +16,6 @@ func (d *directory) shared(l *loader, accumulate func() (*accumulation, error)) 
 		return accumulate()
 	}
 	key := baseKey{dir: l.Root(), schema: d.Schema, loadAnywhere: d.LoadAnywhere, history: d.History}
-	if helm := d.Plugins.HelmConfig; helm.Enabled {
-		key.helm = fmt.Sprintf("%#v", helm)
-	}
 	// Builds may copy a base side by side, but only one builds it. The others wait for that, and look again.
 	tried := map[*base]bool{}
 	made, isKnown := d.copyOf(key, l, tried)
@@ -35,12 +31,16 @@ func (d *directory) shared(l *loader, accumulate func() (*accumulation, error)) 
 	reads, before, charts := len(d.reads), d.history, d.charts
 	made, err := accumulate()
 	isRemote := func(r read) bool { return r.remote }
-	if err != nil || !isKnown && !d.Cache.eager || d.schemas > 0 || slices.ContainsFunc(d.reads[reads:], isRemote) {
+	// A chart may make a random password, which two overlays must not have in common.
+	if err != nil || d.schemas > 0 || d.charts > charts || slices.ContainsFunc(d.reads[reads:], isRemote) {
+		d.Cache.giveUpOn(key)
 		return made, err
+	}
+	if !isKnown && !d.Cache.eager {
+		return made, nil
 	}
 	b := &base{
 		loader: l.id, reads: slices.Clone(d.reads[reads:]), config: made.config, vars: maps.Clone(made.vars),
-		hasCharts: d.charts > charts, helmNamespace: d.helmNamespace,
 	}
 	b.history.Removed = slices.Clone(d.history.Removed[len(before.Removed):])
 	b.history.Matches = slices.Clone(d.history.Matches[len(before.Matches):])
@@ -56,7 +56,7 @@ func (d *directory) shared(l *loader, accumulate func() (*accumulation, error)) 
 func (d *directory) copyOf(key baseKey, l *loader, tried map[*base]bool) (_ *accumulation, isKnown bool) {
 	variants, isKnown := d.Cache.variants(key)
 	for _, b := range variants {
-		if !tried[b] && b.fits(d.helmNamespace) && d.readsAgain(b, l) {
+		if !tried[b] && d.readsAgain(b, l) {
 			return d.restore(b), true
 		}
 		tried[b] = true
@@ -88,9 +88,6 @@ func (b *build) readsAgain(kept *base, l *loader) bool {
 func (b *build) restore(kept *base) *accumulation {
 	b.history.Removed = append(b.history.Removed, kept.history.Removed...)
 	b.history.Matches = append(b.history.Matches, kept.history.Matches...)
-	if kept.hasCharts {
-		b.charts++
-	}
 	made := &accumulation{set: b.newSet(), config: kept.config, vars: kept.vars}
 	made.objects, _ = cloneAll(kept.objects)
 	return made
