@@ -51,6 +51,11 @@ func (t *texts) carry(path manifest.Path, from, to *yaml.Node, kind history.Kind
 	return s
 }
 
+// in returns the node at a path of a tree, or nil.
+func (t *texts) in(tree *yaml.Node, path manifest.Path) *yaml.Node {
+	return t.carry(path, tree, tree, history.Resource).value
+}
+
 const absent = -1
 
 func dealias(node *yaml.Node) *yaml.Node { return cmp.Or(node.Alias, node) }

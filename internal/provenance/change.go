@@ -210,7 +210,7 @@ func (o *Object) renaming(c *Change) (writing, []Source) {
 	key, name := "name", c.after.value.Value
 	if last := len(c.after.path) - 1; c.after.path[last].Key == "namespace" {
 		tree := o.Layers()[c.Layer].Tree
-		key, name = "namespace", manifest.Scalar(o.texts.carry(c.after.path[:last], tree, tree, c.Step.Kind).value, "name")
+		key, name = "namespace", manifest.Scalar(o.texts.in(tree, c.after.path[:last]), "name")
 	}
 	for _, source := range c.Step.Sources {
 		referent, path := o.texts.objectAt(source.Versions), manifest.Keys("metadata", key)

@@ -21,13 +21,17 @@ type Field struct {
 
 // FieldsOf yields every field, mappings and lists too, of the object as a layer left it.
 func (o *Object) FieldsOf(layer int) iter.Seq[Field] {
-	return Field{Layer: layer, object: o, node: o.Layers()[layer].Tree}.below
+	return o.FieldAt(layer, nil).below
 }
 
 // Root returns the field that is the whole object, in its last layer.
 func (o *Object) Root() Field {
-	last := len(o.Layers()) - 1
-	return Field{Layer: last, object: o, node: o.Layers()[last].Tree}
+	return o.FieldAt(len(o.Layers())-1, nil)
+}
+
+// FieldAt returns the field at a path of the object as a layer left it.
+func (o *Object) FieldAt(layer int, path manifest.Path) Field {
+	return Field{path, layer, o, o.texts.in(o.Layers()[layer].Tree, path)}
 }
 
 // below yields the fields inside f, each before those that it holds.

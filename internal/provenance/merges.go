@@ -89,9 +89,7 @@ func (o *Object) mergedVersions(path manifest.Path) (versions []Version) {
 func (o *Object) overrides(layer *Layer, path manifest.Path) bool {
 	switch layer.Step.Kind {
 	case history.JSONPatch:
-		return slices.ContainsFunc(manifest.Items(o.textOf(layer).Root), func(operation *yaml.Node) bool {
-			return overlaps(pointerOf(operation, "path"), path, false)
-		})
+		return slices.ContainsFunc(operationsOf(o.textOf(layer)), func(op operation) bool { return op.touches(path) })
 	case history.MergePatch:
 		for n := range len(path) + 1 {
 			node := o.texts.carry(path[:n], layer.Tree, o.textOf(layer).Root, history.MergePatch).value

@@ -76,8 +76,9 @@ func (v *viewer) paths(o *provenance.Object) (paths []manifest.Path) {
 
 // FieldNames returns the paths in the object that a question names, for completion.
 func FieldNames(trace *provenance.Trace, q Question) (names []string) {
-	if o, _, err := findObject(trace, q); err == nil {
-		for _, path := range newViewer(q).paths(o) {
+	v := newViewer(q)
+	if o, _, err := v.findObject(trace, q); err == nil {
+		for _, path := range v.paths(o) {
 			names = append(names, path.String())
 		}
 	}

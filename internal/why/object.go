@@ -11,7 +11,6 @@ import (
 
 	"kmt/internal/diag"
 	"kmt/internal/manifest"
-	"kmt/internal/mask"
 	"kmt/internal/provenance"
 	"kmt/internal/suggest"
 )
@@ -34,7 +33,7 @@ func isKind(typed string, o *manifest.Object) bool {
 }
 
 // findObject prefers an object's present name to an earlier one, and an object in the output to a removed one.
-func findObject(trace *provenance.Trace, q Question) (_ *provenance.Object, isRemoved bool, _ error) {
+func (v *viewer) findObject(trace *provenance.Trace, q Question) (_ *provenance.Object, isRemoved bool, _ error) {
 	parts := strings.Split(q.Object, "/")
 	if len(parts) == 3 && (q.Namespace == "" || q.Namespace == parts[0]) {
 		q.Namespace, parts = parts[0], parts[1:]
@@ -55,10 +54,10 @@ func findObject(trace *provenance.Trace, q Question) (_ *provenance.Object, isRe
 			return found[0], isRemoved, nil
 		}
 		if len(found) > 1 {
-			return nil, false, fmt.Errorf("%s could be any of these; name one:\n%s", q.Object, choices(Names(found)))
+			return nil, false, fmt.Errorf("%s could be any of these; name one:\n%s", q.Object, choices(v.names(found)))
 		}
 	}
-	return nil, false, noSuchObject(trace.Objects, q, parts)
+	return nil, false, v.noSuchObject(trace.Objects, q, parts)
 }
 
 func choices(names []string) string {
@@ -70,10 +69,12 @@ func choices(names []string) string {
 }
 
 // Names returns for each object the shortest name that tells it from the others.
-func Names(objects []*provenance.Object) []string {
+func Names(objects []*provenance.Object) []string { return newViewer(Question{}).names(objects) }
+
+func (v *viewer) names(objects []*provenance.Object) []string {
 	names, uses := make([]string, len(objects)), map[string]int{}
 	forms := func(o *provenance.Object) []string {
-		id, version := mask.Identity(o.Object)
+		id, version := v.identity(o)
 		short := id.String()
 		id.Namespace = cmp.Or(id.Namespace, metav1.NamespaceDefault)
 		inGroup, inVersion := id, id
@@ -95,18 +96,16 @@ func Names(objects []*provenance.Object) []string {
 	return names
 }
 
-func noSuchObject(objects []*provenance.Object, q Question, parts []string) error {
+func (v *viewer) noSuchObject(objects []*provenance.Object, q Question, parts []string) error {
 	if len(objects) == 0 {
 		return fmt.Errorf("there is no %s, nor any other object", q.Object)
 	}
-	names, name := Names(objects), parts[len(parts)-1]
+	names, name := v.names(objects), parts[len(parts)-1]
 	var everyName, namesakes, ofKind []string
 	for i, o := range objects {
-		id, _ := mask.Identity(o.Object)
-		for _, earlier := range o.Names() {
-			if earlier == manifest.FirstWord(earlier) {
-				everyName = append(everyName, id.Kind+"/"+earlier)
-			}
+		id, _ := v.identity(o)
+		for _, earlier := range v.earlier(o, manifest.Keys("metadata", "name")) {
+			everyName = append(everyName, id.Kind+"/"+earlier)
 		}
 		sameKind := isKind(parts[0], o.Object)
 		if sameKind {

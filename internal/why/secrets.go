@@ -55,13 +55,44 @@ func (v *viewer) maskedVersions(o *provenance.Object) []maskedVersion {
 }
 
 // path hides the end of a path from the first key on that may be part of a Secret's value.
+// An item whose name was copied from a Secret goes by its index.
 func (v *viewer) path(o *provenance.Object, layer int, path manifest.Path) manifest.Path {
+	path = slices.Clone(path)
+	for i, step := range path {
+		if step.Name != "" && slices.Contains(v.copiedSecrets(o, o.FieldAt(layer, path[:i+1].Key("name")).History()), true) {
+			path[i].Name = ""
+		}
+	}
 	if masked := v.maskedVersions(o); masked != nil {
 		if shown := masked[layer].cut(path); len(shown) < len(path) {
 			return shown.Key(mask.Hidden)
 		}
 	}
 	return path
+}
+
+// identity is mask.Identity, with the latest of the object's names that was not copied from a Secret.
+func (v *viewer) identity(o *provenance.Object) (id manifest.ID, version string) {
+	id, version = mask.Identity(o.Object)
+	if o.SourcesBefore(len(o.Layers())) == nil {
+		return id, version
+	}
+	for key, part := range map[string]*string{"name": &id.Name, "namespace": &id.Namespace} {
+		if path := manifest.Keys("metadata", key); v.isCopied(o, o.History(path)) {
+			*part = slices.Concat(v.earlier(o, path), []string{mask.Hidden})[0]
+		}
+	}
+	return id, version
+}
+
+// earlier returns the strings that a field has held and that may be shown, the latest first.
+func (v *viewer) earlier(o *provenance.Object, path manifest.Path) (values []string) {
+	for _, c := range slices.Backward(v.writes(o, o.History(path))) {
+		if text, isText := c.New.(string); isText {
+			values = append(values, text)
+		}
+	}
+	return values
 }
 
 func (v *viewer) isSecret(o *provenance.Object, layer int, path manifest.Path, value any) bool {

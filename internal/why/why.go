@@ -10,7 +10,6 @@ import (
 	"kmt/internal/input"
 	"kmt/internal/kustomize"
 	"kmt/internal/manifest"
-	"kmt/internal/mask"
 	"kmt/internal/provenance"
 	"kmt/internal/target"
 )
@@ -81,12 +80,12 @@ func Trace(ctx context.Context, loader *input.Loader, source input.Source) (*pro
 
 // Ask answers a question. Its error offers the nearest name, or the choices.
 func Ask(trace *provenance.Trace, q Question) (*Answer, error) {
-	o, isRemoved, err := findObject(trace, q)
+	v, answer := newViewer(q), &Answer{}
+	o, isRemoved, err := v.findObject(trace, q)
 	if err != nil {
 		return nil, err
 	}
-	v, answer := newViewer(q), &Answer{}
-	answer.Object, _ = mask.Identity(o.Object)
+	answer.Object, _ = v.identity(o)
 	fields := []provenance.Field{o.Root()}
 	if isRemoved {
 		kind := o.History(manifest.Keys("kind"))
@@ -111,7 +110,20 @@ func Ask(trace *provenance.Trace, q Question) (*Answer, error) {
 }
 
 // show returns the changes of one field as they may be shown.
-func (v *viewer) show(o *provenance.Object, changes []provenance.Change) (shown []Change) {
+func (v *viewer) show(o *provenance.Object, changes []provenance.Change) []Change {
+	shown := v.writes(o, changes)
+	for i, c := range changes {
+		for _, source := range c.Sources {
+			id, _ := v.identity(source.Object)
+			path := v.path(source.Object, source.Object.Root().Layer, source.Path)
+			shown[i].Sources = append(shown[i].Sources, Source{id, path, source.Pos()})
+		}
+	}
+	return shown
+}
+
+// writes is show without the sources.
+func (v *viewer) writes(o *provenance.Object, changes []provenance.Change) (shown []Change) {
 	wasCopied := false
 	for i, isCopied := range v.copiedSecrets(o, changes) {
 		c := changes[i]
@@ -121,11 +133,6 @@ func (v *viewer) show(o *provenance.Object, changes []provenance.Change) (shown 
 		}
 		if path, value := c.New(); path != nil {
 			s.New = v.value(o, c.Layer, path, value, isCopied)
-		}
-		for _, source := range c.Sources {
-			id, _ := mask.Identity(source.Object.Object)
-			path := v.path(source.Object, source.Object.Root().Layer, source.Path)
-			s.Sources = append(s.Sources, Source{id, path, source.Pos()})
 		}
 		shown, wasCopied = append(shown, s), isCopied
 	}
