@@ -9,8 +9,9 @@ VERSION ?= $(shell git describe --tags --match 'v[0-9]*' --dirty 2>/dev/null || 
 
 .PHONY: build install tools test test-race test-dist record-compat lint fuzz bench pgo docs dist demo
 
+# As a release is, it is linked statically, and so starts sooner.
 build:
-	go build -o bin/kmt ./cmd/kmt
+	CGO_ENABLED=0 go build -o bin/kmt ./cmd/kmt
 
 install:
 	go install ./cmd/kmt

@@ -68,6 +68,15 @@ func shareSchema(extra []byte) (unlock func(), err error) {
 	}
 }
 
+// PreloadSchema parses the builtin schema in the background, for many builds that are soon to come.
+func PreloadSchema() {
+	go func() {
+		if unlock, err := shareSchema(nil); err == nil {
+			unlock()
+		}
+	}()
+}
+
 func isLoaded(extra []byte) bool {
 	return globalSchema.loaded && bytes.Equal(globalSchema.extra, extra)
 }

@@ -23,7 +23,13 @@ func (f treeFS) find(path string) resolvedPath {
 	if err != nil {
 		return resolvedPath{err: err}
 	}
-	return f.tree.resolve("", abs)
+	// A build asks for many files of each directory.
+	parent, name := filepath.Split(abs)
+	dir, _ := f.tree.dirs.Get(parent, func() (resolvedPath, error) { return f.tree.resolve("", parent), nil })
+	if !dir.isDir() || name == "" {
+		return f.tree.resolve("", abs)
+	}
+	return f.tree.resolve(dir.path, name)
 }
 
 func (f treeFS) Exists(path string) bool { return f.find(path).err == nil }

@@ -22,6 +22,7 @@ import (
 type Tree struct {
 	undone   map[string]*git.Blob       // nil hides a path
 	restored map[string]map[string]bool // for each directory above an undone file, the names that lead to one
+	dirs     memo.Map[string, resolvedPath]
 	modes    memo.Map[string, fs.FileMode]
 	// gitDir may not be read. CI keeps its token there, and a generator would put that in a posted diff.
 	gitDir string

@@ -50,6 +50,13 @@ func (c *config) lists() []*types.FsSlice {
 	}
 }
 
+func (c *config) equals(other *config) bool {
+	sameFields := func(a, b *types.FsSlice) bool { return slices.Equal(*a, *b) }
+	sameReferent := func(a, b referent) bool { return a.Gvk == b.Gvk && slices.Equal(a.Fields, b.Fields) }
+	return slices.EqualFunc(c.lists(), other.lists(), sameFields) &&
+		slices.EqualFunc(c.NameReference, other.NameReference, sameReferent)
+}
+
 // configs keeps one copy of each config, so that a merge is done once however many kustomizations need it.
 //
 // The merges are krusty's, in its order, even those that look idle. Its test for a duplicate field is not symmetric
@@ -57,9 +64,11 @@ func (c *config) lists() []*types.FsSlice {
 type configs struct {
 	empty    *config
 	defaults func() (*config, error)
-	byJSON   memo.Map[string, *config]
 	byFile   memo.Map[string, *config]
 	merged   memo.Map[[2]*config, *config]
+
+	mu    sync.Mutex
+	known []*config
 }
 
 func newConfigs() *configs {
@@ -69,7 +78,7 @@ func newConfigs() *configs {
 		if err := json.Unmarshal(defaultFields, &defaults); err != nil {
 			return nil, err
 		}
-		return c.sorted(&defaults)
+		return c.sorted(&defaults), nil
 	})
 	return c
 }
@@ -80,23 +89,25 @@ func (c *configs) read(data []byte) (*config, error) {
 		if err := cmp.Or(yaml.UnmarshalStrict(data, &own), checkText(&own)); err != nil {
 			return nil, err
 		}
-		return c.sorted(&own)
+		return c.sorted(&own), nil
 	})
 }
 
 // sorted sorts a new config, and returns the one copy of it.
-func (c *configs) sorted(made *config) (*config, error) {
+func (c *configs) sorted(made *config) *config {
 	for _, list := range made.lists() {
 		sort.Sort(*list)
 	}
 	sort.Slice(made.NameReference, func(i, j int) bool {
 		return made.NameReference[i].IsLessThan(made.NameReference[j].Gvk)
 	})
-	text, err := json.Marshal(made)
-	if err != nil {
-		return nil, err
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if i := slices.IndexFunc(c.known, made.equals); i >= 0 {
+		return c.known[i]
 	}
-	return c.byJSON.Get(string(text), func() (*config, error) { return made, nil })
+	c.known = append(c.known, made)
+	return made
 }
 
 func (c *configs) merge(a, b *config) (*config, error) {
@@ -125,7 +136,7 @@ func (c *configs) merge(a, b *config) (*config, error) {
 				sum.NameReference = append(sum.NameReference, more)
 			}
 		}
-		return c.sorted(&sum)
+		return c.sorted(&sum), nil
 	})
 }
 

@@ -3,6 +3,7 @@ package pipeline
 import (
 	"slices"
 	"strings"
+	"unicode"
 
 	"sigs.k8s.io/kustomize/api/filters/fieldspec"
 	"sigs.k8s.io/kustomize/api/filters/nameref"
@@ -19,6 +20,36 @@ import (
 type rule struct {
 	field    types.FieldSpec
 	referent resid.Gvk
+	// keys start the field's path, for as long as it has plain ones.
+	keys []string
+}
+
+func newRule(path string, referent resid.Gvk) rule {
+	r := rule{field: types.FieldSpec{Path: path}, referent: referent}
+	for key := range strings.SplitSeq(path, "/") {
+		if key == "" || strings.ContainsFunc(key, func(char rune) bool { return !unicode.IsLetter(char) }) {
+			break
+		}
+		r.keys = append(r.keys, key)
+	}
+	return r
+}
+
+// lacks reports whether a walk along keys can only end at a missing one. Most rules find nothing, and this is the
+// cheap way to know. A null does not count as missing, since the walk may turn it into a list.
+func lacks(node *yaml.Node, keys []string) bool {
+	switch {
+	case len(keys) == 0 || node.Tag == yaml.NodeTagNull:
+		return false
+	case node.Kind == yaml.SequenceNode:
+		return !slices.ContainsFunc(node.Content, func(item *yaml.Node) bool { return !lacks(item, keys) })
+	}
+	for i := 0; i+1 < len(node.Content); i += 2 {
+		if node.Content[i].Value == keys[0] {
+			return lacks(node.Content[i+1], keys[1:])
+		}
+	}
+	return node.Kind == yaml.MappingNode
 }
 
 // A reference is a name that a rule has found, and any namespace beside it.
@@ -59,7 +90,7 @@ func rulesFor(kind resid.Gvk, fields *config) (rules []rule) {
 	for _, referent := range fields.NameReference {
 		for _, field := range referent.Fields {
 			if kind.IsSelected(&field.Gvk) {
-				rules = append(rules, rule{types.FieldSpec{Path: field.Path}, referent.Gvk})
+				rules = append(rules, newRule(field.Path, referent.Gvk))
 			}
 		}
 	}
@@ -71,6 +102,9 @@ const referredBy = konfig.ConfigAnnoDomain + "/refBy"
 
 // follow applies one rule. It looks for the names only now, as an earlier rule may have changed them.
 func (r *referrer) follow(rule rule, step *history.Step) error {
+	if lacks(r.YNode(), rule.keys) {
+		return nil
+	}
 	references, isRepeated, err := r.referencesAt(rule.field)
 	if err != nil || len(references) == 0 {
 		return err
