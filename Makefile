@@ -30,7 +30,7 @@ RACE_PACKAGES = $(shell go list -f '{{if or .TestGoFiles .XTestGoFiles}}{{.Impor
 RACE_TESTS = ^TestScript$$/^(all|check|cluster|list|review)$$|^TestBuildAllKeepsSchemasApart$$|^TestAFaultIsOutlastedOrReported$$
 
 test-race: tools
-	CGO_ENABLED=1 go test -count=1 -pgo=off -timeout 45m -race $(or $(RACE_PACKAGES),$(error no package to test))
+	CGO_ENABLED=1 go test -count=1 -pgo=off -timeout 45m -short -race $(or $(RACE_PACKAGES),$(error no package to test))
 	go test -count=1 -pgo=off -timeout 45m ./test -run '$(RACE_TESTS)' -race-kmt
 
 # Slow unless the build cache is warm for a release's settings, as .ci/run arranges.

@@ -60,13 +60,14 @@ spec:
   service: APP
   interval: 60s
 `
-	monitorPatch = `- patch: |-
+	monitorPatch = `- target: {kind: Monitor, name: APP}
+  patch: |-
     apiVersion: example.test/v1
     kind: Monitor
     metadata:
       name: APP
     spec:
-      interval: 30s
+      paths: [/metrics]
 `
 	replacement = `- source:
     kind: Service

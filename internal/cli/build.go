@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 
+	"kmt/internal/kustomize"
 	"kmt/internal/render"
 	"kmt/internal/repo"
 	"kmt/internal/target"
@@ -52,6 +53,7 @@ func (o *buildOptions) run(ctx context.Context, streams Streams, dir string) err
 	if !o.all {
 		return render.One(ctx, target.Overlay(dir, loader.Build), opts)
 	}
+	kustomize.PreloadSchema()
 	selection, err := o.roots.choose(ctx, streams, dir, repo.Base{Plugins: true}, loader.Build)
 	if err != nil {
 		return err

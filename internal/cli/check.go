@@ -14,6 +14,7 @@ import (
 	"kmt/internal/check"
 	"kmt/internal/escape"
 	"kmt/internal/input"
+	"kmt/internal/kustomize"
 	"kmt/internal/repo"
 	"kmt/internal/report"
 	"kmt/internal/suggest"
@@ -101,6 +102,7 @@ func (o *checkOptions) inputs(ctx context.Context, streams Streams, args []strin
 	if err != nil || !scan {
 		return check.Named(loader, named), err
 	}
+	kustomize.PreloadSchema()
 	chosen, err := o.roots.choose(ctx, streams, pathOrDot(args), repo.Base{Plugins: true}, loader.Build)
 	if err != nil {
 		return in, err

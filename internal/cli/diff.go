@@ -11,6 +11,7 @@ import (
 	"kmt/internal/compare"
 	"kmt/internal/diff"
 	"kmt/internal/input"
+	"kmt/internal/kustomize"
 	"kmt/internal/realname"
 	"kmt/internal/repo"
 	"kmt/internal/review"
@@ -106,6 +107,7 @@ func (o *diffOptions) result(
 	switch {
 	case flags.Changed("base"):
 		base := repo.Base{Offline: o.base.offline, Plugins: loader.Build.Plugins}
+		kustomize.PreloadSchema()
 		selection, err := o.base.roots.choose(ctx, streams, pathOrDot(args), base, loader.Build)
 		if err != nil {
 			return nil, err

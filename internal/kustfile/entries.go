@@ -40,7 +40,7 @@ type Entry struct {
 	Selector     *types.Selector // the target of a patch, if it has one
 	// Pos finds the entry's line, which is slow.
 	Pos func() diag.Position
-	// Set makes the entry name another path, where kmt ever has to: for resources, components, plugins and patches.
+	// Set makes the entry name another path. It is nil in a role that cannot be a kustomization.
 	Set func(target string)
 }
 
@@ -70,12 +70,7 @@ func (f *File) Entries() []Entry {
 	}
 	addPatches := func(list string, patches []types.Patch) {
 		for i, patch := range patches {
-			e := add(Patch, item(list, i), patch.Path, func(to string) {
-				if patch.Path == "" {
-					patches[i].Patch = ""
-				}
-				patches[i].Path = to
-			})
+			e := add(Patch, item(list, i), patch.Path, nil)
 			e.Text, e.Selector = patch.Patch, patch.Target
 		}
 	}
@@ -93,8 +88,7 @@ func (f *File) Entries() []Entry {
 		add(Configuration, item("replacements", i), replacement.Path, nil)
 	}
 	for i, patch := range f.PatchesStrategicMerge {
-		set := func(to string) { f.PatchesStrategicMerge[i] = types.PatchStrategicMerge(to) }
-		add(Patch, item("patchesStrategicMerge", i), string(patch), set).allowInline(true)
+		add(Patch, item("patchesStrategicMerge", i), string(patch), nil).allowInline(true)
 	}
 	addPatches("patches", f.Patches)
 	addPatches("patchesJson6902", f.PatchesJson6902)

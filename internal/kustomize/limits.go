@@ -8,9 +8,9 @@ import (
 	"kmt/internal/manifest"
 )
 
-// CheckFile checks a file that the engine will parse against the limits, and warns of any part of it that the
+// checkFile checks a file that the engine will parse against the limits, and warns of any part of it that the
 // engine drops.
-func CheckFile(name string, data []byte) ([]diag.Diagnostic, error) {
+func checkFile(name string, data []byte) ([]diag.Diagnostic, error) {
 	if err := CheckLimits(name, data); err != nil {
 		return nil, err
 	}

@@ -147,7 +147,7 @@ func (v *view) admit(input Input) (data []byte, err error) {
 // inspect checks a file that the engine will parse against the limits.
 // It returns the kustomization that the file is, or nil.
 func (v *view) inspect(in Input) (file *kustfile.File, err error) {
-	warnings, err := CheckFile(in.Name, in.Data)
+	warnings, err := checkFile(in.Name, in.Data)
 	if err == nil && kustfile.IsKustomization(in.Path) {
 		file = v.parse(in)
 	}

@@ -124,7 +124,7 @@ func (o *Object) operationOn(c *Change) (w writing, isLiteral bool) {
 		}
 		break
 	}
-	return w, w.value != nil
+	return w, w.value != nil && spells(w.value, c.after.value)
 }
 
 // removingOperation does the operations of a JSON patch until it comes to the one that takes a field away.

@@ -3,6 +3,8 @@ package provenance
 import (
 	"slices"
 
+	yaml "go.yaml.in/yaml/v3"
+
 	"kmt/internal/history"
 	"kmt/internal/manifest"
 )
@@ -26,10 +28,15 @@ func (o *Object) written(c *Change) (w writing, isLiteral bool) {
 	}
 	text := o.textOf(layer)
 	found := o.texts.carry(path, layer.Tree, text.Root, c.Step.Kind)
-	if found.value == nil || c.Step.Kind == history.MergePatch && c.Action == Kept && differs(found.value, c.after.value) {
+	if found.value == nil || c.Step.Kind == history.MergePatch && !spells(found.value, c.after.value) {
 		return w, false
 	}
 	return writing{text, found.at, found.value}, true
+}
+
+// spells reports whether a node of a patch could have given a value, if need be as a string.
+func spells(written, value *yaml.Node) bool {
+	return written.Kind == value.Kind && written.Value == value.Value || !differs(written, value)
 }
 
 // namesakeIn finds the line of a patch that set a field which it does not name. A label that a transformer has put

@@ -49,11 +49,12 @@ func (v *viewer) findFields(o *provenance.Object, text string) ([]provenance.Fie
 	return nil, fmt.Errorf("never had a field %s%s", text, hint)
 }
 
-// hint compares text with every end of every path, with and without brackets.
+// hint compares text with the ends of every path, with and without brackets.
 func (v *viewer) hint(o *provenance.Object, text string) string {
 	meant := map[string]string{}
+	mostSteps := strings.Count(text, ".") + strings.Count(text, "[") + 3
 	for _, path := range v.paths(o) {
-		for start := range path {
+		for start := max(len(path)-mostSteps, 0); start < len(path); start++ {
 			end := path[start:]
 			meant[strings.Join(end.Keys(), ".")] = end.String()
 			meant[end.String()] = end.String()

@@ -5,7 +5,6 @@ import (
 	"reflect"
 	"slices"
 
-	"kmt/internal/history"
 	"kmt/internal/manifest"
 	"kmt/internal/mask"
 	"kmt/internal/provenance"
@@ -40,18 +39,24 @@ func (v *viewer) maskedVersions(o *provenance.Object) []maskedVersion {
 		return nil
 	}
 	for _, version := range versions {
-		disguised := !mask.IsSecret(version)
-		if disguised { // this field makes it count as one
-			version = manifest.New(manifest.Fields{"stringData": nil})
-			maps.Copy(version.Object, versions[len(v.masked[o])].Object)
-		}
-		shown, _ := mask.Pair(version, nil)
-		if disguised {
-			delete(shown.Object, "stringData")
-		}
-		v.masked[o] = append(v.masked[o], maskedVersion{shown, mask.Paths(version)})
+		v.masked[o] = append(v.masked[o], maskAsSecret(version))
 	}
 	return v.masked[o]
+}
+
+// maskAsSecret masks an object even if a patch has given it another kind.
+func maskAsSecret(o *manifest.Object) maskedVersion {
+	const telltale = "stringData"
+	secret := o
+	if !mask.IsSecret(o) {
+		secret = manifest.New(manifest.Fields{telltale: nil})
+		maps.Copy(secret.Object, o.Object)
+	}
+	shown, _ := mask.Pair(secret, nil)
+	if secret != o {
+		delete(shown.Object, telltale)
+	}
+	return maskedVersion{shown, mask.Paths(secret)}
 }
 
 // path hides the end of a path from the first key on that may be part of a Secret's value.
@@ -126,7 +131,7 @@ func (v *viewer) copiedSecrets(o *provenance.Object, changes []provenance.Change
 		switch {
 		case c.IsLiteral:
 			holds = false
-		case c.Step.Kind == history.JSONPatch: // a copy or a move, from anywhere in the object
+		case c.Step.Kind.IsPatch(): // it has copied or moved the value, from anywhere in the object
 			holds = holds || slices.ContainsFunc(o.SourcesBefore(c.Layer), v.holdsSecret)
 		default:
 			holds = holds || slices.ContainsFunc(c.Sources, v.holdsSecret)

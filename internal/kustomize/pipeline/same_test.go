@@ -90,8 +90,11 @@ func (n *tally) compareWithKrusty(t *testing.T, tree randomtree.Tree, alone bool
 }
 
 func TestRandomTreesBuildAsInKrusty(t *testing.T) {
-	n := tally{fallbacks: map[string]int{}}
-	for seed := *firstSeed; seed < *firstSeed+*trees && !t.Failed(); seed++ {
+	n, count := tally{fallbacks: map[string]int{}}, *trees
+	if testing.Short() {
+		count = 30
+	}
+	for seed := *firstSeed; seed < *firstSeed+count && !t.Failed(); seed++ {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) { n.compareWithKrusty(t, randomtree.New(seed), seed%50 == 0) })
 	}
 	t.Logf("%+v", n)

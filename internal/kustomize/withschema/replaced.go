@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"sigs.k8s.io/kustomize/api/resmap"
 	"sigs.k8s.io/kustomize/api/resource"
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/resid"
@@ -26,7 +27,8 @@ type listCheck struct {
 }
 
 func (c listCheck) addWarnings() {
-	if !slices.ContainsFunc(c.Resources.Resources(), isCustom) {
+	custom := groupCustom(c.Resources.Resources())
+	if len(custom) == 0 {
 		return
 	}
 	files := c.Inputs.Index()
@@ -37,7 +39,7 @@ func (c listCheck) addWarnings() {
 			if len(lists) == 0 {
 				continue
 			}
-			for _, gvk := range c.kindsPatched(patch) {
+			for _, gvk := range kindsPatched(patch, custom) {
 				var outer manifest.Path // lists come outermost first, and one warning covers all inside
 				for _, list := range lists {
 					if why := c.whyReplaced(k, gvk, list); why != "" && (outer == nil || !outer.Covers(list.Path)) {
@@ -86,24 +88,50 @@ func (c listCheck) whyReplaced(k *kustfile.File, gvk schema.GVK, list schema.Pat
 	return ""
 }
 
-// kindsPatched returns the custom kinds that a patch applies to.
-func (c listCheck) kindsPatched(patch schema.Patch) []schema.GVK {
-	gvks := []schema.GVK{patch.GroupVersionKind()}
-	if patch.Target != nil {
-		selector := *patch.Target
-		if selector.Kind != "" { // the name that it gives may since have changed
-			selector = types.Selector{ResId: resid.ResId{Gvk: selector.Gvk}}
+// A customKind is the built objects of one kind.
+type customKind struct {
+	gvk       resid.Gvk
+	resources []*resource.Resource
+	names     []string
+}
+
+func groupCustom(resources []*resource.Resource) (groups []*customKind) {
+	byKind := map[resid.Gvk]*customKind{}
+	for _, r := range slices.DeleteFunc(resources, func(r *resource.Resource) bool { return !isCustom(r) }) {
+		gvk := r.GetGvk()
+		if byKind[gvk] == nil {
+			byKind[gvk] = &customKind{gvk: gvk}
+			groups = append(groups, byKind[gvk])
 		}
-		selected, _ := c.Resources.Select(selector) // the engine has accepted it
-		gvks = nil
-		for _, r := range selected {
-			id := r.GetGvk()
-			if gvk := (schema.GVK{Group: id.Group, Version: id.Version, Kind: id.Kind}); !slices.Contains(gvks, gvk) {
-				gvks = append(gvks, gvk)
+		byKind[gvk].resources, byKind[gvk].names = append(byKind[gvk].resources, r), append(byKind[gvk].names, r.GetName())
+	}
+	return groups
+}
+
+// kindsPatched returns the custom kinds that a patch applies to.
+func kindsPatched(patch schema.Patch, custom []*customKind) (gvks []schema.GVK) {
+	if patch.Target == nil {
+		return slices.DeleteFunc([]schema.GVK{patch.GroupVersionKind()},
+			func(gvk schema.GVK) bool { return kinds.IsBuiltin(gvk.Group) })
+	}
+	patterns, err := types.NewSelectorRegex(patch.Target)
+	if err != nil { // the engine has accepted every target that it used
+		return nil
+	}
+	for _, kind := range custom {
+		// With a kind, the name that the target gives may since have changed.
+		isPatched := patch.Target.Kind != "" && patterns.MatchGvk(kind.gvk)
+		for i := 0; patch.Target.Kind == "" && !isPatched && i < len(kind.names); i++ {
+			if patterns.MatchName(kind.names[i]) {
+				selected, _ := resmap.NewFactory(nil).FromResource(kind.resources[i]).Select(*patch.Target)
+				isPatched = len(selected) > 0
 			}
 		}
+		if isPatched {
+			gvks = append(gvks, schema.GVK{Group: kind.gvk.Group, Version: kind.gvk.Version, Kind: kind.gvk.Kind})
+		}
 	}
-	return slices.DeleteFunc(gvks, func(gvk schema.GVK) bool { return kinds.IsBuiltin(gvk.Group) })
+	return gvks
 }
 
 func (c listCheck) advice(gvk schema.GVK) string {
