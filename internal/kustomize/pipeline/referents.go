@@ -141,7 +141,7 @@ func (rs *renames) poolFor(key poolKey) (objects []*object) {
 		}
 		// In the namespaces of its subjects, a RoleBinding can mean only a ServiceAccount.
 		isEligible := key.reading != literal || o.id().Kind == "ServiceAccount"
-		if isEligible && key.region.holds(o) && key.group.holds(o) && was(key.kind) && was(key.roleKind) {
+		if isEligible && key.holds(o) && key.group.holds(o) && was(key.kind) && was(key.roleKind) {
 			objects = append(objects, o)
 		}
 	}

@@ -35,7 +35,8 @@ func TestABaseIsBuiltOnceForEachContent(t *testing.T) {
 			return nil, err
 		}
 		text, err := result.YAML()
-		if !strings.Contains(string(text), "a: "+values[i%2]) || !strings.Contains(string(text), fmt.Sprint(" p", i/2, "-m")) {
+		has := func(part string) bool { return strings.Contains(string(text), part) }
+		if !has("a: "+values[i%2]) || !has(fmt.Sprint(" p", i/2, "-m")) {
 			t.Errorf("overlay %d of the %s base gave:\n%s", i/2, values[i%2], text)
 		}
 		return result.History.Objects[0][0].Step, err
