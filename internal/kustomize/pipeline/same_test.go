@@ -20,6 +20,13 @@ var (
 	trees     = flag.Uint64("trees", 400, "how many random trees to compare")
 )
 
+func treeCount() uint64 {
+	if testing.Short() {
+		return 30
+	}
+	return *trees
+}
+
 // An outcome is all that a caller can see of a build.
 type outcome struct {
 	YAML            string
@@ -90,11 +97,8 @@ func (n *tally) compareWithKrusty(t *testing.T, tree randomtree.Tree, alone bool
 }
 
 func TestRandomTreesBuildAsInKrusty(t *testing.T) {
-	n, count := tally{fallbacks: map[string]int{}}, *trees
-	if testing.Short() {
-		count = 30
-	}
-	for seed := *firstSeed; seed < *firstSeed+count && !t.Failed(); seed++ {
+	n := tally{fallbacks: map[string]int{}}
+	for seed := *firstSeed; seed < *firstSeed+treeCount() && !t.Failed(); seed++ {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) { n.compareWithKrusty(t, randomtree.New(seed), seed%50 == 0) })
 	}
 	t.Logf("%+v", n)
