@@ -21,11 +21,13 @@ var layers = []string{
 	"manifest",
 	"atomicfile crd git history kinds kustomize/codec mask",
 	"cluster kustfile order realname validate",
-	"kustomize/pipeline",
+	"config kustomize/pipeline",
 	"diff kustomize predict/stored repo schema",
-	"kustomize/diagnose kustomize/withschema predict source",
+	"kustomize/diagnose kustomize/withschema predict provenance source",
+	"app",
+	"flux",
 	"target",
-	"input provenance render review",
+	"input render review",
 	"check compare why",
 	"report",
 	"cli",
@@ -38,7 +40,7 @@ var reserved = map[string]string{
 	"k8s.io/client-go/kubernetes/scheme":  "", // see kinds.Types
 	"k8s.io/client-go/util/workqueue":     "parallel",
 	"k8s.io/client-go/rest":               "cluster testenv",
-	"sigs.k8s.io/kustomize/api/krusty":    "kustomize cli", // cli for the values of --reorder
+	"sigs.k8s.io/kustomize/api/krusty":    "kustomize cli flux", // the last two for the values of --reorder
 	"sigs.k8s.io/kustomize/kyaml/openapi": "kustomize kustomize/pipeline",
 	"os.Stdin":                            "cli",
 	"os.Stdout":                           "cli",

@@ -10,11 +10,13 @@ import (
 	"runtime"
 	"slices"
 
+	"kmt/internal/app"
 	"kmt/internal/diag"
 	"kmt/internal/input"
 	"kmt/internal/kustfile"
 	"kmt/internal/kustomize"
 	"kmt/internal/manifest"
+	"kmt/internal/memo"
 	"kmt/internal/parallel"
 	"kmt/internal/provenance"
 	"kmt/internal/target"
@@ -41,6 +43,19 @@ type Inputs struct {
 	NeedsObjects bool
 	// Skipped are the changed files that no target reads.
 	Skipped []diag.Skipped
+	Notes   []diag.Diagnostic
+	// Bystanders are the other targets of the repository. They are rendered only where they could clear a finding.
+	Bystanders []target.Target
+	// File returns what any app has read, for the comments that silence a finding. It may be nil.
+	File func(name string) []byte
+}
+
+// Selected returns the inputs for the targets of a repository.
+func Selected(loader *input.Loader, s *target.Selection) Inputs {
+	return Inputs{
+		Targets: s.Current(), Loader: loader, Skipped: s.Unread, Notes: s.Assumptions(), Bystanders: s.Bystanders(),
+		File: s.Deployed.File,
+	}
 }
 
 // Named returns the inputs for the paths on a command line.
@@ -58,23 +73,31 @@ func Named(loader *input.Loader, sources []input.Source) Inputs {
 
 // Run checks each input. One that cannot be read or built does not stop the others.
 func Run(ctx context.Context, inputs Inputs, opts Options) (*Report, error) {
-	c := &checker{Options: opts, given: definitionsIn(opts.CRDs)}
+	c := &checker{
+		Options: opts, given: definitionsIn(opts.CRDs), file: inputs.File, read: map[string]bool{}, matched: map[cause]bool{},
+	}
 	for _, sources := range groupFiles(inputs.Files) {
 		in, err := parallel.Try(func() (*checkedInput, error) { return c.checkFiles(ctx, inputs.Loader, sources), nil })
 		c.add(sources[0].String(), in, err)
 	}
 	builder := kustomize.NewBuilder(len(inputs.Targets))
 	err := target.Each(ctx, inputs.Targets, opts.Progress, func(t target.Target) (*checkedInput, error) {
-		trace, err := provenance.Render(ctx, builder, t)
-		if err != nil {
+		trace, err := t.Trace(ctx, builder)
+		if t.App != nil {
+			return c.checkApp(t.App, trace, err)
+		} else if err != nil {
 			return nil, err
 		}
 		if len(trace.Objects) == 0 && inputs.NeedsObjects {
 			return nil, fmt.Errorf("%s holds no objects", t.Pos)
 		}
-		return c.check(t.Pos.File, trace), nil
+		return c.check(t.Pos.File, nil, trace), nil
 	}, func(t target.Target, in *checkedInput, err error) error {
-		c.add(t.Pos.File, in, err)
+		name := t.Pos.File
+		if t.App != nil {
+			name = t.Name
+		}
+		c.add(name, in, err)
 		return nil
 	})
 	if err != nil {
@@ -93,7 +116,11 @@ func Run(ctx context.Context, inputs Inputs, opts Options) (*Report, error) {
 	for i, err := range errs {
 		c.add(c.inputs[i].overlay, nil, err)
 	}
+	if err := c.consult(ctx, builder, inputs.Bystanders); err != nil {
+		return nil, err
+	}
 	report := c.report()
+	report.Notes = inputs.Notes
 	report.Skipped, report.Warnings = slices.Concat(inputs.Loader.Skipped, inputs.Skipped), opts.Log.Flush()
 	return report, ctx.Err()
 }
@@ -104,6 +131,11 @@ type checker struct {
 	given    definitions
 	inputs   []*checkedInput
 	failures []Failure
+	clusters memo.Map[*app.Cluster, definitions]
+	file     func(name string) []byte
+	// read are the files that any input has read, and matched the entries that have matched in any.
+	read    map[string]bool
+	matched map[cause]bool
 }
 
 func (c *checker) add(name string, in *checkedInput, err error) {
@@ -112,6 +144,7 @@ func (c *checker) add(name string, in *checkedInput, err error) {
 	}
 	if in != nil {
 		c.inputs = append(c.inputs, in)
+		c.witness(in)
 		// The rule list-replaced shows what such a patch has really lost, if anything.
 		c.Log.Add(slices.DeleteFunc(in.Warnings, func(d diag.Diagnostic) bool {
 			return d.Code == diag.ListReplaced && in.Fallback == ""
@@ -170,5 +203,5 @@ func (c *checker) checkFiles(ctx context.Context, loader *input.Loader, sources 
 		}
 		c.add(source.String(), nil, err)
 	}
-	return c.check("", trace)
+	return c.check("", nil, trace)
 }

@@ -7,6 +7,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"kmt/internal/app"
 	"kmt/internal/diag"
 	"kmt/internal/kustfile"
 	"kmt/internal/manifest"
@@ -19,7 +20,9 @@ import (
 // A checkedInput is one build, or one set of plain files, and what the rules have found in it.
 type checkedInput struct {
 	*provenance.Trace
-	overlay   string // "" for plain files
+	overlay   string   // the path of what was built; "" for plain files
+	app       *app.App // nil unless a controller builds it, or it is an entry point
+	file      func(name string) []byte
 	kubeMinor int
 	objects   []*checkedObject
 	// withSchema is the first kustomization to name a schema, or nil.
@@ -52,13 +55,18 @@ type checkedObject struct {
 }
 
 // check runs the rules on an input, but for the objects that have to wait.
-func (c *checker) check(overlay string, trace *provenance.Trace) *checkedInput {
-	in := &checkedInput{Trace: trace, overlay: overlay, kubeMinor: c.KubeMinor}
+func (c *checker) check(overlay string, a *app.App, trace *provenance.Trace) *checkedInput {
+	in := &checkedInput{Trace: trace, overlay: overlay, app: a, file: c.file, kubeMinor: c.KubeMinor}
+	var ofCluster definitions
+	if a != nil {
+		ofCluster = c.definitionsOf(a.Cluster)
+	}
 	for _, k := range slices.Backward(trace.Kustomizations) {
-		if k.OpenAPI["path"] != "" {
+		if k.OpenAPI["path"] != "" && a == nil { // under Flux it adds to the built-in schema
 			in.withSchema = k
 		}
 	}
+	in.noteMatches()
 	var plain []*manifest.Object
 	for _, o := range trace.Objects {
 		in.objects, plain = append(in.objects, &checkedObject{Object: o, in: in}), append(plain, o.Object)
@@ -66,7 +74,7 @@ func (c *checker) check(overlay string, trace *provenance.Trace) *checkedInput {
 	in.definitions = definitionsIn(plain)
 	for _, o := range in.objects {
 		kind := o.GroupVersionKind().GroupKind()
-		if o.validate(cmp.Or(in.definitions[kind], c.given[kind])) {
+		if o.validate(cmp.Or(in.definitions[kind], c.given[kind], ofCluster[kind])) {
 			o.runRules()
 		} else {
 			in.waiting = append(in.waiting, o)
@@ -105,7 +113,7 @@ func (o *checkedObject) validate(d *definition) bool {
 }
 
 // useDefinition validates a custom resource against its CRD.
-// With none, or one that has no usable schema, it is not checked.
+// With none, or one that has no usable schema, it is not checked unless it is one of Flux's.
 func (o *checkedObject) useDefinition(d *definition) {
 	gvk := o.GroupVersionKind()
 	o.definition = d
@@ -114,8 +122,12 @@ func (o *checkedObject) useDefinition(d *definition) {
 	case d != nil && d.schema(gvk.Version) != nil:
 		o.faults = d.schema(gvk.Version).Validate(o.Object.Object, nil)
 	default:
-		o.in.unchecked = append(o.in.unchecked, gvk.GroupKind())
-		return
+		var isFlux bool
+		o.faults, isFlux = validate.Flux(o.Object.Object)
+		if !isFlux {
+			o.in.unchecked = append(o.in.unchecked, gvk.GroupKind())
+			return
+		}
 	}
 	o.in.checked++
 }
@@ -131,7 +143,8 @@ func (o *checkedObject) runRules() {
 
 // add records a finding of the running rule.
 func (in *checkedInput) add(f Finding) {
-	f.Code, f.Severity, f.rule = in.rule.code, in.rule.severity, in.rule
+	f.Code, f.Severity, f.rule = in.rule.code, cmp.Or(f.Severity, in.rule.severity), in.rule
+	f.Message = mask.Tokens(f.Message)
 	f.silenced = f.silenced || in.isSilenced(f.Pos)
 	in.findings = append(in.findings, f)
 }
@@ -145,11 +158,12 @@ func (o *checkedObject) add(f Finding) {
 	if o.maskPath == nil {
 		o.maskPath = mask.Paths(o.Object.Object)
 	}
-	if shown := o.maskPath(f.Path); len(shown) < len(f.Path) {
-		f.Path = shown
+	shown := o.maskPath(f.Path)
+	if len(shown) < len(f.Path) {
 		f.Message += " (the key is hidden, as it may be a line of a value or a part of one; " +
 			"put the value in quotes or, if it has several lines, in a file under files)"
 	}
+	f.Path = shown
 	f.Object, _ = mask.Identity(o.Object.Object)
 	o.in.add(f)
 }

@@ -6,6 +6,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"kmt/internal/app"
 	"kmt/internal/diag"
 	"kmt/internal/manifest"
 )
@@ -17,8 +18,8 @@ type Finding struct {
 	Approximate bool
 	Object      manifest.ID // zero in a finding on a kustomization
 	Path        manifest.Path
-	// Overlays are the builds in which it was found.
-	Overlays []string
+	// Overlays are the paths of the builds in which it was found, and Apps the full names of those that are apps.
+	Overlays, Apps []string
 
 	rule     *rule
 	silenced bool
@@ -26,6 +27,8 @@ type Finding struct {
 	shared bool
 	// unlessRead drops the finding if any input reads its file.
 	unlessRead bool
+	// entry, if set, drops the finding if that entry at its line matches in any input.
+	entry string
 }
 
 // A cause is what two findings have in common if they are one problem seen twice.
@@ -34,9 +37,13 @@ type cause struct {
 	pos           diag.Position
 	object        manifest.ID
 	path, message string
+	entry         string
 }
 
 func (f Finding) cause() cause {
+	if f.entry != "" {
+		return cause{pos: f.Pos, entry: f.entry}
+	}
 	c := cause{code: f.Code, pos: f.Pos}
 	if f.rule.severalPerField {
 		c.message = f.Message
@@ -72,9 +79,16 @@ type Report struct {
 	// Checked counts the objects that had a schema, and Unchecked those that had none, by kind.
 	Checked   int
 	Unchecked map[schema.GroupKind]int
-	Overlays  int
-	Silenced  int
+	// Apps and Overlays count the builds.
+	Apps, Overlays int
+	Silenced       int
+	// NotRendered are the apps whose objects are unknown. Notes say what was assumed.
+	NotRendered []*app.App
+	Notes       []diag.Diagnostic
 }
+
+// Builds counts the apps and the overlays.
+func (r *Report) Builds() int { return r.Apps + r.Overlays }
 
 // An Untraced is a build that krusty did, and the rules that were skipped for that.
 type Untraced struct {
@@ -93,10 +107,14 @@ type Failure struct {
 // report draws the inputs together. A problem that several overlays share is given once.
 func (c *checker) report() *Report {
 	report := &Report{Failures: c.failures, Unchecked: map[schema.GroupKind]int{}}
-	read, matched := map[string]bool{}, map[cause]bool{}
 	for _, in := range c.inputs {
 		report.Checked += in.checked
-		if in.overlay != "" {
+		switch {
+		case in.app != nil && in.app.NotRendered != "":
+			report.NotRendered = append(report.NotRendered, in.app)
+		case in.app != nil && in.app.Kind != app.Overlay:
+			report.Apps++
+		case in.overlay != "":
 			report.Overlays++
 		}
 		if in.Fallback != "" {
@@ -105,24 +123,21 @@ func (c *checker) report() *Report {
 		for _, kind := range in.unchecked {
 			report.Unchecked[kind]++
 		}
-		for name := range in.Files {
-			read[name] = true
-		}
-		for _, entry := range in.matched {
-			matched[entry] = true
-		}
 	}
 	merged := map[cause]*Finding{}
 	for _, in := range c.inputs {
 		for _, f := range in.findings {
 			cause := f.cause()
-			if f.unlessRead && read[f.Pos.File] || matched[cause] {
+			if f.unlessRead && c.read[f.Pos.File] || c.matched[cause] {
 				continue
 			}
 			first := cmp.Or(merged[cause], &f)
 			merged[cause] = first
 			if in.overlay != "" && !slices.Contains(first.Overlays, in.overlay) {
 				first.Overlays = append(first.Overlays, in.overlay)
+			}
+			if in.app != nil && in.app.IsDefined() && !slices.Contains(first.Apps, in.app.FullName()) {
+				first.Apps = append(first.Apps, in.app.FullName())
 			}
 		}
 	}

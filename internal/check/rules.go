@@ -1,6 +1,7 @@
 package check
 
 import (
+	"kmt/internal/app"
 	"kmt/internal/diag"
 	"kmt/internal/validate"
 )
@@ -41,6 +42,13 @@ var rules = []rule{
 	{code: "leftover-directive", severity: diag.Error, object: leftoverDirectives},
 	{code: "cluster-scoped", severity: diag.Error, object: misplacedNamespace, needsHistory: true, severalPerField: true},
 	{code: "port-lost", severity: diag.Error, object: lostPorts, needsHistory: true, severalPerField: true},
+	{code: app.MissingPath, severity: diag.Error, input: appProblems},
+	{code: app.MissingSource, severity: diag.Error, input: appProblems},
+	{code: app.MissingDependency, severity: diag.Error, input: appProblems},
+	{code: app.DependencyCycle, severity: diag.Error, input: appProblems},
+	{code: app.SharedObject, severity: diag.Error, input: appProblems, severalPerField: true},
+	{code: app.UnsetVariable, severity: diag.Error, input: appProblems, severalPerField: true},
+	{code: app.NotDecrypted, severity: diag.Error, input: appProblems},
 	{code: "reordered", severity: diag.Warning, object: reorderedLists, needsHistory: true},
 	{code: "unlisted-file", severity: diag.Warning, input: unlistedFiles},
 	{code: "escaped-string", severity: diag.Warning, object: escapedStrings, needsHistory: true},

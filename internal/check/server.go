@@ -21,11 +21,15 @@ func serverWouldRefuse(o *checkedObject) {
 		besideDirective := func(at manifest.Path) bool {
 			return at.Covers(fault.Path) || len(at) > 1 && at[:len(at)-1].Covers(fault.Path)
 		}
-		if !ofThisRule(fault) || o.isEncryption(fault) || slices.ContainsFunc(directives, besideDirective) {
+		if !ofThisRule(fault) || o.isEncryption(fault) || o.mayBeVariable(fault) ||
+			slices.ContainsFunc(directives, besideDirective) {
 			continue
 		}
 		// Of two fields that conflict, the one that was set later is to blame.
 		from := o.Locate(fault.Path)
+		if fault.Code == validate.UnknownField {
+			from = o.LocateKey(fault.Path)
+		}
 		if fault.ConflictsWith != nil && !from.Approximate {
 			if other := o.Locate(fault.ConflictsWith); other.Layer > from.Layer {
 				from = other

@@ -14,7 +14,11 @@ var ignoreComment = regexp.MustCompile(`(?:^|\s)#\s*kmt:ignore\s+([\w-]+(?:\s*,\
 // isSilenced looks for "# kmt:ignore RULE" on a finding's line, and in the comments right above it.
 func (in *checkedInput) isSilenced(pos diag.Position) bool {
 	lines, _ := in.silencers.Get(pos.File, func() ([]string, error) {
-		return linesIfSilencing(pos.File, in.Files[pos.File]), nil
+		data, isOwn := in.Files[pos.File]
+		if !isOwn && in.app != nil {
+			data = in.file(pos.File)
+		}
+		return linesIfSilencing(pos.File, data), nil
 	})
 	return silences(lines, pos, in.rule.code)
 }

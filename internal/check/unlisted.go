@@ -12,7 +12,11 @@ import (
 // unlistedFiles finds manifests beside a kustomization that it does not mention, even in a comment.
 func unlistedFiles(in *checkedInput) {
 	for _, k := range in.Kustomizations {
-		paths, _, _ := manifest.Files(k.Dir(), false) // the build has read the directory
+		// One that Flux generates lists all that it should, and a pinned one is not the one on disk.
+		if k.Chunk.Pos.Line == 0 || in.app != nil && in.app.Pin != "" {
+			continue
+		}
+		paths, _, _ := manifest.Files(filepath.Dir(k.Name), false) // the build has read the directory
 		for _, path := range paths {
 			name := filepath.Join(filepath.Dir(k.Name), filepath.Base(path))
 			if _, read := in.Files[name]; read || kustfile.IsKustomization(path) || mentions(k.Chunk.Text, filepath.Base(path)) {

@@ -35,16 +35,32 @@ func unmatchedImages(in *checkedInput) {
 	}
 }
 
+// noteMatches records the entries that have matched here.
+func (in *checkedInput) noteMatches() {
+	for _, e := range in.Matches {
+		if e.Matched {
+			in.matched = append(in.matched, cause{pos: e.Pos(), entry: entryOf(e)})
+		}
+	}
+}
+
+// entryOf tells an entry from others on its line. Its index would not do, as apps inherit one entry at any index.
+func entryOf(e provenance.Match) string {
+	if e.Image != nil {
+		return "image " + e.Image.Name
+	}
+	return "target " + describe(e.Target)
+}
+
 func (in *checkedInput) reportUnmatched(e provenance.Match, message func() string) {
-	pos := e.In.Pos(e.Field)
-	if e.Matched {
-		in.matched = append(in.matched, cause{code: in.rule.code, pos: pos, path: e.Field.String()})
+	if e.Matched || in.isUnknown(entryOf(e)) {
 		return
 	}
-	f := finding(pos, e.Field, "%s", message())
+	f := finding(e.Pos(), e.Path(), "%s", message())
+	f.entry = entryOf(e)
 	// People put the comment beside the name or the target as readily as on the entry's first line.
 	f.silenced = slices.ContainsFunc([]string{"name", "target", "path", "patch"}, func(key string) bool {
-		return in.isSilenced(e.In.Pos(e.Field.Key(key)))
+		return in.isSilenced(e.Pos(key))
 	})
 	in.add(f)
 }

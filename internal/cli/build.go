@@ -54,10 +54,10 @@ func (o *buildOptions) run(ctx context.Context, streams Streams, dir string) err
 		return render.One(ctx, target.Overlay(dir, loader.Build), opts)
 	}
 	kustomize.PreloadSchema()
-	selection, err := o.roots.choose(ctx, streams, dir, repo.Base{Plugins: true}, loader.Build)
+	selection, err := o.roots.choose(ctx, streams, target.Scope{Dir: dir, Base: repo.Base{Plugins: true}}, loader.Build)
 	if err != nil {
 		return err
 	}
-	o.roots.summarise(streams, selection)
+	o.roots.summarise(streams, selection, "overlay")
 	return render.All(ctx, selection, opts)
 }

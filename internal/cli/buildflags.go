@@ -31,9 +31,7 @@ func (f *buildFlags) add(cmd *cobra.Command) {
 	choiceFlag(cmd, &f.restrictor, "load-restrictor", "", "whether a kustomization may read files outside its directory",
 		types.LoadRestrictionsRootOnly.String(), types.LoadRestrictionsNone.String())
 
-	o.Engine = kustomize.Auto
-	choiceFlag(cmd, &o.Engine, "engine", "", "what builds: auto leaves to kustomize's krusty what kmt's pipeline cannot",
-		kustomize.Auto, kustomize.Pipeline, kustomize.Krusty)
+	engineFlag(cmd, &o.Engine)
 
 	flags.BoolVar(&o.Helm.Enabled, "enable-helm", false, "inflate helmCharts, which runs helm")
 	flags.StringVar(&o.Helm.Command, "helm-command", "helm", "the helm program")
@@ -58,6 +56,12 @@ func (f *buildFlags) add(cmd *cobra.Command) {
 	// cobra would say that these are deprecated on standard output, above the manifests.
 	must(flags.MarkHidden("reorder"))
 	must(flags.MarkHidden("enable-managedby-label"))
+}
+
+func engineFlag(cmd *cobra.Command, engine *kustomize.EngineChoice) {
+	*engine = kustomize.Auto
+	choiceFlag(cmd, engine, "engine", "", "what builds: auto leaves to kustomize's krusty what kmt's pipeline cannot",
+		kustomize.Auto, kustomize.Pipeline, kustomize.Krusty)
 }
 
 // loader returns a reader of inputs that builds as the flags say. It reads the sources of --schema.

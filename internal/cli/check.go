@@ -12,12 +12,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"kmt/internal/check"
+	"kmt/internal/config"
 	"kmt/internal/escape"
 	"kmt/internal/input"
-	"kmt/internal/kustomize"
 	"kmt/internal/repo"
 	"kmt/internal/report"
-	"kmt/internal/suggest"
+	"kmt/internal/target"
 	"kmt/internal/validate"
 )
 
@@ -56,7 +56,7 @@ Exit codes: 0 no errors, 1 errors (or warnings, with --strict), 2 something coul
 	flags.StringSliceVarP(&o.files, "filename", "f", nil, "a file or directory to read without building (repeatable)")
 	flags.StringArrayVarP(&o.overlays, "kustomize", "k", nil, "a kustomization to build (repeatable)")
 	flags.BoolVarP(&o.recursive, "recursive", "R", false, "read subdirectories too")
-	flags.BoolVar(&o.all, "all", false, "check every root overlay under PATH")
+	flags.BoolVar(&o.all, "all", false, "check every app under PATH, and every root overlay that no app deploys")
 	flags.StringArrayVar(&o.crds, "crds", nil,
 		"validate custom resources by the CRDs in `SOURCE`, as --schema does, but build as stock kustomize does (repeatable)")
 	flags.StringVar(&o.kubeVersion, "kube-version", fmt.Sprintf("1.%d", validate.LatestMinor),
@@ -76,11 +76,10 @@ func (o *checkOptions) settings() (opts check.Options, err error) {
 		return opts, usagef("--kube-version %q is not a release such as 1.%d", o.kubeVersion, validate.LatestMinor)
 	}
 	for _, name := range o.skip {
-		if !slices.Contains(check.Rules(), name) {
-			return opts, usagef("--skip: there is no rule %q%s", name, suggest.Hint(name, check.Rules()))
+		if err := vetRule(name); err != nil {
+			return opts, usagef("--skip: %w", err)
 		}
 	}
-	opts.Skip = o.skip
 	opts.KubeMinor, err = strconv.Atoi(version[1])
 	return opts, err
 }
@@ -99,18 +98,41 @@ func (o *checkOptions) inputs(ctx context.Context, streams Streams, args []strin
 		named = input.Sources(input.Positional, ".")
 	}
 	loader, err := o.build.loader(ctx, streams, o.recursive)
-	if err != nil || !scan {
-		return check.Named(loader, named), err
-	}
-	kustomize.PreloadSchema()
-	chosen, err := o.roots.choose(ctx, streams, pathOrDot(args), repo.Base{Plugins: true}, loader.Build)
 	if err != nil {
 		return in, err
 	}
-	if len(chosen.Current())+len(chosen.Unread) == 0 {
-		o.roots.sayNoneAffected(streams)
+	if !scan {
+		settings, err := loadConfig(named[0].Path)
+		if err != nil {
+			return in, err
+		}
+		o.defaultTo(settings)
+		return check.Named(loader, named), nil
 	}
-	return check.Inputs{Targets: chosen.Current(), Loader: loader, Skipped: chosen.Unread}, nil
+	scope := target.Scope{Dir: pathOrDot(args), Base: repo.Base{Plugins: true}, Wants: target.Everything}
+	chosen, err := o.roots.choose(ctx, streams, scope, loader.Build)
+	if err != nil {
+		return in, err
+	}
+	o.defaultTo(chosen.Config)
+	if len(chosen.Current())+len(chosen.Unread) == 0 {
+		noun := "overlay"
+		if chosen.Deployed.Clusters != nil {
+			noun = "app or overlay"
+		}
+		o.roots.sayNoneAffected(streams, noun)
+	}
+	return check.Selected(loader, chosen), nil
+}
+
+// defaultTo takes from a .kmt.yaml what the flags do not give.
+func (o *checkOptions) defaultTo(c *config.Config) {
+	if o.skip == nil {
+		o.skip = c.Skip
+	}
+	if o.crds == nil {
+		o.crds = crdsOf(c)
+	}
 }
 
 func (o *checkOptions) run(ctx context.Context, streams Streams, args []string) error {
@@ -123,7 +145,7 @@ func (o *checkOptions) run(ctx context.Context, streams Streams, args []string) 
 	if err != nil {
 		return err
 	}
-	opts.Log, opts.Progress = streams.log, streams.progress("building")
+	opts.Skip, opts.Log, opts.Progress = o.skip, streams.log, streams.progress("building")
 	opts.CRDs, err = inputs.Loader.CRDs(ctx, o.crds...)
 	if err != nil {
 		return err
@@ -141,7 +163,7 @@ func (o *checkOptions) run(ctx context.Context, streams Streams, args []string) 
 	if err := write[o.format](streams.Out, found); err != nil {
 		return err
 	}
-	if found.Checked+found.Overlays+len(found.Unchecked)+len(found.Findings)+len(found.Skipped) > 0 {
+	if found.Checked+found.Builds()+len(found.Unchecked)+len(found.Findings)+len(found.Skipped)+len(found.Notes) > 0 {
 		if err := report.FindingsSummary(streams.Err, found); err != nil {
 			return err
 		}
@@ -154,7 +176,7 @@ func (o *checkOptions) run(ctx context.Context, streams Streams, args []string) 
 			streams.say("Failed by --strict.")
 		}
 		return exitCode(exitFound)
-	case len(found.Unchecked) > 0 && found.Checked+found.Overlays == 0:
+	case len(found.Unchecked) > 0 && found.Checked+found.Builds() == 0 && o.roots.base == "":
 		return errors.New("no object has a schema, so nothing was checked")
 	}
 	return nil

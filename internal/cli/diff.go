@@ -9,12 +9,10 @@ import (
 
 	"kmt/internal/cluster"
 	"kmt/internal/compare"
+	"kmt/internal/config"
 	"kmt/internal/diff"
 	"kmt/internal/input"
-	"kmt/internal/kustomize"
 	"kmt/internal/realname"
-	"kmt/internal/repo"
-	"kmt/internal/review"
 )
 
 type diffOptions struct {
@@ -103,19 +101,16 @@ func (o *diffOptions) result(
 	if err != nil {
 		return nil, err
 	}
+	if flags.Changed("base") {
+		return o.review(ctx, streams, pathOrDot(args), loader.Build)
+	}
+	settings, err := loadConfig(o.sources(args)[0].Path)
+	if err != nil {
+		return nil, err
+	}
+	o.ignoreAsIn(settings)
 	c := compare.Comparer{Loader: loader, Sources: o.sources(args), Options: o.compare}
 	switch {
-	case flags.Changed("base"):
-		base := repo.Base{Offline: o.base.offline, Plugins: loader.Build.Plugins}
-		kustomize.PreloadSchema()
-		selection, err := o.base.roots.choose(ctx, streams, pathOrDot(args), base, loader.Build)
-		if err != nil {
-			return nil, err
-		}
-		return review.Run(ctx, selection, review.Options{
-			Options: o.compare, AllowRemote: o.base.allowRemote, Offline: o.base.offline,
-			Log: streams.log, Progress: streams.progress("building"),
-		})
 	case flags.Changed("against"):
 		return c.WithFiles(ctx, input.Source{Path: o.against})
 	case o.againstStock && !c.Sources[0].IsBuilt():
@@ -169,6 +164,14 @@ func (o *diffOptions) parse(flags *pflag.FlagSet, args []string) error {
 	}
 	o.compare.KeepUnchanged = o.output.external != nil
 	return o.base.parse(flags)
+}
+
+// ignoreAsIn takes the fields to hide from a .kmt.yaml, unless there are flags for that.
+func (o *diffOptions) ignoreAsIn(c *config.Config) {
+	for i := 0; o.ignore == nil && i < len(c.Ignore); i++ {
+		ignore, _ := diff.ParseIgnore(c.Ignore[i]) // vetConfig has seen it
+		o.compare.Ignore = append(o.compare.Ignore, ignore)
+	}
 }
 
 // given returns those of the named flags that are on the command line, as they are written there.

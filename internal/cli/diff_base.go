@@ -1,35 +1,52 @@
 package cli
 
 import (
+	"context"
+
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+
+	"kmt/internal/diff"
+	"kmt/internal/repo"
+	"kmt/internal/review"
+	"kmt/internal/target"
 )
 
 // baseFlags are the flags of a diff with a git revision.
 type baseFlags struct {
-	roots                rootFlags
-	allowRemote, offline bool
+	roots rootFlags
+	hosts hostFlags
 }
 
 func (f *baseFlags) add(cmd *cobra.Command) {
-	flags := cmd.Flags()
 	f.roots.add(cmd)
-	flags.Lookup("base").Usage = "show what changed in each overlay under PATH since the merge-base with this git " +
-		"revision; no cluster is used"
-	flags.BoolVar(&f.allowRemote, "allow-remote", false,
-		"with --base, also contact hosts that the base revision does not use")
-	flags.BoolVar(&f.offline, "offline", false, "with --base, contact no host")
+	cmd.Flags().Lookup("base").Usage = "show what changed in each app and overlay under PATH since the merge-base " +
+		"with this git revision; no cluster is used"
+	f.hosts.add(cmd, "--base")
 }
 
 // parse runs for every kind of diff, so that it can refuse these flags without --base.
 func (f *baseFlags) parse(flags *pflag.FlagSet) error {
-	switch own := given(flags, "include", "exclude", "allow-remote", "offline"); {
+	switch own := given(flags, "include", "exclude"); {
 	case own != nil && f.roots.base == "":
 		return usagef("%s needs --base", own[0])
-	case f.allowRemote && f.offline:
-		return usagef("--allow-remote and --offline cannot be used together")
 	case f.roots.base != "" && flags.Changed("recursive"):
 		return usagef("--base always looks in subdirectories, so it takes no --recursive")
 	}
-	return nil
+	return f.hosts.parse(flags, f.roots.base != "", "--base")
+}
+
+func (o *diffOptions) review(ctx context.Context, streams Streams, dir string, build target.Options) (*diff.Result, error) {
+	scope := target.Scope{
+		Dir: dir, Base: repo.Base{Plugins: build.Plugins}, Wants: target.Everything, ShowSecrets: o.compare.ShowSecrets,
+	}
+	o.base.hosts.guard(&scope)
+	selection, err := o.base.roots.choose(ctx, streams, scope, build)
+	if err != nil {
+		return nil, err
+	}
+	o.ignoreAsIn(selection.Config)
+	return review.Run(ctx, selection, review.Options{
+		Options: o.compare, Log: streams.log, Progress: streams.progress("building"),
+	})
 }

@@ -53,7 +53,7 @@ func Run(ctx context.Context, streams Streams, line []string) int {
 	case isClosedPipe(err):
 		return exitClosedPipe
 	}
-	fmt.Fprintln(streams.Err, "error:", escape.Message(mask.URLs(err.Error())))
+	fmt.Fprintln(streams.Err, "error:", escape.Message(mask.Message(err.Error())))
 	if errors.As(err, &usageError{}) {
 		fmt.Fprintf(streams.Err, "Run '%s --help' for usage.\n", cmd.CommandPath())
 	}
@@ -73,6 +73,7 @@ func NewRoot(streams Streams) *cobra.Command {
 		newCheckCommand(streams),
 		newDiffCommand(streams),
 		newListCommand(streams),
+		newRenderCommand(streams),
 		newSchemaCommand(streams),
 		newSortCommand(streams),
 		newWhyCommand(streams),

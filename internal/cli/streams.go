@@ -25,12 +25,29 @@ type Streams struct {
 }
 
 func (s Streams) withLog() Streams {
-	s.log = &diag.Log{Mask: mask.URLs, Print: func(d diag.Diagnostic) { fmt.Fprintln(s.Err, escape.Message(d.Line())) }}
+	s.log = &diag.Log{Mask: mask.Message, Print: func(d diag.Diagnostic) { fmt.Fprintln(s.Err, escape.Message(d.Line())) }}
 	return s
 }
 
 // say writes a line for people on standard error.
 func (s Streams) say(line string) { fmt.Fprintln(s.Err, escape.Line(line)) }
+
+func (s Streams) sayNotes(notes []diag.Diagnostic) {
+	for _, note := range notes {
+		s.say(note.Line())
+	}
+}
+
+// redacted rewrites each message that is written to it.
+type redacted struct {
+	to     io.Writer
+	redact func(string) string
+}
+
+func (r redacted) Write(message []byte) (int, error) {
+	_, err := io.WriteString(r.to, r.redact(string(message)))
+	return len(message), err
+}
 
 func isTerminal(stream any) bool {
 	file, ok := stream.(*os.File)

@@ -8,6 +8,7 @@ import (
 
 	"kmt/internal/input"
 	"kmt/internal/kustfile"
+	"kmt/internal/provenance"
 	"kmt/internal/report"
 	"kmt/internal/source"
 	"kmt/internal/target"
@@ -17,6 +18,7 @@ import (
 type whyOptions struct {
 	build     buildFlags
 	question  why.Question
+	apps      []string
 	recursive bool
 	format    string
 }
@@ -28,6 +30,7 @@ func newWhyCommand(streams Streams) *cobra.Command {
 		Short: "Show which lines set a field, or each line of an object",
 		Long: `Build the overlay at PATH, and list each step that set FIELD, with its file, line and value.
 With no FIELD, print the object with the last source of each line in the margin.
+With --app, PATH is a repository, and the steps include Flux's patches and variables.
 
 NAME may be the object's final name or any earlier one. FIELD is a path, as kmt diff --ignore takes it,
 or an end of one that is unique, such as image. A mapping or a list gives every field below it.
@@ -35,7 +38,8 @@ or an end of one that is unique, such as image. A mapping or a list gives every 
 Exit codes: 0 answered, 2 no such object or field, or the build failed.`,
 		Example: `  kmt why overlays/prod Deployment/shop image
   kmt why overlays/prod Deployment/shop 'spec.template.spec.containers[name=shop].env'
-  kmt why overlays/prod Deployment/shop`,
+  kmt why overlays/prod Deployment/shop
+  kmt why . --app prod/shop Deployment/shop replicas`,
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) < 2 || len(args) > 3 {
 				return usagef("expected a path, an object as KIND/NAME and perhaps a field")
@@ -54,6 +58,7 @@ Exit codes: 0 answered, 2 no such object or field, or the build failed.`,
 	flags.StringVarP(&o.question.Namespace, "namespace", "n", "", "the object's namespace, if its name is in several")
 	flags.BoolVarP(&o.recursive, "recursive", "R", false, "if PATH is a directory of manifests, read subdirectories too")
 	flags.BoolVar(&o.question.ShowSecrets, "show-secrets", false, "show the values of Secrets")
+	appFlag(cmd, &o.apps, "look in the apps under PATH whose name, or the end of whose full name, matches `GLOB`")
 	choiceFlag(cmd, &o.format, "output", "o", "output format", "text", "json")
 	o.build.add(cmd)
 	return cmd
@@ -65,13 +70,13 @@ func (o *whyOptions) run(ctx context.Context, streams Streams, args []string) er
 	if err != nil {
 		return err
 	}
-	trace, err := why.Trace(ctx, loader, input.Source{Path: args[0]})
+	o.question.Object, o.question.Field = args[1], strings.Join(args[2:], "")
+	trace, err := o.trace(ctx, streams, loader, args[0])
 	if err != nil {
 		return err
 	}
 	streams.log.Add(trace.Warnings...)
 	warnings := streams.log.Flush()
-	o.question.Object, o.question.Field = args[1], strings.Join(args[2:], "")
 	answer, err := why.Ask(trace, o.question)
 	if err != nil {
 		return err
@@ -82,11 +87,29 @@ func (o *whyOptions) run(ctx context.Context, streams Streams, args []string) er
 	return report.Why(streams.Out, answer, o.question.Field != "")
 }
 
+func (o *whyOptions) trace(
+	ctx context.Context, streams Streams, loader *input.Loader, path string,
+) (*provenance.Trace, error) {
+	if o.apps == nil {
+		return why.Trace(ctx, loader, input.Source{Path: path})
+	}
+	scope := target.Scope{Dir: path, Wants: target.Apps, ShowSecrets: o.question.ShowSecrets}
+	selection, err := new(rootFlags).choose(ctx, streams, scope, loader.Build)
+	if err != nil {
+		return nil, err
+	}
+	apps, err := selection.Matching(o.apps)
+	if err != nil {
+		return nil, err
+	}
+	return why.TraceApp(apps, o.question)
+}
+
 // names returns the objects, or one object's fields, for completion. It contacts no host and runs no program.
 func (o *whyOptions) names(ctx context.Context, streams Streams, args []string) []string {
 	ctx, cancel := context.WithTimeout(ctx, clusterPatience)
 	defer cancel()
-	if len(args) > 2 || kustfile.IsRemote(args[0]) {
+	if len(args) > 2 || o.apps != nil || kustfile.IsRemote(args[0]) {
 		return nil
 	}
 	streams.In, streams.log = strings.NewReader(""), nil

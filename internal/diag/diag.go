@@ -107,3 +107,8 @@ type Skipped struct {
 
 // Line returns the path and the reason, after a label such as "not compared".
 func (s Skipped) Line(label string) string { return label + ": " + s.Path + " (" + s.Reason + ")" }
+
+// Notef returns a note that is about no file.
+func Notef(format string, args ...any) Diagnostic {
+	return Diagnostic{Severity: Note, Message: fmt.Sprintf(format, args...)}
+}

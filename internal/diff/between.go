@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"kmt/internal/manifest"
+	"kmt/internal/mask"
 	"kmt/internal/parallel"
 	"kmt/internal/realname"
 )
@@ -43,12 +44,15 @@ func Between(before, after []*manifest.Object, opts Options) []Change {
 			c.compare(p.before, p.after, opts)
 			return &c, nil
 		})
+		if p.before != nil {
+			c.meet(opts.Fates[p.before.ID()])
+		}
 		err = errors.Join(err, failures[o.ID()], p.match.Err)
 		if p.before != nil && p.before.ID() != o.ID() {
 			err = errors.Join(err, failures[p.before.ID()])
 		}
 		if err != nil {
-			c.Action, c.Error = Failed, opts.redactor(p.before, p.after)(err.Error())
+			c.Action, c.Error = Failed, mask.Tokens(opts.redactor(p.before, p.after)(err.Error()))
 		}
 		changes = append(changes, c)
 	}

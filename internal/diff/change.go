@@ -19,17 +19,19 @@ type Action string
 const (
 	Failed        Action = "failed"
 	NeedsReplace  Action = "needs-replace"
-	Pruned        Action = "pruned"  // from a cluster
-	Removed       Action = "removed" // from the manifests
+	Pruned        Action = "pruned"      // from a cluster
+	Removed       Action = "removed"     // from the manifests
+	LeftBehind    Action = "left-behind" // removed, and not deleted by its controller
 	Created       Action = "created"
 	NewGeneration Action = "new-generation"
 	Changed       Action = "changed"
+	Moved         Action = "moved" // to another directory or app, and otherwise unchanged
 	Unchanged     Action = "unchanged"
 )
 
 // Actions returns every action, most severe first.
 func Actions() []Action {
-	return []Action{Failed, NeedsReplace, Pruned, Removed, Created, NewGeneration, Changed, Unchanged}
+	return []Action{Failed, NeedsReplace, Pruned, Removed, LeftBehind, Created, NewGeneration, Changed, Moved, Unchanged}
 }
 
 // Fails reports whether the apply would not go through.
@@ -43,6 +45,8 @@ type Options struct {
 	Ignore            []Ignore
 	// KeepUnchanged fills in Old and New for unchanged objects too.
 	KeepUnchanged bool
+	// Fates are by the IDs of old objects. Only Between heeds them.
+	Fates map[manifest.ID]Fate
 }
 
 // A Change is what would happen to one object. All of it is masked, and none of it is escaped.
@@ -66,6 +70,9 @@ type Change struct {
 	// Restart holds the reasons why a workload's pods are replaced.
 	Restart []string
 
+	// From, Kept and Risk are those of its Fate. Waiting says why the controller does not apply it yet.
+	From, Kept, Risk, Waiting string
+
 	Method      Method // zero offline
 	Unvalidated string // why the server was not asked, where it should have been
 	Notes       []Note
@@ -82,7 +89,9 @@ func (c *Change) Renamed() bool { return c.OldID.Name != "" && c.OldID.Name != c
 
 func newChange(o *manifest.Object, match realname.Match) Change {
 	id, version := mask.Identity(o)
-	return Change{ID: id, Version: version, Pos: o.Pos, UsedBy: match.User, Guess: match.Guess}
+	user := match.User
+	user.Namespace, user.Name = mask.Tokens(user.Namespace), mask.Tokens(user.Name)
+	return Change{ID: id, Version: version, Pos: o.Pos, UsedBy: user, Guess: match.Guess}
 }
 
 // compare fills in what follows from the two sides, of which one may be nil.

@@ -1,50 +1,95 @@
 package diff
 
-// A Review is what a diff with a git revision says of the overlays themselves.
+import "slices"
+
+// A Review is what a diff with a git revision says of the targets themselves.
 type Review struct {
-	Roots    int       // affected or not
 	Overlays []Overlay // those affected
-	// Unchanged counts the objects of those overlays that no section holds.
+	// Unaffected counts the others.
+	Unaffected map[Class]int
+	// Unchanged counts the objects of affected targets that no section holds.
 	Unchanged int
 }
 
-// An Overlay is a target that reads a changed file.
+// A Class is a kind of target, as totals count them.
+type Class string
+
+// The classes.
+const (
+	Apps     Class = "apps"
+	Overlays Class = "overlays"
+	Files    Class = "files"
+)
+
+// An Overlay is a target that a change affects. An app is one too.
 type Overlay struct {
 	Path   string        `json:"path"`
 	Status OverlayStatus `json:"status"`
 	// Reason is why it does not build or, if it is repaired or deleted, why it did not.
 	Reason string `json:"reason,omitempty"`
+
+	// App is the full name of an app.
+	App       string `json:"app,omitempty"`
+	Cluster   string `json:"cluster,omitempty"`
+	Kind      string `json:"kind,omitempty"`
+	Namespace string `json:"namespace,omitempty"`
+	Name      string `json:"name,omitempty"`
+	Pin       string `json:"pin,omitempty"`
+	Waiting   string `json:"waiting,omitempty"`
+
+	Class Class `json:"-"`
 }
 
-// An OverlayStatus is what a change does to an overlay.
+// Label returns the name by which sections and reports know the target.
+func (o Overlay) Label() string {
+	if o.App != "" {
+		return o.App
+	}
+	return o.Path
+}
+
+// An OverlayStatus is what a change does to a target.
 type OverlayStatus string
 
 // The statuses.
 const (
-	OverlayBroken    OverlayStatus = "broken"
-	OverlayNotBuilt  OverlayStatus = "not-built" // it needs a host or a program that it is not allowed
-	OverlayDeleted   OverlayStatus = "deleted"
-	OverlayAdded     OverlayStatus = "added"
-	OverlayRepaired  OverlayStatus = "repaired"
-	OverlayChanged   OverlayStatus = "changed"
-	OverlayUnchanged OverlayStatus = "unchanged"
+	OverlayBroken   OverlayStatus = "broken"
+	OverlayNotBuilt OverlayStatus = "not-built" // it needs a host or a program that it is not allowed
+	// OverlayNotRendered is for an app that kmt has no way to render. It is among the paths that were not compared.
+	OverlayNotRendered OverlayStatus = "not-rendered"
+	OverlayDeleted     OverlayStatus = "deleted"
+	OverlayAdded       OverlayStatus = "added"
+	OverlayRepaired    OverlayStatus = "repaired"
+	OverlayChanged     OverlayStatus = "changed"
+	OverlayUnchanged   OverlayStatus = "unchanged"
 )
 
-// Fails reports whether the overlay's changes are unknown.
+// Fails reports whether the target should have been compared, and could not be.
 func (s OverlayStatus) Fails() bool { return s == OverlayBroken || s == OverlayNotBuilt }
 
-// Paths returns the overlays that have a status.
-func (r *Review) Paths(status OverlayStatus) []string {
-	var paths []string
+// Labels returns the targets that have a status.
+func (r *Review) Labels(status OverlayStatus) []string {
+	var labels []string
 	for _, overlay := range r.Overlays {
 		if overlay.Status == status {
-			paths = append(paths, overlay.Path)
+			labels = append(labels, overlay.Label())
 		}
 	}
-	return paths
+	return labels
 }
 
-// differs covers the overlay that comes or goes with no objects.
+// Noun returns the word for all the affected targets.
+func (r *Review) Noun() string {
+	switch {
+	case len(r.Overlays) == 0:
+		return string(Overlays)
+	case slices.ContainsFunc(r.Overlays, func(o Overlay) bool { return o.Class != r.Overlays[0].Class }):
+		return "targets"
+	}
+	return string(r.Overlays[0].Class)
+}
+
+// differs covers the target that comes or goes with no objects.
 func (r *Review) differs() bool {
-	return r != nil && len(r.Paths(OverlayDeleted))+len(r.Paths(OverlayAdded))+len(r.Paths(OverlayRepaired)) > 0
+	return r != nil && len(r.Labels(OverlayDeleted))+len(r.Labels(OverlayAdded))+len(r.Labels(OverlayRepaired)) > 0
 }

@@ -36,7 +36,7 @@ type Cluster struct {
 	Namespace string `json:"namespace"` // for objects that name none
 }
 
-// A Section is a set of changes and, in a review of a repository, the overlays that they happen in.
+// A Section is a set of changes and, in a review of a repository, the labels of the targets that they happen in.
 type Section struct {
 	Overlays []string
 	Changes  []Change

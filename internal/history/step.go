@@ -32,6 +32,8 @@ const (
 	Reference   Kind = "reference"
 	Var         Kind = "var"
 	Metadata    Kind = "buildMetadata"
+	// Substitution is Flux's filling in of variables, after the build.
+	Substitution Kind = "substitution"
 	// Output is kustomize's last tidying of annotations, which makes strings of them.
 	Output Kind = "output"
 	// LocalConfig leaves an object out of the output, as its annotation asks.
@@ -52,10 +54,10 @@ type File struct {
 
 // An Entry is the place that asks for a step.
 type Entry struct {
-	In *File // the kustomization
+	In *File // the kustomization, or nil for the definition of an app
 	// Plugin is set if the entry is in a builtin plugin's configuration, which is itself a built object.
 	Plugin Versions
-	Field  manifest.Path // in Plugin, or else in the kustomization
+	Field  manifest.Path // in Plugin, or else in what In stands for
 }
 
 // Key returns the entry below e at some keys.

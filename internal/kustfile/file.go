@@ -24,7 +24,12 @@ type File struct {
 	Path, Name string // absolute, and for messages
 	Chunk      manifest.Chunk
 	IsRoot     bool // tells a hook that the build starts here
+	Edits      Edits
 	root       func() *yaml.Node
+}
+
+func newFile(path, name string, chunk manifest.Chunk) *File {
+	return &File{Path: path, Name: name, Chunk: chunk, root: sync.OnceValue(chunk.Node)}
 }
 
 // IsKustomization reports whether path has a name that kustomize looks for.
@@ -45,8 +50,7 @@ func Find(dir string) (path string, found bool) {
 
 // Parse reads a kustomization with kustomize's own decoder, so the two agree on what it includes.
 func Parse(path, name string, data []byte) (*File, error) {
-	f := &File{Path: path, Name: name, Chunk: manifest.Whole(name, data)}
-	f.root = sync.OnceValue(f.Chunk.Node)
+	f := newFile(path, name, manifest.Whole(name, data))
 	if err := f.Unmarshal(data); err != nil {
 		return nil, diag.Position{File: name}.Errorf("%w", err)
 	}
@@ -86,6 +90,9 @@ func (f *File) Root() *yaml.Node { return f.root() }
 
 // Pos returns the line of the field at path, or of as much of the path as is written.
 func (f *File) Pos(path manifest.Path) diag.Position {
+	if from := f.Edits.From(path); from != nil {
+		return f.Edits.Pos(from)
+	}
 	// kustomize matches keys without regard to case.
 	if root := f.root(); len(path) > 0 {
 		for i := 0; i < len(root.Content); i += 2 {

@@ -55,6 +55,7 @@ func (f *Failure) Error() string { return f.Dir + ": kustomize cannot build it" 
 // Run builds dir. If the pipeline cannot, for any reason, krusty starts again and has the last word.
 func (e Engine) Run(ctx context.Context, dir string, opts Options) (*Output, error) {
 	files := e.newView(ctx, dir, opts)
+	e.keepSchema(opts)
 	local := dir
 	// kustomize would clone a local directory with a name such as github.com/acme/shop.
 	if !filepath.IsAbs(dir) && files.IsDir(dir) {
@@ -79,6 +80,7 @@ func (e Engine) Run(ctx context.Context, dir string, opts Options) (*Output, err
 		if err := e.resetSchema(); err != nil {
 			return nil, err
 		}
+		e.keepSchema(opts)
 	}
 	files.Fallback = fallback
 	output, err := files.run(true, func() (resmap.ResMap, error) {
@@ -93,6 +95,9 @@ func (e Engine) Run(ctx context.Context, dir string, opts Options) (*Output, err
 func (e Engine) newView(ctx context.Context, dir string, opts Options) *view {
 	v := &view{FileSystem: opts.Files(), ctx: ctx, opts: opts, engine: e, served: map[string][]byte{}}
 	v.Dir, v.Names = mask.URLs(dir), opts.Namer()
+	if opts.Root != nil {
+		v.Dir = v.Names.Name(dir)
+	}
 	return v
 }
 

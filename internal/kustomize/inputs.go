@@ -12,7 +12,10 @@ import (
 )
 
 // A Namer gives the absolute paths of a build the names by which the user knows them.
-type Namer struct{ workingDir, copiedTo string }
+type Namer struct {
+	workingDir, copiedTo string
+	origin               func(string) string
+}
 
 // A clone's directory has another name each time, and is gone by the time that a message is read.
 var cloneDir = regexp.MustCompile(`[^\s']*kustomize-\d+[/\\]`)
@@ -21,6 +24,9 @@ const remoteDir = "<remote>/"
 
 // Name returns the name of a file for messages.
 func (n Namer) Name(path string) string {
+	if n.origin != nil {
+		path = n.origin(path)
+	}
 	if rest, copied := strings.CutPrefix(path, n.copiedTo); copied && n.copiedTo != "" {
 		path = filepath.VolumeName(n.workingDir) + rest
 	}

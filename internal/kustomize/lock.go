@@ -47,6 +47,13 @@ func (e Engine) resetSchema() error {
 	return freshSchema(e.extra)
 }
 
+// keepSchema parses the builtin schema before a build that runs alone can displace it.
+func (e Engine) keepSchema(opts Options) {
+	if e.alone && opts.KeepSchema {
+		openapi.Schema()
+	}
+}
+
 // shareSchema lets builds that have no openapi field, and the same extra, run side by side.
 func shareSchema(extra []byte) (unlock func(), err error) {
 	for retried := false; ; retried = true {

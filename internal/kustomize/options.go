@@ -29,6 +29,12 @@ type Options struct {
 	FS filesys.FileSystem
 	// CopiedTo is set if the files are a copy, below this directory. Messages then name the originals.
 	CopiedTo string
+	// Origin, if set, returns the file on disk that a path of FS stands for. Messages then name that.
+	Origin func(path string) string
+	// Root, if set, takes the place of the kustomization in the directory that is built.
+	Root *kustfile.File
+	// KeepSchema makes an openapi field add to the builtin schema, as it does under Flux, and not displace it.
+	KeepSchema bool
 	// Hooks see each kustomization before the engine does, in order.
 	Hooks []Hook
 }
@@ -51,7 +57,7 @@ type Hook func(file *kustfile.File, serve func(name string, content []byte)) (ed
 func (o Options) RunsHelm() bool { return o.Helm.Enabled || o.Plugins }
 
 // Namer returns the names that a build with these options gives its files.
-func (o Options) Namer() Namer { return Namer{diag.WorkingDir(), o.CopiedTo} }
+func (o Options) Namer() Namer { return Namer{diag.WorkingDir(), o.CopiedTo, o.Origin} }
 
 // Files returns FS, or else the disk.
 func (o Options) Files() filesys.FileSystem {

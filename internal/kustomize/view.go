@@ -42,7 +42,12 @@ func (v *view) readBefore(inputs Inputs) {
 	}
 }
 
+func (v *view) isRoot(path string) bool { return v.opts.Root != nil && v.opts.Root.Path == path }
+
 func (v *view) read(path string) ([]byte, error) {
+	if v.isRoot(path) {
+		return []byte(v.opts.Root.Chunk.Text), nil
+	}
 	if earlier := v.earlier[path]; len(earlier) > 0 {
 		v.earlier[path] = earlier[1:]
 		return earlier[0], nil
@@ -67,6 +72,9 @@ type parsedKey struct{ path, name, text string }
 
 // parse returns a kustomization that other builds share, or nil if it has an error, which the engine gets too.
 func (v *view) parse(in Input) *kustfile.File {
+	if v.isRoot(in.Path) {
+		return v.opts.Root
+	}
 	key, parsed := parsedKey{in.Path, in.Name, string(in.Data)}, v.engine.builder.parsed
 	if file, ok := parsed.Get(key); ok {
 		return file.(*kustfile.File)
@@ -123,6 +131,13 @@ func (v *view) admit(input Input) (data []byte, err error) {
 	if file == nil {
 		return data, nil
 	}
+	if v.isRoot(input.Path) {
+		v.Inputs[len(v.Inputs)-1].Name = file.Name
+		data, err = file.JSON()
+		if err != nil {
+			return nil, err
+		}
+	}
 	for _, ref := range file.Refs() {
 		if err := kustfile.CheckRemote(ref.Target); err != nil && ref.Role.MayBeKustomization() {
 			return nil, ref.Pos().Errorf("%w", err)
@@ -130,7 +145,7 @@ func (v *view) admit(input Input) (data []byte, err error) {
 	}
 	v.Warnings = append(v.Warnings, file.Deprecations()...)
 	if len(v.opts.Hooks) > 0 {
-		file, data, err = v.runHooks(input)
+		file, data, err = v.runHooks(input, data)
 		if err != nil {
 			return nil, err
 		}
@@ -169,12 +184,17 @@ func (v *view) inspect(in Input) (file *kustfile.File, err error) {
 	return file, err
 }
 
-func (v *view) runHooks(in Input) (file *kustfile.File, data []byte, err error) {
-	file, err = kustfile.Parse(in.Path, in.Name, in.Data)
+// runHooks gives the hooks a copy of a kustomization, of which the engine would otherwise see data.
+func (v *view) runHooks(in Input, data []byte) (file *kustfile.File, _ []byte, err error) {
+	if v.isRoot(in.Path) {
+		file, err = in.Kustomization.Clone()
+	} else {
+		file, err = kustfile.Parse(in.Path, in.Name, in.Data)
+	}
 	if err != nil {
 		return nil, nil, err
 	}
-	data, file.IsRoot = in.Data, len(v.Inputs) == 1
+	file.IsRoot = len(v.Inputs) == 1
 	serve := func(name string, content []byte) { v.served[file.Join(name)] = content }
 	for _, hook := range v.opts.Hooks {
 		edited, err := hook(file, serve)

@@ -11,13 +11,13 @@ import (
 // Hidden stands for what is not shown.
 const Hidden = "***"
 
-// Pair returns two versions of an object. If either is a Secret, they have only what is known to be safe,
-// and they still differ wherever the originals do. Either may be nil.
+// Pair returns two versions of an object, with their tokens hidden. If either is a Secret, they have only what is known
+// to be safe. They still differ wherever the originals do. Either may be nil.
 func Pair(before, after *manifest.Object) (_, _ *manifest.Object) {
-	if !IsSecret(before) && !IsSecret(after) {
-		return before, after
+	if IsSecret(before) || IsSecret(after) {
+		before, after = hideObject(before, after, "before"), hideObject(after, before, "after")
 	}
-	return hideObject(before, after, "before"), hideObject(after, before, "after")
+	return pairTokens(before, after)
 }
 
 func hideObject(o, other *manifest.Object, side string) *manifest.Object {
@@ -110,21 +110,27 @@ func (h *hider) keepManagers(shown, o *manifest.Object) {
 // Identity returns the ID and version by which reports name o.
 func Identity(o *manifest.Object) (id manifest.ID, version string) {
 	id, version = o.ID(), o.GroupVersionKind().Version
-	if IsSecret(o) {
-		for _, part := range []*string{&id.Group, &id.Kind, &id.Namespace, &id.Name, &version} {
-			if word := manifest.FirstWord(*part); word != *part {
-				*part = word + " " + Hidden
-			}
+	isSecret := IsSecret(o)
+	for _, part := range []*string{&id.Group, &id.Kind, &id.Namespace, &id.Name, &version} {
+		*part = Tokens(*part)
+		if word := manifest.FirstWord(*part); isSecret && word != *part {
+			*part = word + " " + Hidden
 		}
 	}
 	return id, version
 }
 
-// Paths returns a function that cuts a field path of o short of any key that Pair would hide.
+// Paths returns a function that gives a field path of o as it may be shown: with its tokens hidden, and cut short of
+// any key that Pair would hide.
 func Paths(o *manifest.Object) func(manifest.Path) manifest.Path {
 	if !IsSecret(o) {
-		return func(path manifest.Path) manifest.Path { return path }
+		return TokensInPath
 	}
+	cut := secretPaths(o)
+	return func(path manifest.Path) manifest.Path { return TokensInPath(cut(path)) }
+}
+
+func secretPaths(o *manifest.Object) func(manifest.Path) manifest.Path {
 	masked, _ := Pair(o, nil)
 	return func(path manifest.Path) manifest.Path {
 		var value, shown any = o.Object, masked.Object

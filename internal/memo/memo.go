@@ -19,3 +19,12 @@ func (m *Map[K, V]) Get(key K, compute func() (V, error)) (V, error) {
 func (m *Map[K, V]) Set(key K, value V) {
 	m.entries.LoadOrStore(key, func() (V, error) { return value, nil })
 }
+
+// Peek returns the result for a key that has been asked for.
+func (m *Map[K, V]) Peek(key K) (value V, found bool) {
+	entry, found := m.entries.Load(key)
+	if found {
+		value, _ = entry.(func() (V, error))()
+	}
+	return value, found
+}

@@ -37,6 +37,8 @@ type Change struct {
 
 	writing
 	before, after spot
+	// defined is the field of an app's definition that asked for the step, if one did.
+	defined manifest.Path
 }
 
 // A Source is a field that a replacement, a var or a reference read. Its object is as it was then.
@@ -53,11 +55,14 @@ func (s Source) Pos() diag.Position {
 	return s.Object.locateObject().Pos
 }
 
-// By names what asked for the change: a field of a kustomization, or the kind of a plugin. A resource has neither.
+// By names what asked for the change: a field of a kustomization or of an app, or the kind of a plugin.
+// A resource has none.
 func (c Change) By() string {
 	switch step := c.Step; {
 	case step.Kind == history.Resource:
 		return ""
+	case c.defined != nil:
+		return c.defined[:min(len(c.defined), 2)].String()
 	case step.Plugin != nil:
 		return manifest.Scalar(step.Plugin[len(step.Plugin)-1].Tree, "kind")
 	case step.Field != nil:
@@ -106,6 +111,7 @@ func (o *Object) changes(trail []spot) (changes []Change) {
 	for i, after := range trail {
 		c := Change{Step: o.Layers()[i].Step, Layer: i, before: before, after: after}
 		if (before.value != nil || after.value != nil) && o.explain(&c) {
+			c.defined = o.texts.inDefinition(c.Step.Entry)
 			changes = append(changes, c)
 		}
 		before = after
@@ -160,7 +166,7 @@ func differs(old, now *yaml.Node) bool {
 // IsConversion reports whether a step changed only the type of a value, in passing. kustomize makes strings of
 // all annotations, and at times of labels.
 func (c Change) IsConversion() bool {
-	return c.Action == Changed && !c.IsLiteral && !slices.Contains(overwriting, c.Step.Kind) &&
+	return c.Action == Changed && !c.IsLiteral && !slices.Contains(overwriting, c.Step.Kind) && !c.isSubstitution() &&
 		c.before.value.Value == c.after.value.Value && c.after.value.Kind == yaml.ScalarNode
 }
 
@@ -179,6 +185,8 @@ func (o *Object) cause(c *Change) (writing, []Source) {
 		return o.textOf(o.Layers()[0]).whole(), nil
 	case history.Reference:
 		return o.renaming(c)
+	case history.Substitution:
+		return o.substitution(c)
 	case history.Var:
 		var first history.Entry
 		var sources []Source

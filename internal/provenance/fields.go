@@ -102,7 +102,8 @@ func (f Field) Leaves() (leaves []Field) {
 }
 
 func mayRemove(kind history.Kind) bool {
-	return kind.IsPatch() || kind == history.Generator || kind == history.Replacement || kind == history.LocalConfig
+	return kind.IsPatch() || kind == history.Generator || kind == history.Replacement || kind == history.LocalConfig ||
+		kind == history.Substitution
 }
 
 // isGoneAfter reports whether no later layer has the field. If one does, it is a leaf of that layer.

@@ -25,7 +25,14 @@ var sharing = []history.Kind{
 }
 
 // Locate finds the last line to set the field at path or, for one that is absent, the line that is to blame.
-func (o *Object) Locate(path manifest.Path) Blame {
+func (o *Object) Locate(path manifest.Path) Blame { return o.locate(path, Change.isIncidental) }
+
+// LocateKey is Locate for a field that is wrong whatever its value, and so whatever a variable holds.
+func (o *Object) LocateKey(path manifest.Path) Blame {
+	return o.locate(path, func(c Change) bool { return c.isIncidental() || c.isSubstitution() })
+}
+
+func (o *Object) locate(path manifest.Path, isIncidental func(Change) bool) Blame {
 	if _, steps := path.Lookup(o.Fields()); steps < len(path) {
 		return o.locateAbsent(path[:steps+1])
 	}
@@ -33,7 +40,7 @@ func (o *Object) Locate(path manifest.Path) Blame {
 	for _, c := range o.History(path) {
 		// A value that someone wrote out is not the fault of a kustomization that sets it everywhere.
 		repeats := cause != nil && cause.IsLiteral && c.Action == Kept && slices.Contains(sharing, c.Step.Kind)
-		if !repeats && !c.isIncidental() {
+		if !repeats && !isIncidental(c) {
 			cause = &c
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"sync"
 
 	yaml "go.yaml.in/yaml/v3"
 
@@ -46,6 +47,9 @@ func (t *Text) whole() writing { return writing{t, t.Root, t.Root} }
 type texts struct {
 	inputs kustomize.Index
 	root   string // the name of the root's kustomization
+	// controller is nil unless the build is an app's. mu is held while another trace reads this one.
+	controller *Controller
+	mu         sync.Mutex
 
 	documents map[textKey][]*Text
 	objects   map[lastVersion]*Object
@@ -148,17 +152,10 @@ func documentsIn(file Text) (documents []*Text) {
 // entry finds an entry, or as much of its path as is written. Then its value is nil.
 func (t *texts) entry(e history.Entry) writing {
 	if e.Plugin != nil {
-		plugin := t.objectAt(e.Plugin)
-		for n := len(e.Field); n > 0; n-- {
-			if changes := plugin.History(e.Field[:n]); len(changes) > 0 {
-				w := changes[len(changes)-1].writing
-				if n < len(e.Field) {
-					w.value = nil
-				}
-				return w
-			}
-		}
-		return plugin.textOf(plugin.Layers()[0]).whole()
+		return t.objectAt(e.Plugin).writingOf(e.Field)
+	}
+	if field := t.inDefinition(e); field != nil {
+		return t.controller.Definition(field).written()
 	}
 	k := t.inputs[e.In.Path].Kustomization
 	text := cached(&t.documents, textKey{node: k.Root()}, func() []*Text {

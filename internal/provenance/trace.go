@@ -2,7 +2,6 @@
 package provenance
 
 import (
-	"context"
 	"slices"
 
 	"kmt/internal/diag"
@@ -10,7 +9,6 @@ import (
 	"kmt/internal/kustfile"
 	"kmt/internal/kustomize"
 	"kmt/internal/manifest"
-	"kmt/internal/target"
 )
 
 // A Trace is some objects, and where they came from. It is for one goroutine at a time.
@@ -33,32 +31,41 @@ type Trace struct {
 type Match struct {
 	history.Match
 	In *kustfile.File
+
+	texts *texts
+}
+
+// Pos returns the line of the entry, or of one of its keys.
+func (m Match) Pos(keys ...string) diag.Position { return m.texts.entry(m.Key(keys...)).pos() }
+
+// Path returns the entry's field in the definition of an app, if it is written there, or else in its kustomization.
+func (m Match) Path() manifest.Path {
+	if field := m.texts.inDefinition(m.Entry); field != nil {
+		return field
+	}
+	return m.Field
 }
 
 // AddFile adds the objects of a plain manifest.
 func (t *Trace) AddFile(name string, data []byte, docs []manifest.Document) {
 	t.Files[name] = data
 	for _, doc := range docs {
-		if doc.Object == nil {
-			continue
+		if doc.Object != nil {
+			t.Objects = append(t.Objects, Plain(doc))
 		}
-		t.Objects = append(t.Objects, &Object{Object: doc.Object, texts: &texts{}, load: func() []*Layer {
-			return []*Layer{definedBy(&Text{Root: doc.Node(), chunk: doc.Chunk})}
-		}})
 	}
 }
 
-// Render renders a target with its history. Its objects and its errors are those of an ordinary build.
-func Render(ctx context.Context, b *kustomize.Builder, t target.Target) (*Trace, error) {
-	t.History = true
-	result, err := t.Render(ctx, b)
-	if err != nil {
-		return nil, err
-	}
-	objects, err := result.Objects()
-	if err != nil {
-		return nil, err
-	}
+// Plain returns an object that is just as it is written.
+func Plain(doc manifest.Document) *Object {
+	return &Object{Object: doc.Object, texts: &texts{}, load: func() []*Layer {
+		return []*Layer{definedBy(&Text{Root: doc.Node(), chunk: doc.Chunk})}
+	}}
+}
+
+// Of returns the trace of a build that kept its history, and whose objects these are. controller is nil unless the
+// build is an app's.
+func Of(result *kustomize.Result, objects []*manifest.Object, controller *Controller) *Trace {
 	trace := &Trace{Files: map[string][]byte{}, Warnings: result.Warnings, Fallback: result.Fallback}
 	for _, in := range result.Inputs {
 		if _, isKnown := trace.Files[in.Name]; !isKnown && in.Kustomization != nil && !in.IsRemote() {
@@ -66,10 +73,10 @@ func Render(ctx context.Context, b *kustomize.Builder, t target.Target) (*Trace,
 		}
 		trace.Files[in.Name] = in.Data
 	}
-	texts := &texts{inputs: result.Inputs.Index(), root: result.Inputs[0].Name}
+	texts := &texts{inputs: result.Inputs.Index(), root: result.Inputs[0].Name, controller: controller}
 	if result.History == nil {
 		trace.Objects = guessOrigins(objects, result.Inputs, texts)
-		return trace, nil
+		return trace
 	}
 	for i, o := range objects {
 		trace.Objects = append(trace.Objects, texts.object(o, result.History.Objects[i]))
@@ -80,10 +87,10 @@ func Render(ctx context.Context, b *kustomize.Builder, t target.Target) (*Trace,
 	}
 	for _, match := range result.History.Matches {
 		if match.In.URL == "" && match.Plugin == nil {
-			trace.Matches = append(trace.Matches, Match{match, texts.inputs[match.In.Path].Kustomization})
+			trace.Matches = append(trace.Matches, Match{match, texts.inputs[match.In.Path].Kustomization, texts})
 		}
 	}
-	return trace, nil
+	return trace
 }
 
 // Images returns the images of the objects' containers.

@@ -83,7 +83,10 @@ func All(ctx context.Context, selection *target.Selection, opts Options) error {
 			return nil
 		}
 		opts.Log.Add(r.warnings...)
-		return opts.write(p, r.text)
+		if p.Name == "." {
+			p.Name = rootFile
+		}
+		return opts.write(p.New.Name, p.Name, r.text)
 	})
 	if err == nil && len(failed) > 0 {
 		return fmt.Errorf("%d of %d overlays did not build:\n%s", len(failed), len(pairs), strings.Join(failed, "\n"))
@@ -91,15 +94,13 @@ func All(ctx context.Context, selection *target.Selection, opts Options) error {
 	return err
 }
 
-func (o Options) write(p target.Pair, text []byte) error {
+// write takes the name for a heading, and that of the file under Output.
+func (o Options) write(name, file string, text []byte) error {
 	if o.Output == "" {
-		_, err := fmt.Fprintf(o.Stdout, "---\n# Source: %s\n%s", escape.Line(p.New.Name), text)
+		_, err := fmt.Fprintf(o.Stdout, "---\n# Source: %s\n%s", escape.Line(name), text)
 		return err
 	}
-	if p.Name == "." {
-		p.Name = rootFile
-	}
-	path := filepath.Join(o.Output, filepath.FromSlash(p.Name)+".yaml")
+	path := filepath.Join(o.Output, filepath.FromSlash(file)+".yaml")
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return diag.FileError(filepath.Dir(path), err)
 	}

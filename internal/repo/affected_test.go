@@ -103,8 +103,11 @@ func TestComparisonAgreesWithACheckout(t *testing.T) {
 			}
 		}
 
-		scope := Scope{Dir: s.top, Rules: []Rule{{Glob: "**", Include: true}}}
-		c, err := scope.Compare(t.Context(), Base{Revision: "main"})
+		c, err := Open(t.Context(), s.top, Base{Revision: "main"})
+		if err != nil {
+			t.Fatalf("seed %d: %v", seed, err)
+		}
+		roots, err := c.Roots([]Rule{{Glob: "**", Include: true}})
 		if err != nil {
 			t.Fatalf("seed %d: %v", seed, err)
 		}
@@ -115,7 +118,7 @@ func TestComparisonAgreesWithACheckout(t *testing.T) {
 			}
 			if before != after {
 				differing++
-				if !slices.ContainsFunc(c.Affected, func(a Affected) bool { return a.Name == name }) {
+				if !slices.ContainsFunc(roots, func(r Root) bool { return r.Name == name && c.Affects(r) }) {
 					t.Errorf("seed %d: %s changes, but is not among the affected", seed, name)
 				}
 			}

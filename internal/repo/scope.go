@@ -16,16 +16,13 @@ import (
 	"kmt/internal/memo"
 )
 
-// A Scope says where to look for root overlays, and corrects what is found.
-type Scope struct {
-	Dir   string
-	Rules []Rule // the last one that matches decides
-}
-
 // A Rule makes the kustomizations that match a glob roots, or drops the roots at or below a match.
+// Of several, the last that matches decides.
 type Rule struct {
 	Glob    string
 	Include bool
+	// Dir is where the glob starts, if it is from a file and not from the command line.
+	Dir string
 }
 
 // A Root is an overlay that is deployed.
@@ -38,59 +35,46 @@ type Root struct {
 // Slashed returns the path as reports show it, on any system.
 func (r Root) Slashed() string { return filepath.ToSlash(r.Path) }
 
-// Roots returns the root overlays in path order. Finding none is an error.
-func (s Scope) Roots() ([]Root, error) {
-	scope, err := s.locate()
-	if err != nil {
-		return nil, err
-	}
-	found, err := newGraph(&Tree{}).scan(scope.top)
-	if err != nil {
-		return nil, err
-	}
-	return scope.choose(found.candidates)
-}
-
 func newGraph(tree *Tree) *graph {
 	return &graph{tree: tree, parsed: &memo.Map[string, *kustfile.File]{}}
 }
 
-// A resolvedScope is a scope that has been found on disk.
-type resolvedScope struct {
-	Scope
+// A scope is the directory in which to look for root overlays.
+type scope struct {
+	given string
 	top   string // absolute, with no links
 	shown string // from the working directory
 	here  string // the working directory, with no links
 }
 
-func (s Scope) locate() (resolvedScope, error) {
+func locate(dir string) (scope, error) {
 	here, err := os.Getwd()
 	if err != nil {
-		return resolvedScope{}, err
+		return scope{}, err
 	}
 	// As in the engine, a leading .. is taken off the working directory's name before links are followed.
-	disk, shown, abs := &Tree{}, s.Dir, filepath.Join(here, s.Dir)
-	if filepath.IsAbs(s.Dir) {
-		abs = filepath.Clean(s.Dir)
+	disk, shown, abs := &Tree{}, dir, filepath.Join(here, dir)
+	if filepath.IsAbs(dir) {
+		abs = filepath.Clean(dir)
 	}
 	top := disk.resolve("", abs)
 	if top.err != nil {
-		return resolvedScope{}, diag.FileError(s.Dir, top.err)
+		return scope{}, diag.FileError(dir, top.err)
 	} else if !top.isDir() {
-		return resolvedScope{}, fmt.Errorf("%s is not a directory", s.Dir)
+		return scope{}, fmt.Errorf("%s is not a directory", dir)
 	}
-	if filepath.IsAbs(s.Dir) {
+	if filepath.IsAbs(dir) {
 		if below, err := filepath.Rel(disk.resolve("", here).path, top.path); err == nil && filepath.IsLocal(below) {
 			shown = below
 		} else if relative, err := filepath.Rel(here, abs); err == nil {
 			shown = relative
 		}
 	}
-	return resolvedScope{Scope: s, top: top.path, shown: shown, here: disk.resolve("", here).path}, nil
+	return scope{given: dir, top: top.path, shown: shown, here: disk.resolve("", here).path}, nil
 }
 
 // show returns an absolute path as reports give it.
-func (s resolvedScope) show(path string) string {
+func (s scope) show(path string) string {
 	if below, err := filepath.Rel(s.top, path); err == nil && filepath.IsLocal(below) {
 		path = filepath.Join(s.shown, below)
 	} else if relative, err := filepath.Rel(s.here, path); err == nil {
@@ -100,23 +84,21 @@ func (s resolvedScope) show(path string) string {
 }
 
 // within returns the words that limit a claim about overlays to the scope, if path lies outside it.
-func (s resolvedScope) within(path string) string {
-	if below, err := filepath.Rel(s.top, path); err == nil && filepath.IsLocal(below) {
+func (s scope) within(path string) string {
+	if Within(s.top, path) {
 		return ""
 	}
 	return " under " + filepath.ToSlash(s.shown)
 }
 
-func (s resolvedScope) choose(candidates []candidate) ([]Root, error) {
-	roots, matched := map[string]Root{}, make([]bool, len(s.Rules))
-	for _, c := range candidates {
-		name, err := filepath.Rel(s.top, c.path)
-		if err != nil {
-			return nil, err
-		}
-		root, wanted := Root{Path: filepath.Join(s.shown, name), Name: filepath.ToSlash(name), Abs: c.path}, c.isRoot
-		for i, rule := range s.Rules {
-			if rule.matches(root.Name) || rule.matches(root.Slashed()) {
+// Roots returns the root overlays of either side, in path order. A base does not begin to be deployed because its
+// last overlay went.
+func (c *Checkout) Roots(rules []Rule) ([]Root, error) {
+	roots, matched := map[string]Root{}, make([]bool, len(rules))
+	for _, found := range slices.Concat(c.then.candidates, c.now.candidates) {
+		root, wanted := c.Root(found.path), found.isRoot
+		for i, rule := range rules {
+			if rule.matches(root) {
 				wanted, matched[i] = rule.Include, true
 			}
 		}
@@ -124,22 +106,52 @@ func (s resolvedScope) choose(candidates []candidate) ([]Root, error) {
 			roots[root.Name] = root
 		}
 	}
-	for i, rule := range s.Rules {
-		if rule.Include && !matched[i] {
+	for i, rule := range rules {
+		if rule.Include && !matched[i] && rule.Dir == "" {
 			return nil, fmt.Errorf("--include %s matches no kustomization under %s (a Component does not count)", rule.Glob,
-				s.Dir)
+				c.scope.given)
 		}
-	}
-	switch {
-	case len(candidates) == 0:
-		return nil, fmt.Errorf("no root overlay under %s: it holds no kustomization, or only Components", s.Dir)
-	case len(roots) == 0:
-		return nil, fmt.Errorf("no root overlay under %s is left after --exclude", s.Dir)
 	}
 	return slices.SortedFunc(maps.Values(roots), func(a, b Root) int { return strings.Compare(a.Name, b.Name) }), nil
 }
 
-func (r Rule) matches(name string) bool {
-	glob := path.Clean(r.Glob)
-	return doublestar.MatchUnvalidated(glob, name) || !r.Include && doublestar.MatchUnvalidated(glob+"/**", name)
+// NoRoots returns the error for having found no root.
+func (c *Checkout) NoRoots() error {
+	if len(c.then.candidates)+len(c.now.candidates) == 0 {
+		return fmt.Errorf("no root overlay under %s: it holds no kustomization, or only Components", c.scope.given)
+	}
+	return fmt.Errorf("no root overlay under %s is left after --exclude", c.scope.given)
+}
+
+// Root names an absolute path as a root.
+func (c *Checkout) Root(abs string) Root {
+	name, _ := filepath.Rel(c.Dir, abs) // on another drive it has none
+	return Root{Path: filepath.FromSlash(c.Show(abs)), Name: filepath.ToSlash(name), Abs: abs}
+}
+
+// Excludes reports whether the rules leave out what is at some absolute paths, which count as one.
+func (c *Checkout) Excludes(rules []Rule, paths ...string) (excluded bool) {
+	for _, rule := range rules {
+		if slices.ContainsFunc(paths, func(path string) bool { return rule.matches(c.Root(path)) }) {
+			excluded = !rule.Include
+		}
+	}
+	return excluded
+}
+
+func (r Rule) matches(root Root) bool {
+	glob, names := path.Clean(r.Glob), []string{root.Name, root.Slashed()}
+	if r.Dir != "" {
+		name, _ := filepath.Rel(r.Dir, root.Abs)
+		names = []string{filepath.ToSlash(name)}
+	}
+	return slices.ContainsFunc(names, func(name string) bool {
+		return doublestar.MatchUnvalidated(glob, name) || !r.Include && doublestar.MatchUnvalidated(glob+"/**", name)
+	})
+}
+
+// Within reports whether an absolute path is dir, or lies below it.
+func Within(dir, path string) bool {
+	rest, found := strings.CutPrefix(path, strings.TrimSuffix(dir, string(filepath.Separator)))
+	return found && (rest == "" || rest[0] == filepath.Separator)
 }

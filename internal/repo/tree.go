@@ -24,6 +24,8 @@ type Tree struct {
 	restored map[string]map[string]bool // for each directory above an undone file, the names that lead to one
 	dirs     memo.Map[string, resolvedPath]
 	modes    memo.Map[string, fs.FileMode]
+	// listings, if set, keeps what the disk has in each directory, for all the trees of a checkout.
+	listings *memo.Map[string, []fs.DirEntry]
 	// gitDir may not be read. CI keeps its token there, and a generator would put that in a posted diff.
 	gitDir string
 	// lineEndings, if set, gives a file on disk the line endings that git would store.
@@ -33,8 +35,12 @@ type Tree struct {
 	blobErr error
 }
 
-func treeAtBase(changes []git.Change) *Tree {
-	t := &Tree{undone: map[string]*git.Blob{}, restored: map[string]map[string]bool{}}
+// undoing returns the disk as it was before some changes. It is read in the same way as t.
+func (t *Tree) undoing(changes []git.Change) *Tree {
+	t = &Tree{
+		undone: map[string]*git.Blob{}, restored: map[string]map[string]bool{},
+		listings: t.listings, gitDir: t.gitDir, lineEndings: t.lineEndings,
+	}
 	for _, change := range changes {
 		if change.State == git.NotCheckedOut {
 			continue
@@ -101,7 +107,7 @@ type child struct {
 func (t *Tree) list(dir string) ([]child, error) {
 	modes := map[string]fs.FileMode{}
 	if t.onDisk(dir) {
-		entries, err := os.ReadDir(dir)
+		entries, err := t.readDir(dir)
 		if err != nil && (t.restored[dir] == nil || !os.IsNotExist(err)) {
 			return nil, err
 		}
@@ -119,6 +125,24 @@ func (t *Tree) list(dir string) ([]child, error) {
 		children = append(children, child{name, modes[name]})
 	}
 	return children, nil
+}
+
+func (t *Tree) readDir(dir string) ([]fs.DirEntry, error) {
+	if t.listings == nil {
+		return os.ReadDir(dir)
+	}
+	return t.listings.Get(dir, func() ([]fs.DirEntry, error) { return os.ReadDir(dir) })
+}
+
+// Read returns the content of the file that an absolute path leads to.
+func (t *Tree) Read(path string) ([]byte, error) { return treeFS{tree: t}.ReadFile(path) }
+
+// ReadFound is Read for a regular file that a walk has found. Unless a build needs it, Err does not report its failure.
+func (t *Tree) ReadFound(path string, isNeeded bool) ([]byte, error) {
+	if isNeeded {
+		return t.read(path, 0)
+	}
+	return t.peek(path, 0)
 }
 
 // read returns the content of a file, or the target of a link, for a build.

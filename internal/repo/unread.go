@@ -43,32 +43,61 @@ func (r readers) of(path string) string {
 	return ""
 }
 
-// unread returns the changes that could alter what is deployed, and that no affected root reads.
-func (c *Comparison) unread(s resolvedScope, changes []git.Change, sides ...scan) ([]diag.Skipped, error) {
+// Coverage is what a selection of targets reads.
+type Coverage struct {
+	// Roots are all that were chosen, affected or not.
+	Roots    []Root
+	Compared []*Needs
+	// Others are read by what is not compared.
+	Others []Reader
+}
+
+// A Reader is some files, and the reason why a change to them was not compared.
+type Reader struct {
+	Paths  []string
+	Reason string
+}
+
+// An Unread is a change that could alter what is deployed, and that no compared target reads.
+type Unread struct {
+	diag.Skipped
+	Abs string
+	// IsLoose says that it is a file in the directory, and part of no kustomization or chart.
+	IsLoose bool
+}
+
+// Unread returns the changes that some targets do not cover.
+func (c *Checkout) Unread(coverage Coverage) ([]Unread, error) {
 	compared := newReaders()
-	for _, root := range c.Affected {
-		compared.add(root.Old, root.Path)
-		compared.add(root.New, root.Path)
+	for _, needs := range coverage.Compared {
+		compared.add(needs, "a target")
 	}
-	changes = slices.DeleteFunc(slices.Clone(changes), func(change git.Change) bool {
+	changes := slices.DeleteFunc(slices.Clone(c.changes), func(change git.Change) bool {
 		return compared.of(change.Path) != "" && change.State != git.NotCheckedOut && change.State != git.Ignored
 	})
 	if len(changes) == 0 {
 		return nil, nil
 	}
-	others := c.otherReaders(s, changes, sides)
-	skipped, err := parallel.Map(changes, func(change git.Change) (diag.Skipped, error) {
-		return diag.Skipped{Path: s.show(change.Path), Reason: c.whyUnread(s, change, others.of(change.Path))}, nil
+	others := c.otherReaders(coverage, changes)
+	unread, err := parallel.Map(changes, func(change git.Change) (Unread, error) {
+		path, reader := change.Path, others.of(change.Path)
+		u := Unread{Skipped: diag.Skipped{Path: c.Show(path), Reason: c.whyUnread(change, reader)}, Abs: path}
+		u.IsLoose = reader == "" && change.State == git.Ordinary && Within(c.Dir, path) &&
+			c.Old.isPlain(c.Top, path) && c.New.isPlain(c.Top, path)
+		return u, nil
 	})
-	return slices.DeleteFunc(skipped, func(s diag.Skipped) bool { return s.Reason == "" }), err
+	return slices.DeleteFunc(unread, func(u Unread) bool { return u.Reason == "" }), err
 }
 
 // otherReaders gives, for what any kustomization reads, the reason why no compared overlay may have.
-func (c *Comparison) otherReaders(s resolvedScope, changes []git.Change, sides []scan) readers {
-	others := newReaders()
+func (c *Checkout) otherReaders(coverage Coverage, changes []git.Change) readers {
+	others, s, sides := newReaders(), c.scope, []scan{c.now, c.then}
+	for _, reader := range coverage.Others {
+		others.add(&Needs{Paths: reader.Paths}, reader.Reason)
+	}
 	for _, side := range sides {
 		for _, candidate := range side.candidates {
-			if candidate.isRoot && !slices.ContainsFunc(c.roots, func(root Root) bool { return root.Abs == candidate.path }) {
+			if candidate.isRoot && !slices.ContainsFunc(coverage.Roots, func(r Root) bool { return r.Abs == candidate.path }) {
 				others.add(new(side.needs(candidate.path)),
 					fmt.Sprintf("only the excluded overlay %s reads it", s.show(candidate.path)))
 			}
@@ -94,7 +123,7 @@ func (c *Comparison) otherReaders(s resolvedScope, changes []git.Change, sides [
 }
 
 // whyUnread returns "" for a change that is no concern of a deployment.
-func (c *Comparison) whyUnread(s resolvedScope, change git.Change, otherReader string) string {
+func (c *Checkout) whyUnread(change git.Change, otherReader string) string {
 	switch {
 	case change.State == git.NotCheckedOut && neverDeployed().MatchString(filepath.Base(change.Path)):
 		return ""
@@ -107,11 +136,11 @@ func (c *Comparison) whyUnread(s resolvedScope, change git.Change, otherReader s
 	case !c.differs(change.Path):
 		return ""
 	}
-	return cmp.Or(otherReader, fmt.Sprintf("no overlay%s reads it", s.within(change.Path)))
+	return cmp.Or(otherReader, fmt.Sprintf("no overlay%s reads it", c.scope.within(change.Path)))
 }
 
 // differs tells a real change from a new file mode, or from an edit that a later one undid.
-func (c *Comparison) differs(path string) bool {
+func (c *Checkout) differs(path string) bool {
 	oldMode, oldErr := c.Old.lstat(path)
 	newMode, newErr := c.New.lstat(path)
 	if oldErr != nil || newErr != nil || oldMode.Type() != newMode.Type() || oldMode.IsDir() {

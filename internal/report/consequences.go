@@ -39,7 +39,8 @@ func fieldNames(c *diff.Change) []string {
 
 // consequences returns what the diffs of a section do not say by themselves.
 func consequences(s diff.Section) []string {
-	var generations, restarts []string
+	var generations, restarts, phrases []string
+	objectsOf := map[string][]string{}
 	name := namer(s)
 	unvalidated := map[string][]string{}
 	for _, c := range s.Changes {
@@ -49,6 +50,12 @@ func consequences(s diff.Section) []string {
 		if c.Restart != nil {
 			restarts = append(restarts, name(c.ID)+" restarts: "+some(c.Restart))
 		}
+		for _, phrase := range c.Circumstances() {
+			if objectsOf[phrase] == nil {
+				phrases = append(phrases, phrase)
+			}
+			objectsOf[phrase] = append(objectsOf[phrase], name(c.ID))
+		}
 		if c.Unvalidated != "" {
 			unvalidated[c.Unvalidated] = append(unvalidated[c.Unvalidated], name(c.ID))
 		}
@@ -57,7 +64,10 @@ func consequences(s diff.Section) []string {
 	for _, reason := range slices.Sorted(maps.Keys(unvalidated)) {
 		local = append(local, fmt.Sprintf("%s: not validated by the server: %s", some(unvalidated[reason]), reason))
 	}
-	return slices.Concat(generations, restarts, local)
+	for i, phrase := range phrases {
+		phrases[i] = some(objectsOf[phrase]) + ": " + phrase
+	}
+	return slices.Concat(generations, restarts, phrases, local)
 }
 
 // objectDiagnostics returns the warnings and the errors of a section's objects.

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"kmt/internal/check"
+	"kmt/internal/diag"
 	"kmt/internal/escape"
 )
 
@@ -34,7 +35,9 @@ func findingText(r *check.Report, f check.Finding) string {
 		text += " (the line that set this is not known)"
 	}
 	switch {
-	case r.Overlays < 2:
+	case f.Apps != nil:
+		text += " (in " + diag.Some(f.Apps, 2) + ")"
+	case r.Builds() < 2:
 	case len(f.Overlays) > 1:
 		text += fmt.Sprintf(" (in %d overlays)", len(f.Overlays))
 	case len(f.Overlays) == 1 && !strings.HasPrefix(f.Pos.File, strings.TrimSuffix(f.Overlays[0], "/")+"/"):
@@ -43,17 +46,23 @@ func findingText(r *check.Report, f check.Finding) string {
 	return text
 }
 
+func count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
 // FindingsSummary writes the totals, and what was not checked.
 func FindingsSummary(w io.Writer, r *check.Report) error {
-	count := func(n int, noun string) string {
-		if n == 1 {
-			return "1 " + noun
-		}
-		return fmt.Sprintf("%d %ss", n, noun)
-	}
 	errors, warnings := r.Counts()
 	text := "Checked " + count(r.Checked, "object")
-	if r.Overlays > 1 {
+	switch {
+	case r.Apps > 0 && r.Overlays > 0:
+		text += " in " + count(r.Apps, "app") + " and " + count(r.Overlays, "overlay")
+	case r.Apps > 0:
+		text += " in " + count(r.Apps, "app")
+	case r.Overlays > 1:
 		text += " in " + count(r.Overlays, "overlay")
 	}
 	text += ": " + count(errors, "error") + ", " + count(warnings, "warning")
@@ -79,7 +88,7 @@ func FindingsSummary(w io.Writer, r *check.Report) error {
 		text += fmt.Sprintf("Not checked, because of the errors above: %s.\n", count(len(r.Failures), "input"))
 	}
 	out := bufio.NewWriter(w)
-	for _, line := range skippedLines(r.Skipped, "checked") {
+	for _, line := range slices.Concat(linesOf(r.Notes), NotRendered(r.NotRendered), skippedLines(r.Skipped, "checked")) {
 		fmt.Fprintln(out, escape.Line(line))
 	}
 	fmt.Fprint(out, text)

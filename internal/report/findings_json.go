@@ -24,10 +24,12 @@ type (
 		NotChecked []jsonKindCount `json:"notChecked"`
 		Silenced   int             `json:"silenced"`
 		// The published schema once allowed no further keys, so these are left out where they have nothing to say.
-		Incomplete bool             `json:"incomplete,omitzero"`
-		NotRead    []diag.Skipped   `json:"notRead,omitempty"`
-		Warnings   []jsonWarning    `json:"warnings,omitempty"`
-		Untraced   []check.Untraced `json:"untraced,omitempty"`
+		Incomplete  bool             `json:"incomplete,omitzero"`
+		NotRead     []diag.Skipped   `json:"notRead,omitempty"`
+		Warnings    []jsonWarning    `json:"warnings,omitempty"`
+		Untraced    []check.Untraced `json:"untraced,omitempty"`
+		NotRendered []diag.Skipped   `json:"notRendered,omitempty"`
+		Notes       []string         `json:"notes,omitempty"`
 	}
 	jsonFinding struct {
 		Rule        diag.Code     `json:"rule"`
@@ -39,6 +41,7 @@ type (
 		Field       string        `json:"field,omitzero"`
 		Message     string        `json:"message"`
 		Overlays    []string      `json:"overlays,omitzero"`
+		Apps        []string      `json:"apps,omitzero"`
 	}
 	jsonFailure struct {
 		Input   string `json:"input"`
@@ -57,12 +60,15 @@ func FindingsJSON(w io.Writer, r *check.Report) error {
 		Version: findingsVersion, Checked: r.Checked, Silenced: r.Silenced, Incomplete: len(r.Skipped) > 0,
 		NotRead: r.Skipped, Untraced: r.Untraced,
 		Findings: []jsonFinding{}, Failures: []jsonFailure{}, NotChecked: []jsonKindCount{},
-		Warnings: jsonWarnings(r.Warnings),
+		Warnings: jsonWarnings(r.Warnings), Notes: linesOf(r.Notes),
+	}
+	for _, a := range r.NotRendered {
+		out.NotRendered = append(out.NotRendered, diag.Skipped{Path: a.FullName(), Reason: a.NotRendered})
 	}
 	for _, f := range r.Findings {
 		out.Findings = append(out.Findings, jsonFinding{
 			Rule: f.Code, Severity: f.Severity, File: filepath.ToSlash(f.Pos.File), Line: f.Pos.Line, Approximate: f.Approximate,
-			Object: jsonID(f.Object), Field: f.Path.String(), Message: f.Message, Overlays: f.Overlays,
+			Object: jsonID(f.Object), Field: f.Path.String(), Message: f.Message, Overlays: f.Overlays, Apps: f.Apps,
 		})
 	}
 	for _, failure := range r.Failures {

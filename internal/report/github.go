@@ -41,6 +41,9 @@ func GitHub(w io.Writer, r *check.Report) error {
 	for _, skipped := range r.Skipped {
 		annotate(diag.Warning, diag.Position{File: skipped.Path}, "incomplete", skipped.Line("not checked"))
 	}
+	for _, line := range NotRendered(r.NotRendered) {
+		annotate("notice", diag.Position{}, "not rendered", line)
+	}
 	for _, build := range r.Untraced {
 		annotate("notice", diag.Position{File: build.Overlay}, "rules skipped",
 			strings.TrimSpace(untracedLines([]check.Untraced{build})))

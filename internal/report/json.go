@@ -54,6 +54,11 @@ type (
 		Guess        bool        `json:"guess,omitempty"`
 		Source       string      `json:"source,omitempty"`
 		Overlays     []string    `json:"overlays,omitempty"`
+		Apps         []string    `json:"apps,omitempty"`
+		MovedFrom    string      `json:"movedFrom,omitempty"`
+		LeftBehind   string      `json:"leftBehind,omitempty"`
+		Risk         string      `json:"risk,omitempty"`
+		Waiting      string      `json:"waiting,omitempty"`
 		Apply        *jsonMethod `json:"apply,omitempty"`
 		NotValidated string      `json:"notValidated,omitempty"`
 		Fields       []string    `json:"fields"`
@@ -87,16 +92,31 @@ func JSON(w io.Writer, d *diff.Result) error {
 		out.Errors = append(out.Errors, err.Error())
 	}
 	for _, action := range diff.Actions() {
-		out.Counts[action] += 0
+		if action != diff.Moved && action != diff.LeftBehind { // only a review of apps or files has these
+			out.Counts[action] += 0
+		}
 	}
+	byLabel := map[string]diff.Overlay{}
 	if d.Review != nil {
-		out.Overlays = append([]diff.Overlay{}, d.Review.Overlays...)
+		out.Overlays = []diff.Overlay{}
+		for _, overlay := range d.Review.Overlays {
+			if overlay.Status != diff.OverlayNotRendered { // it has no path to give, and is under notCompared
+				out.Overlays, byLabel[overlay.Label()] = append(out.Overlays, overlay), overlay
+			}
+		}
 	}
 	for _, section := range d.Sections {
 		warnings, _ := objectDiagnostics(section)
 		out.Warnings = append(out.Warnings, jsonWarnings(warnings)...)
+		var paths, apps []string
+		for _, label := range section.Overlays {
+			paths = append(paths, byLabel[label].Path)
+			if byLabel[label].App != "" {
+				apps = append(apps, label)
+			}
+		}
 		for i := range section.Changes {
-			out.Objects = append(out.Objects, newJSONObject(&section.Changes[i], section.Overlays))
+			out.Objects = append(out.Objects, newJSONObject(&section.Changes[i], paths, apps))
 		}
 	}
 	for _, id := range d.Orphans {
@@ -105,11 +125,11 @@ func JSON(w io.Writer, d *diff.Result) error {
 	return escape.JSON(w, out, "  ")
 }
 
-func newJSONObject(c *diff.Change, overlays []string) jsonObject {
+func newJSONObject(c *diff.Change, overlays, apps []string) jsonObject {
 	o := jsonObject{
 		Action: c.Action, APIVersion: c.APIVersion(), jsonID: jsonID(c.ID), OldNamespace: c.OldID.Namespace,
-		OldName: c.OldID.Name,
-		Guess:   c.Guess, Overlays: overlays, NotValidated: c.Unvalidated, Error: c.Error, Diff: unifiedText(c),
+		OldName: c.OldID.Name, Apps: apps, MovedFrom: c.From, LeftBehind: c.Kept, Risk: c.Risk, Waiting: c.Waiting,
+		Guess: c.Guess, Overlays: overlays, NotValidated: c.Unvalidated, Error: c.Error, Diff: unifiedText(c),
 		Fields: fieldNames(c), Restarts: append([]string{}, c.Restart...), Notes: []jsonNote{},
 	}
 	if c.Pos != (diag.Position{}) {

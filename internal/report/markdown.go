@@ -19,12 +19,12 @@ func Markdown(w io.Writer, d *diff.Result, maxBytes int) error {
 		return fmt.Errorf("--max-bytes must be at least %d", leastMarkdown)
 	}
 	rows := markdownRows(d)
-	page := comment{head: markdownHead(d), errors: textBlock(errorLines(d)), table: table(rows, d.Review != nil),
+	page := comment{head: markdownHead(d), errors: textBlock(errorLines(d)), table: table(rows, d.Review),
 		notes: textBlock(noteLines(d))}
 	page.skipped = fenced("text", skippedLines(d.Skipped, "compared"))
 	for _, row := range rows {
 		if row.Hunks != nil {
-			page.diffs = append(page.diffs, row.details())
+			page.diffs = append(page.diffs, row.details(d.Review))
 		}
 	}
 	_, err := io.WriteString(w, page.fit(maxBytes))
@@ -104,17 +104,17 @@ func markdownRows(d *diff.Result) []row {
 	return rows
 }
 
-func table(rows []row, withOverlays bool) block {
+func table(rows []row, review *diff.Review) block {
 	b := block{open: "| Change | Object | Details |\n|---|---|---|\n", close: "\n"}
-	if withOverlays {
-		b.open = "| Change | Object | Details | Overlays |\n|---|---|---|---|\n"
+	if review != nil {
+		b.open = "| Change | Object | Details | " + capitalised(review.Noun()) + " |\n|---|---|---|---|\n"
 	}
 	for _, r := range rows {
 		cells := []string{words(r.Action), code(r.name), r.summary()}
 		if r.Action.Fails() || r.Action == diff.Pruned || r.Action == diff.Removed {
 			cells[0] = "**" + cells[0] + "**"
 		}
-		if withOverlays {
+		if review != nil {
 			cells = append(cells, fewCodes(r.overlays))
 		}
 		b.lines = append(b.lines, "| "+strings.Join(cells, " | ")+" |\n")
@@ -138,19 +138,22 @@ func (r row) summary() string {
 	if r.Unvalidated != "" {
 		parts = append(parts, "not validated by the server")
 	}
+	for _, phrase := range r.Circumstances() {
+		parts = append(parts, code(phrase))
+	}
 	if len(fields) > 0 {
 		parts = append(parts, fewCodes(fields))
 	}
 	return strings.Join(parts, "; ")
 }
 
-func (r row) details() block {
+func (r row) details(review *diff.Review) block {
 	summary := words(r.Action) + " " + htmlCode(r.name)
 	var lines []string
 	if len(r.overlays) == 1 {
 		summary += " in " + htmlCode(r.overlays[0])
 	} else if len(r.overlays) > 1 {
-		summary += fmt.Sprintf(" in %d overlays", len(r.overlays))
+		summary += fmt.Sprintf(" in %d %s", len(r.overlays), review.Noun())
 		lines = wrap("# In ", "#    ", strings.Join(r.overlays, ", "))
 	}
 	for _, mark := range marks(r.Change) {

@@ -18,7 +18,7 @@ func Unified(w io.Writer, d *diff.Result, colour bool) error {
 		heading := section.Overlays != nil
 		for i := range section.Changes {
 			c := &section.Changes[i]
-			if c.Hunks == nil {
+			if c.Hunks == nil && c.Circumstances() == nil {
 				continue
 			}
 			if heading {
@@ -28,7 +28,9 @@ func Unified(w io.Writer, d *diff.Result, colour bool) error {
 			for _, mark := range marks(c) {
 				out.line(yellow, "# "+c.ID.String()+": "+mark)
 			}
-			out.change(c)
+			if c.Hunks != nil {
+				out.change(c)
+			}
 		}
 	}
 	return out.Flush()
@@ -60,7 +62,7 @@ func marks(c *diff.Change) []string {
 	if c.Guess {
 		marks = append(marks, "compared with "+c.OldID.Name+", which is a guess")
 	}
-	return marks
+	return append(marks, c.Circumstances()...)
 }
 
 // fileName names an object as kubectl diff does.

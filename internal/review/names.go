@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"kmt/internal/diff"
+	"kmt/internal/mask"
 	"kmt/internal/realname"
 )
 
@@ -21,17 +22,18 @@ type nameNormalizer struct {
 
 func newNameNormalizer(before, after rendered) nameNormalizer {
 	d := nameNormalizer{
-		namespaces: common(before.namespaces, after.namespaces),
-		prefixes:   common(before.prefixes, after.prefixes),
-		suffixes:   common(before.suffixes, after.suffixes),
+		namespaces: common(before.Namespaces, after.Namespaces),
+		prefixes:   common(before.Prefixes, after.Prefixes),
+		suffixes:   common(before.Suffixes, after.Suffixes),
 		names:      map[string]string{}, generated: map[string]bool{},
 	}
 	for _, o := range slices.Concat(before.objects, after.objects) {
-		name, hash := o.GetName(), ""
+		id, _ := mask.Identity(o)
+		name, hash := id.Name, ""
 		if stem, generated := realname.Generated(o); generated {
-			d.generated[name], name, hash = true, stem, "-\x00"
+			d.generated[name], name, hash = true, mask.Tokens(stem), "-\x00"
 		}
-		d.names[o.GetName()] = strip(strip(name, d.prefixes, strings.CutPrefix), d.suffixes, strings.CutSuffix) + hash
+		d.names[id.Name] = strip(strip(name, d.prefixes, strings.CutPrefix), d.suffixes, strings.CutSuffix) + hash
 	}
 	return d
 }
@@ -72,7 +74,7 @@ func (d nameNormalizer) key(c *diff.Change) (key [sha256.Size]byte) {
 	fmt.Fprintf(hash, "%q\n", []string{
 		string(c.Action), c.APIVersion(), c.ID.Kind, d.names[c.ID.Name], d.names[c.OldID.Name], c.Error,
 	})
-	fmt.Fprintln(hash, c.Restart != nil, c.Guess)
+	fmt.Fprintln(hash, c.Restart != nil, c.Guess, c.Circumstances())
 	for _, field := range c.Fields {
 		fmt.Fprintf(hash, "%q\n", field.String())
 	}

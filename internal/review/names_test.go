@@ -7,6 +7,7 @@ import (
 	"sigs.k8s.io/kustomize/api/hasher"
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
+	"kmt/internal/app"
 	"kmt/internal/diff"
 	"kmt/internal/manifest"
 )
@@ -24,8 +25,9 @@ func overlay(t *testing.T, env, objects string) rendered {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return rendered{exists: true, objects: manifest.Objects(docs),
-		namespaces: []string{env, ""}, prefixes: []string{env + "-", ""}, suffixes: []string{"-" + env, ""}}
+	return rendered{exists: true, objects: manifest.Objects(docs), Affixes: app.Affixes{
+		Namespaces: []string{env, ""}, Prefixes: []string{env + "-", ""}, Suffixes: []string{"-" + env, ""},
+	}}
 }
 
 func object(kind, name, entries string) string {
@@ -106,7 +108,7 @@ func TestOnlyAffixesOfBothSidesAreTakenOff(t *testing.T) {
 		{"", "dev-", "dev-web", "dev-web"},
 	} {
 		before := overlay(t, "dev", object("Pod", test.name, ""))
-		before.prefixes = strings.Fields(test.before)
+		before.Prefixes = strings.Fields(test.before)
 		names := newNameNormalizer(before, rendered{prefixes: strings.Fields(test.after)}).names
 		if got := names[test.name]; got != test.want {
 			t.Errorf("%+v: got %q", test, got)

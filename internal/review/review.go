@@ -6,29 +6,24 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"kmt/internal/diag"
 	"kmt/internal/diff"
 	"kmt/internal/kustomize"
-	"kmt/internal/source"
 	"kmt/internal/target"
 )
 
 // Options say how to compare each target.
 type Options struct {
 	diff.Options
-	// AllowRemote lets the work tree use hosts that the base revision does not. Offline allows none to either.
-	AllowRemote, Offline bool
-	Log                  *diag.Log
-	Progress             target.Progress
+	Log      *diag.Log
+	Progress target.Progress
 }
 
 // Run compares the two sides of each selected target.
 func Run(ctx context.Context, selection *target.Selection, opts Options) (*diff.Result, error) {
-	var guard *source.Guard
-	if !opts.AllowRemote {
-		guard = source.NewGuard(selection.OldURLs, opts.Offline)
+	guard := selection.Guard
+	if guard != nil {
 		defer guard.Watch()()
 	}
 	builder := kustomize.NewBuilder(2 * len(selection.Pairs))
@@ -44,36 +39,37 @@ func Run(ctx context.Context, selection *target.Selection, opts Options) (*diff.
 		return nil, err
 	}
 
-	outcomes, shared := map[string]outcome{}, edits{}
+	outcomes, shared, transition := map[target.Pair]outcome{}, edits{}, transitions(selection)
 	run := func(pairs []target.Pair) error {
 		return target.Each(ctx, pairs, opts.Progress, func(p target.Pair) (outcome, error) {
-			return compare(before.render(ctx, p.Old, p.Abs), after.render(ctx, p.New, p.Abs), opts.Options), nil
+			if apps := p.Apps(); apps.Latest() != nil {
+				return compareApps(apps, transition(apps), opts.Options), nil
+			}
+			return compare(before.render(ctx, p.Old, p.Abs), after.render(ctx, p.New, p.Abs), "", opts.Options), nil
 		}, func(p target.Pair, o outcome, err error) error {
 			if err != nil {
 				o.Status, o.Reason = diff.OverlayBroken, err.Error()
 			}
-			o.Path = p.Slashed()
+			identify(&o.Overlay, p)
 			opts.Log.Add(o.warnings...)
-			shared.add(o.Path, o.edits)
+			shared.add(o.Label(), o.edits)
 			o.edits = nil // only those that no other target has are kept
-			outcomes[o.Path] = o
+			outcomes[p] = o
 			return nil
 		})
 	}
 	err := run(selection.Pairs)
 	// The base revision's remote bases and redirects lead to more hosts as they are built.
-	// What is allowed must not depend on which build came first, so the refused ones get a second try.
-	if err == nil && guard != nil && !opts.Offline && guard.AllowlistExpanded() {
-		err = run(slices.DeleteFunc(slices.Clone(selection.Pairs), func(p target.Pair) bool {
-			return !outcomes[p.Slashed()].refused
-		}))
+	// What is allowed must not depend on which build came first, so the refused overlays get a second try.
+	if err == nil && guard != nil && guard.AllowlistExpanded() {
+		err = run(slices.DeleteFunc(slices.Clone(selection.Pairs), func(p target.Pair) bool { return !outcomes[p].refused }))
 	}
 	if err != nil {
 		return nil, err
 	}
 	result := newResult(selection, outcomes, shared)
 	if opts.Selector != nil && len(selection.Pairs) > 0 && !result.Incomplete() && result.Compared() == 0 {
-		return nil, fmt.Errorf("%w in the overlays that the change affects", opts.NoMatch())
+		return nil, fmt.Errorf("%w in the %s that the change affects", opts.NoMatch(), result.Review.Noun())
 	}
 	return result, selection.Old.Err()
 }
@@ -85,9 +81,12 @@ type outcome struct {
 	edits     []edit
 	unchanged int
 	refused   bool // by the guard
+	// unseen is why the comparison of an app is incomplete, and errors why its controller would apply none of it.
+	unseen string
+	errors []diag.Diagnostic
 }
 
-func compare(before, after rendered, opts diff.Options) outcome {
+func compare(before, after rendered, waiting string, opts diff.Options) outcome {
 	o := outcome{Overlay: status(before, after), warnings: after.warnings, refused: before.refused || after.refused}
 	if o.Status.Fails() {
 		return o
@@ -95,6 +94,11 @@ func compare(before, after rendered, opts diff.Options) outcome {
 	changes := diff.Between(before.objects, after.objects, opts)
 	compared := len(changes)
 	changes = slices.DeleteFunc(changes, func(c diff.Change) bool { return c.Action == diff.Unchanged && !c.Ignored })
+	for i := range changes {
+		if changes[i].Action != diff.Unchanged {
+			changes[i].Waiting = waiting
+		}
+	}
 	o.unchanged, o.edits = compared-len(changes), newNameNormalizer(before, after).edits(changes)
 	differs := func(c diff.Change) bool { return c.Action != diff.Unchanged }
 	if o.Status == diff.OverlayUnchanged && slices.ContainsFunc(changes, differs) {
@@ -123,35 +127,4 @@ func status(before, after rendered) diff.Overlay {
 		return diff.Overlay{Status: diff.OverlayRepaired, Reason: before.problem}
 	}
 	return diff.Overlay{Status: diff.OverlayUnchanged}
-}
-
-// newResult gives one error for all the targets that fail for the same reason.
-func newResult(selection *target.Selection, outcomes map[string]outcome, shared edits) *diff.Result {
-	const short = 12
-	d := &diff.Result{
-		New: "the work tree", Old: fmt.Sprintf("its merge-base with %s (%s)", selection.Revision, selection.Commit[:short]),
-		Review: &diff.Review{Roots: selection.Roots}, Sections: shared.sections(),
-		SawDeletions: true, Skipped: selection.Unread,
-	}
-	var reasons []string
-	failed := map[string][]string{}
-	for _, pair := range selection.Pairs {
-		o := outcomes[pair.Slashed()]
-		d.Review.Unchanged += o.unchanged
-		d.Review.Overlays = append(d.Review.Overlays, o.Overlay)
-		if o.Status.Fails() {
-			if failed[o.Reason] == nil {
-				reasons = append(reasons, o.Reason)
-			}
-			failed[o.Reason] = append(failed[o.Reason], o.Path)
-		}
-	}
-	for _, reason := range reasons {
-		err := diag.Position{File: failed[reason][0]}.Errorf("%s", reason)
-		if paths := failed[reason]; len(paths) > 1 {
-			err = fmt.Errorf("%s\nin %s", reason, strings.Join(paths, ", "))
-		}
-		d.Errors = append(d.Errors, diag.Of(err))
-	}
-	return d
 }

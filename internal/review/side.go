@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"kmt/internal/app"
 	"kmt/internal/diag"
 	"kmt/internal/kustomize"
 	"kmt/internal/manifest"
@@ -26,7 +27,7 @@ type side struct {
 }
 
 func runsPrograms(t *target.Target) bool {
-	return t != nil && (t.Needs.Helm && t.RunsHelm() || t.Needs.Plugins && t.Plugins)
+	return t != nil && t.App == nil && (t.Needs.Helm && t.RunsHelm() || t.Needs.Plugins && t.Plugins)
 }
 
 // missingFlag returns what the user would have to pass for a target to run the programs that it names.
@@ -72,8 +73,7 @@ type rendered struct {
 	exists   bool
 	objects  []*manifest.Object
 	warnings []diag.Diagnostic
-	// What its kustomizations set, outermost first.
-	namespaces, prefixes, suffixes []string
+	app.Affixes
 
 	problem string // why it did not build
 	// forbidden says that it may only need a host or program that it is not allowed. refused narrows that to a host.
@@ -94,8 +94,7 @@ func (s *side) render(ctx context.Context, original *target.Target, abs string) 
 	if err == nil {
 		r.warnings = result.Warnings
 		for _, k := range result.Inputs.Kustomizations() {
-			r.namespaces = append(r.namespaces, k.Namespace)
-			r.prefixes, r.suffixes = append(r.prefixes, k.NamePrefix), append(r.suffixes, k.NameSuffix)
+			r.Add(k.Namespace, k.NamePrefix, k.NameSuffix)
 		}
 		r.objects, err = result.Objects()
 	}

@@ -52,7 +52,7 @@ func (g *Guard) trusts(url string) bool {
 func (g *Guard) AllowlistExpanded() bool {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	return g.expanded
+	return g.expanded && !g.offline
 }
 
 // Check refuses a URL that may not be fetched.

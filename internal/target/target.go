@@ -1,16 +1,18 @@
-// Package target says what kmt can render, and finds it in a repository. Root overlays are the one kind so far.
+// Package target says what kmt can render, and finds it in a repository: apps, root overlays and plain manifests.
 package target
 
 import (
 	"context"
 	"path/filepath"
 
+	"kmt/internal/app"
 	"kmt/internal/diag"
 	"kmt/internal/kustomize"
 	"kmt/internal/kustomize/diagnose"
 	"kmt/internal/kustomize/withschema"
 	"kmt/internal/mask"
 	"kmt/internal/parallel"
+	"kmt/internal/provenance"
 	"kmt/internal/repo"
 	"kmt/internal/schema"
 )
@@ -22,36 +24,61 @@ type Options struct {
 	Schema *schema.Set
 }
 
-// A Target is one thing that gets deployed. To render it differently, change a copy's Dir or Options.
+// A Target is one thing that gets deployed. To render an overlay differently, change a copy's Dir or Options.
 type Target struct {
 	Name string        // for reports
 	Pos  diag.Position // where it is defined
-	Dir  string        // a directory or a git URL
-	Options
-	// Needs are what it reads. Only a selection against a revision works them out.
-	Needs *repo.Needs
+	// App is set for any target but an overlay. To find an app is to render it, so the fields below do not apply.
+	App *app.App
 
-	render func(context.Context, *kustomize.Builder, Target) (*kustomize.Result, error)
+	Dir string // a directory or a git URL
+	Options
+	// Needs are what it reads. Only a selection works them out.
+	Needs *repo.Needs
 }
 
 // Overlay returns the target that is kustomize build of dir.
 func Overlay(dir string, opts Options) Target {
 	name := mask.URLs(dir)
-	return Target{Name: filepath.ToSlash(name), Pos: diag.Position{File: name}, Dir: dir, Options: opts, render: build}
+	return Target{Name: filepath.ToSlash(name), Pos: diag.Position{File: name}, Dir: dir, Options: opts}
 }
 
-func build(ctx context.Context, b *kustomize.Builder, t Target) (*kustomize.Result, error) {
-	return withschema.Build(ctx, b, t.Dir, t.Options.Options, t.Schema)
+// ofApp returns nil for nil.
+func ofApp(a *app.App) *Target {
+	if a == nil {
+		return nil
+	}
+	return &Target{Name: a.FullName(), Pos: diag.Position{File: a.Path}, App: a}
 }
 
-// Render returns the target's objects. Its error has a file and a line, and quotes no Secret.
+// Render builds an overlay. Its error has a file and a line, and quotes no Secret.
 func (t Target) Render(ctx context.Context, b *kustomize.Builder) (*kustomize.Result, error) {
-	result, err := t.render(ctx, b, t)
+	result, err := withschema.Build(ctx, b, t.Dir, t.Options.Options, t.Schema)
 	if err != nil {
 		return nil, diagnose.Explain(err)
 	}
 	result.Pos = t.Pos
 	return result, nil
+}
+
+// Trace returns the objects of any target with their history. An app that kmt cannot render has none.
+func (t Target) Trace(ctx context.Context, b *kustomize.Builder) (*provenance.Trace, error) {
+	switch {
+	case t.App != nil && t.App.IsRendered():
+		return t.App.Trace(), nil
+	case t.App != nil:
+		return &provenance.Trace{}, t.App.Err
+	}
+	t.History = true
+	result, err := t.Render(ctx, b)
+	if err != nil {
+		return nil, err
+	}
+	objects, err := result.Objects()
+	if err != nil {
+		return nil, err
+	}
+	return provenance.Of(result, objects, nil), nil
 }
 
 // Reason words an error of the target for a place that has already named it.

@@ -32,7 +32,7 @@ func (v *viewer) blame(o *provenance.Object) ([]Line, error) {
 	}
 	var lines []Line
 	for line := range strings.Lines(string(text)) {
-		lines = append(lines, Line{Text: strings.TrimSuffix(line, "\n")})
+		lines = append(lines, Line{Text: mask.Tokens(strings.TrimSuffix(line, "\n"))})
 	}
 	b := blamer{o, lines}
 	b.mark(manifest.Chunk{Text: string(text)}.Node(), nil)

@@ -11,6 +11,7 @@ import (
 
 	"kmt/internal/diag"
 	"kmt/internal/manifest"
+	"kmt/internal/mask"
 	"kmt/internal/provenance"
 	"kmt/internal/suggest"
 )
@@ -32,16 +33,21 @@ func isKind(typed string, o *manifest.Object) bool {
 		(!hasGroup || group == gvk.Group || group == strings.TrimSuffix(gvk.Version+"."+gvk.Group, "."))
 }
 
-// findObject prefers an object's present name to an earlier one, and an object in the output to a removed one.
-func (v *viewer) findObject(trace *provenance.Trace, q Question) (_ *provenance.Object, isRemoved bool, _ error) {
+// split returns the parts of KIND/NAME, and the question with the namespace that may come before them.
+func (q Question) split() (Question, []string) {
 	parts := strings.Split(q.Object, "/")
 	if len(parts) == 3 && (q.Namespace == "" || q.Namespace == parts[0]) {
 		q.Namespace, parts = parts[0], parts[1:]
 	}
-	hasName := func(o *provenance.Object) bool { return o.ID().Name == parts[1] }
+	return q, parts
+}
+
+// candidates prefers an object's present name to an earlier one, and an object in the output to a removed one.
+func candidates(trace *provenance.Trace, q Question) (_ []*provenance.Object, areRemoved bool) {
+	q, parts := q.split()
+	hasName := func(o *provenance.Object) bool { return mask.Tokens(o.ID().Name) == parts[1] }
 	hadName := func(o *provenance.Object) bool { return slices.Contains(o.Names(), parts[1]) }
 	for i := 0; i < 4 && len(parts) == 2; i++ {
-		isRemoved := i >= 2
 		objects, isNamed := [][]*provenance.Object{trace.Objects, trace.Removed}[i/2], hasName
 		if i%2 == 1 {
 			isNamed = hadName
@@ -50,13 +56,21 @@ func (v *viewer) findObject(trace *provenance.Trace, q Question) (_ *provenance.
 			isElsewhere := q.Namespace != "" && q.Namespace != cmp.Or(o.GetNamespace(), metav1.NamespaceDefault)
 			return !isKind(parts[0], o.Object) || isElsewhere || !isNamed(o)
 		})
-		if len(found) == 1 {
-			return found[0], isRemoved, nil
-		}
-		if len(found) > 1 {
-			return nil, false, fmt.Errorf("%s could be any of these; name one:\n%s", q.Object, choices(v.names(found)))
+		if len(found) > 0 {
+			return found, i >= 2
 		}
 	}
+	return nil, false
+}
+
+func (v *viewer) findObject(trace *provenance.Trace, q Question) (_ *provenance.Object, isRemoved bool, _ error) {
+	found, isRemoved := candidates(trace, q)
+	if len(found) == 1 {
+		return found[0], isRemoved, nil
+	} else if len(found) > 1 {
+		return nil, false, fmt.Errorf("%s could be any of these; name one:\n%s", q.Object, choices(v.names(found)))
+	}
+	q, parts := q.split()
 	return nil, false, v.noSuchObject(trace.Objects, q, parts)
 }
 

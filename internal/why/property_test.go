@@ -123,7 +123,7 @@ func TestEveryFieldOfRandomTreesHasItsHistory(t *testing.T) {
 		tree, builder := randomtree.New(seed), kustomize.NewBuilder(2)
 		opts := target.Options{Options: kustomize.Options{FS: tree.FS(), LoadAnywhere: tree.LoadAnywhere}}
 		for _, root := range tree.Roots {
-			trace, err := provenance.Render(t.Context(), builder, target.Overlay(path.Join("/tree", root), opts))
+			trace, err := target.Overlay(path.Join("/tree", root), opts).Trace(t.Context(), builder)
 			if err != nil || trace.Fallback != "" {
 				continue
 			}
@@ -143,7 +143,7 @@ func TestEveryFieldOfTheCorpusHasItsHistory(t *testing.T) {
 		if i%*traceEvery != 0 {
 			continue
 		}
-		trace, err := provenance.Render(t.Context(), builder, target.Overlay(dir, target.Options{}))
+		trace, err := target.Overlay(dir, target.Options{}).Trace(t.Context(), builder)
 		if err != nil {
 			t.Fatal(err)
 		}

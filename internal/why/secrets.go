@@ -73,7 +73,7 @@ func (v *viewer) path(o *provenance.Object, layer int, path manifest.Path) manif
 			return shown.Key(mask.Hidden)
 		}
 	}
-	return path
+	return mask.TokensInPath(path)
 }
 
 // identity is mask.Identity, with the latest of the object's names that was not copied from a Secret.
@@ -118,7 +118,7 @@ func (v *viewer) value(o *provenance.Object, layer int, path manifest.Path, valu
 		return Placeholder("{...}")
 	case len(manifest.Get[[]any](value)) > 0:
 		return Placeholder("[...]")
-	case isCopied || v.isSecret(o, layer, path, value):
+	case isCopied || mask.HasToken(manifest.Get[string](value)) || v.isSecret(o, layer, path, value):
 		return Placeholder(mask.Hidden)
 	}
 	return value

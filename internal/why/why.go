@@ -64,9 +64,9 @@ type Source struct {
 func Trace(ctx context.Context, loader *input.Loader, source input.Source) (*provenance.Trace, error) {
 	if source.IsBuilt() {
 		t := target.Overlay(source.Path, loader.Build)
-		trace, err := provenance.Render(ctx, kustomize.NewBuilder(1), t)
+		trace, err := t.Trace(ctx, kustomize.NewBuilder(1))
 		if err == nil && trace.Fallback != "" {
-			return nil, t.Pos.Errorf("there is no history to show: krusty built this, because of %s", trace.Fallback)
+			return nil, t.Pos.Errorf("%s", noHistory(trace))
 		}
 		return trace, err
 	}
@@ -76,6 +76,10 @@ func Trace(ctx context.Context, loader *input.Loader, source input.Source) (*pro
 		trace.AddFile(name, data, docs)
 		return err
 	})
+}
+
+func noHistory(trace *provenance.Trace) string {
+	return "there is no history to show: krusty built this, because of " + trace.Fallback
 }
 
 // Ask answers a question. Its error offers the nearest name, or the choices.

@@ -67,13 +67,8 @@ func (t *Tree) isConfig(top, path string) bool {
 		return true
 	}
 	isData := manifest.MayBeManifest(template().ReplaceAllString(name, ""))
-	for dir := range ancestorsBelow(top, path) {
-		if t.resolve(dir, "Chart.yaml").isFile() || isData && dir != top && valuesDir().MatchString(filepath.Base(dir)) {
-			return true
-		}
-		if filepath.Base(dir)[0] == '.' { // .github is no part of a chart that fills a repository
-			break
-		}
+	if t.isInChart(top, path, isData) {
+		return true
 	}
 	p := t.resolve("", path)
 	if !isData || !p.isFile() {
@@ -81,6 +76,26 @@ func (t *Tree) isConfig(top, path string) bool {
 	}
 	data, err := t.peek(p.path, p.mode)
 	return err != nil || manifest.LooksLikeManifest(data) || jsonPatch().Match(data)
+}
+
+// isInChart reports whether a file is below a Chart.yaml or, with orValues, in a directory of values.
+func (t *Tree) isInChart(top, path string, orValues bool) bool {
+	for dir := range ancestorsBelow(top, path) {
+		if t.resolve(dir, "Chart.yaml").isFile() || orValues && dir != top && valuesDir().MatchString(filepath.Base(dir)) {
+			return true
+		}
+		if filepath.Base(dir)[0] == '.' { // .github is no part of a chart that fills a repository
+			break
+		}
+	}
+	return false
+}
+
+// isPlain reports whether a path is absent, or else a file that may be applied just as it is.
+func (t *Tree) isPlain(top, path string) bool {
+	mode, err := t.lstat(path)
+	return err != nil || mode.IsRegular() && manifest.HasExtension(path) && !kustfile.IsKustomization(path) &&
+		!t.isInChart(top, path, false)
 }
 
 // ancestorsBelow yields the directories above path, the nearest first, as far as top.

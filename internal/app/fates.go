@@ -1,0 +1,251 @@
+package app
+
+import (
+	"maps"
+	"reflect"
+	"slices"
+
+	"kmt/internal/diff"
+	"kmt/internal/kinds"
+	"kmt/internal/manifest"
+)
+
+// A Transition is what to compare for one app, once it is known what its cluster's other apps take over, and what the
+// controller deletes.
+type Transition struct {
+	// Before has the objects that come from another app, and lacks those that go to one.
+	Before, After []*manifest.Object
+	// Fates are by the IDs in Before.
+	Fates map[manifest.ID]diff.Fate
+	// Waiting says why the controller applies none of it yet.
+	Waiting string
+}
+
+// A holding is an object, and the app that has it or had it.
+type holding struct {
+	pair   Pair
+	object *manifest.Object
+}
+
+// A shift is a change to the apps of one cluster.
+type shift struct {
+	pairOf map[*App]Pair
+	// left are the objects that an app had and has no more. arrived are the reverse.
+	left    []holding
+	arrived map[Place][]holding
+	// holders has an app that still has each object.
+	holders map[Place]*App
+	// moves has the app that each of some old objects goes to.
+	moves map[holding]Pair
+	// gone are the Namespaces and CRDs that are deleted, and take objects with them.
+	gone map[Place]bool
+	// isAbandoned says that the entry point's directory is gone.
+	isAbandoned bool
+	changed     func(files ...string) bool
+}
+
+// Transitions returns a way to work out the transition of any app in a group. Any goroutine may call it.
+// changed says whether the change touches one of some files, and exists whether the work tree has a directory.
+func Transitions(group []Pair, changed func(...string) bool, exists func(dir string) bool) func(Pair) Transition {
+	s := &shift{
+		pairOf: map[*App]Pair{}, arrived: map[Place][]holding{}, holders: map[Place]*App{}, moves: map[holding]Pair{},
+		gone: map[Place]bool{}, changed: changed,
+	}
+	for _, p := range group {
+		s.pairOf[p.Old], s.pairOf[p.New] = p, p
+		s.compare(p)
+		if p.New == nil && p.Old.Parent == nil && p.Old.IsDefined() {
+			s.isAbandoned = !exists(p.Old.Cluster.Dir)
+		}
+	}
+	delete(s.pairOf, nil)
+	s.findMoves()
+	s.findGone()
+	incoming := map[Pair][]holding{}
+	for _, h := range s.left {
+		if to, moves := s.moves[h]; moves {
+			incoming[to] = append(incoming[to], h)
+		}
+	}
+	return func(p Pair) Transition { return s.transition(p, incoming[p]) }
+}
+
+// places takes nil too.
+func (a *App) places() map[Place]bool {
+	places := map[Place]bool{}
+	for _, o := range a.objects() {
+		places[a.PlaceOf(o)] = true
+	}
+	return places
+}
+
+func (a *App) objects() []*manifest.Object {
+	if a == nil {
+		return nil
+	}
+	return a.Objects
+}
+
+func (s *shift) compare(p Pair) {
+	if p.New != nil && !p.New.IsRendered() { // what it has is not known
+		return
+	}
+	had, has := p.Old.places(), p.New.places()
+	for _, o := range p.Old.objects() {
+		if !has[p.Old.PlaceOf(o)] {
+			s.left = append(s.left, holding{p, o})
+		}
+	}
+	for _, o := range p.New.objects() {
+		if place := p.New.PlaceOf(o); had[place] {
+			s.holders[place] = p.New
+		} else {
+			s.arrived[place] = append(s.arrived[place], holding{p, o})
+		}
+	}
+}
+
+// findMoves pairs what has left with what has arrived. Where there is a choice, identical objects come first.
+func (s *shift) findMoves() {
+	for _, mustEqual := range []bool{true, false} {
+		for _, h := range s.left {
+			place := h.pair.Old.PlaceOf(h.object)
+			i := slices.IndexFunc(s.arrived[place], func(to holding) bool {
+				return !mustEqual || reflect.DeepEqual(h.pair.Old.plain(h.object).Object, to.pair.New.plain(to.object).Object)
+			})
+			if _, moves := s.moves[h]; !moves && i >= 0 && place.Name != "" {
+				s.moves[h], s.arrived[place] = s.arrived[place][i].pair, slices.Delete(s.arrived[place], i, i+1)
+			}
+		}
+	}
+}
+
+// findGone goes on until nothing is added, since an app goes with its Namespace, and may delete another.
+func (s *shift) findGone() {
+	for count := -1; count < len(s.gone); {
+		count = len(s.gone)
+		for _, h := range s.left {
+			_, moves := s.moves[h]
+			if o := h.object; !moves && (o.Is(kinds.Namespace) || o.Is(kinds.CRD)) && s.whyKept(h) == "" {
+				id := manifest.ID{Namespace: o.GetName()}
+				if o.Is(kinds.CRD) {
+					id = manifest.ID{
+						Group: manifest.Get[string](o.Object, "spec", "group"),
+						Kind:  manifest.Get[string](o.Object, "spec", "names", "kind"),
+					}
+				}
+				s.gone[Place{h.pair.Old.Destination, id}] = true
+			}
+		}
+	}
+}
+
+// whyKept returns why an object that has left its app stays in the cluster, or "".
+func (s *shift) whyKept(h holding) string {
+	old, place := h.pair.Old, h.pair.Old.PlaceOf(h.object)
+	switch {
+	case s.gone[Place{place.Destination, manifest.ID{Namespace: place.Namespace}}],
+		s.gone[Place{place.Destination, manifest.ID{Group: place.Group, Kind: place.Kind}}]:
+		return ""
+	case old.Pruning.Protection != nil && old.Pruning.Protection(h.object) != "":
+		return old.Pruning.Protection(h.object)
+	case h.pair.New != nil:
+		return h.pair.New.Pruning.Stale
+	case s.isAbandoned:
+		return "the path that the cluster syncs is gone, so Flux stops"
+	case old.Parent != nil && s.whyKept(s.definition(old)) != "":
+		return "the app's " + string(old.Kind) + " is left behind"
+	}
+	return old.Pruning.Cascade
+}
+
+// definition returns the object that defined an app with a parent.
+func (s *shift) definition(a *App) holding { return holding{s.pairOf[a.Parent], a.Definition} }
+
+// whyWaiting names the suspended app that holds back a change, if one does.
+func (s *shift) whyWaiting(p Pair) string {
+	if p.New != nil && p.New.Suspended {
+		return p.New.LocalName() + " is suspended"
+	}
+	// A new definition waits for the parent. New files do not.
+	isRedefined := p.Old == nil || p.New == nil || p.Old.Spec != p.New.Spec && !p.readsChange(s.changed)
+	if parent := p.Latest().Parent; parent != nil && isRedefined {
+		return s.whyWaiting(s.pairOf[parent])
+	}
+	return ""
+}
+
+func (s *shift) transition(p Pair, incoming []holding) Transition {
+	t := Transition{Fates: map[manifest.ID]diff.Fate{}, Waiting: s.whyWaiting(p)}
+	for _, o := range p.New.objects() {
+		t.After = append(t.After, p.New.plain(o))
+	}
+	has := p.New.places()
+	for _, o := range p.Old.objects() {
+		h, place := holding{p, o}, p.Old.PlaceOf(o)
+		if _, moves := s.moves[h]; moves {
+			continue
+		}
+		var fate diff.Fate
+		switch {
+		case p.New != nil && p.Old.Destination != p.New.Destination:
+			fate = diff.Fate{From: "another cluster", Kept: "the app now goes to another cluster"}
+		case has[place] && p.Old.Path != p.New.Path:
+			fate = diff.Fate{From: p.Old.Path, IsSameApp: true}
+		case !has[place]:
+			fate.Kept = s.whyKept(h)
+			if other := s.holders[place]; other != nil && other.IsDefined() && fate.Kept == "" {
+				fate.Risk = other.LocalName() + " still has it, and creates it again if this app prunes it"
+			}
+		}
+		t.Before, t.Fates[o.ID()] = append(t.Before, p.Old.plain(o)), fate
+	}
+	for _, h := range incoming {
+		from, o := h.pair.Old, h.pair.Old.plain(h.object)
+		fate := diff.Fate{From: from.Path}
+		if from.IsDefined() {
+			fate.From = from.LocalName()
+			if s.whyKept(h) == "" {
+				fate.Risk = "it is deleted first if " + fate.From + " prunes it before the new app has applied it"
+			}
+		}
+		t.Before, t.Fates[o.ID()] = append(t.Before, o), fate
+	}
+	t.alignNamespaces(p)
+	return t
+}
+
+// alignNamespaces gives an old cluster-scoped object the namespace that its new version was given. The server ignores
+// both, so the two are one object.
+func (t *Transition) alignNamespaces(p Pair) {
+	if p.New == nil {
+		return
+	}
+	ids := map[Place]manifest.ID{}
+	for _, o := range t.After {
+		ids[p.New.PlaceOf(o)] = o.ID()
+	}
+	for i, o := range t.Before {
+		if id, found := ids[p.New.PlaceOf(o)]; found && id != o.ID() {
+			t.Before[i], t.Fates[id] = o.WithOwnMetadata(), t.Fates[o.ID()]
+			t.Before[i].SetNamespace(id.Namespace)
+		}
+	}
+}
+
+// plain returns an object without the labels that only say which app has it.
+func (a *App) plain(o *manifest.Object) *manifest.Object {
+	if a.Pruning.OwnerLabels == nil {
+		return o
+	}
+	metadata := maps.Clone(manifest.Get[manifest.Fields](o.Object, "metadata"))
+	labels := maps.Clone(manifest.Get[manifest.Fields](metadata, "labels"))
+	maps.DeleteFunc(labels, func(key string, _ any) bool { return slices.Contains(a.Pruning.OwnerLabels, key) })
+	metadata["labels"] = labels
+	if len(labels) == 0 {
+		delete(metadata, "labels")
+	}
+	plain := manifest.New(maps.Clone(o.Object))
+	plain.Object["metadata"], plain.Pos = metadata, o.Pos
+	return plain
+}

@@ -1,0 +1,39 @@
+package diff
+
+import "slices"
+
+// A Fate is what a controller does with an old object, beyond what its two versions show.
+type Fate struct {
+	// From is the app, directory or file that had the object. IsSameApp says that only its app's path has changed.
+	From      string
+	IsSameApp bool
+	// Kept is why the object is not deleted, if the new side lacks it.
+	Kept string
+	// Risk is what may happen instead.
+	Risk string
+}
+
+// meet applies a fate to the result of a comparison.
+func (c *Change) meet(fate Fate) {
+	c.Risk = fate.Risk
+	switch {
+	case c.Action == Removed && fate.Kept != "":
+		c.Action, c.Kept, c.Hunks, c.New = LeftBehind, fate.Kept, nil, c.Old
+	case c.Action == Removed || fate.From == "":
+	case c.Action == Unchanged:
+		c.Action, c.From = Moved, fate.From
+	case !fate.IsSameApp:
+		c.From = fate.From
+	}
+}
+
+// Circumstances returns a phrase for each thing that the controller adds to the change.
+func (c *Change) Circumstances() []string {
+	var phrases []string
+	for _, pair := range [][2]string{{"moved from ", c.From}, {"left behind: ", c.Kept}, {"", c.Risk}, {"waiting: ", c.Waiting}} {
+		if pair[1] != "" {
+			phrases = append(phrases, pair[0]+pair[1])
+		}
+	}
+	return slices.Clip(phrases)
+}

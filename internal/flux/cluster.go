@@ -1,0 +1,125 @@
+package flux
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"kmt/internal/app"
+	"kmt/internal/kinds"
+	"kmt/internal/manifest"
+	"kmt/internal/mask"
+	"kmt/internal/provenance"
+)
+
+// ordered returns the apps of a pass, each before those that it renders.
+func (p *pass) ordered() (nodes []*node) {
+	var visit func(n *node)
+	visit = func(n *node) {
+		nodes = append(nodes, n)
+		slices.SortStableFunc(n.children, func(a, b *node) int {
+			return cmp.Or(strings.Compare(a.Namespace, b.Namespace), strings.Compare(a.Name, b.Name))
+		})
+		for _, child := range n.children {
+			visit(child)
+		}
+	}
+	visit(p.top)
+	return nodes
+}
+
+// result turns the last pass into a cluster. It finds the line of each fault.
+func (p *pass) result() *app.Cluster {
+	e, nodes := p.entry, p.ordered()
+	cluster := &app.Cluster{Name: e.name, Entry: e.kind, Dir: e.dir, File: e.file, Notes: append(e.notes, p.notes...)}
+	if p.top.def == nil {
+		p.top.Pruning = app.Pruning{Protection: protection}
+		p.top.objects = slices.DeleteFunc(p.top.objects, func(o *object) bool { return e.takenOver[o.ID()] })
+	}
+	for _, n := range nodes {
+		n.Cluster, cluster.Apps = cluster, append(cluster.Apps, n.App)
+	}
+	p.check(nodes)
+	for _, n := range nodes {
+		if n.Kind == app.HelmRelease || n.Kind == app.ResourceSet {
+			p.describe(n)
+		}
+		if n.NotRendered != "" {
+			n.Unseen = map[string]string{n.NotRendered: fingerprint(anyOf(p.usedBy(n))...)}
+		}
+		if n.fault != nil {
+			n.Err = n.fault.problem().Sentence()
+			if n.fault.code != "" {
+				n.faults = append(n.faults, n.fault)
+			}
+		}
+		for _, f := range n.faults {
+			n.Problems = append(n.Problems, f.problem())
+		}
+		if n.IsRendered() {
+			n.publish()
+		}
+	}
+	return cluster
+}
+
+func (n *node) publish() {
+	for _, o := range n.objects {
+		n.Objects = append(n.Objects, o.Object)
+	}
+	n.Trace = func() *provenance.Trace {
+		trace := n.trace()
+		if len(trace.Objects) > len(n.Objects) { // an app of this entry point has taken some over
+			trace.Objects = slices.DeleteFunc(trace.Objects, func(o *provenance.Object) bool {
+				return !slices.Contains(n.Objects, o.Object)
+			})
+		}
+		return trace
+	}
+	for _, k := range n.build.result.Inputs.Kustomizations() {
+		n.Affixes.Add(k.Namespace, k.NamePrefix, k.NameSuffix)
+	}
+}
+
+// describe says of a HelmRelease or a ResourceSet why it is not rendered.
+func (p *pass) describe(n *node) {
+	n.NotRendered = "kmt does not render a ResourceSet's templates"
+	if n.Kind == app.HelmRelease {
+		n.NotRendered = "kmt does not render a HelmRelease's chart"
+		id, _ := chartSource(n.def)
+		n.Source, n.Path = mask.Tokens(id.String()), mask.Tokens(n.def.text("chart", "spec", "chart"))
+	}
+}
+
+// chartSource returns the source of a HelmRelease's chart, and the field that names it.
+func chartSource(release *object) (manifest.ID, manifest.Path) {
+	keys := []string{"chartRef"}
+	if release.spec(keys...) == nil {
+		keys = []string{"chart", "spec", "sourceRef"}
+	}
+	return referenceAt(release.spec(keys...)).in(release.GetNamespace()), inSpec(keys...)
+}
+
+// usedBy returns the objects on which an app that is not rendered depends, so that a change to one reaches it.
+func (p *pass) usedBy(n *node) []*object {
+	if n.def == nil {
+		return nil
+	}
+	used, namespace := append([]*object{n.def}, n.source.uses...), n.def.GetNamespace()
+	if id, _ := chartSource(n.def); n.Kind == app.HelmRelease {
+		used = append(used, p.lookup(id))
+	}
+	for _, list := range []string{"valuesFrom", "postBuild/substituteFrom", "inputsFrom"} {
+		for _, item := range manifest.Find[manifest.Fields](n.def.spec(), nil, list) {
+			from := referenceAt(item)
+			id := manifest.ID{Kind: from.Kind, Namespace: namespace, Name: from.Name}
+			if list == "inputsFrom" {
+				id.Group, id.Kind = operatorGroup, "ResourceSetInputProvider"
+			} else if id.GroupKind() == kinds.Secret {
+				used = append(used, p.lookup(madeBy(id)))
+			}
+			used = append(used, p.lookup(id))
+		}
+	}
+	return used
+}

@@ -1,0 +1,244 @@
+package flux
+
+import (
+	"cmp"
+	"encoding/json"
+	"maps"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"kmt/internal/app"
+	"kmt/internal/diag"
+	"kmt/internal/manifest"
+	"kmt/internal/mask"
+	"kmt/internal/provenance"
+)
+
+// A node is an app while it is being rendered.
+type node struct {
+	*app.App
+	def      *object // nil for an entry point that holds apps
+	parent   *node
+	children []*node
+	depth    int
+
+	spec   spec
+	source source
+	dir    string // in the source's artifact
+	job    *job
+
+	build   *build
+	vars    *variables
+	output  *output
+	objects []*object
+
+	// fault is why Flux would fail. faults are the others.
+	fault  *fault
+	faults []*fault
+}
+
+func kindOfApp(o *object) app.Kind {
+	switch o.GroupVersionKind().GroupKind() {
+	case kustomizationKind:
+		return app.Kustomization
+	case helmReleaseKind:
+		return app.HelmRelease
+	case resourceSetKind:
+		return app.ResourceSet
+	}
+	return ""
+}
+
+func (p *pass) newNode(def *object, parent *node) *node {
+	id, _ := mask.Identity(def.Object)
+	n := &node{def: def, parent: parent, App: &app.App{
+		Kind: kindOfApp(def), Namespace: id.Namespace, Name: id.Name, ID: def.ID(), Definition: def.Object,
+		Pos: func() diag.Position { return def.field(nil).Written() }, Suspended: def.spec("suspend") == true,
+		Unseen: map[string]string{},
+	}}
+	if parent != nil {
+		n.Parent, n.depth = parent.App, parent.depth+1
+	}
+	p.nodes[n.ID] = n
+	return n
+}
+
+func (p *pass) topNode() *node {
+	e := p.entry
+	if e.kind != app.Unrendered {
+		return p.newNode(e.given[e.root], nil)
+	}
+	shown, whole := p.checkout.Show(e.dir), p.whole()
+	n := &node{dir: relative(p.root, e.dir), source: source{artifact: whole}, App: &app.App{
+		Kind: app.Overlay, Name: path.Base(shown), Path: shown, Dir: e.dir,
+		Pos: func() diag.Position { return diag.Position{File: shown} },
+	}}
+	n.job = &job{artifact: whole, dir: n.dir}
+	if whole.kustomizationIn(n.dir) == "" {
+		n.Kind, n.job.listing = app.Directory, p.listManifests(n.dir)
+	}
+	return n
+}
+
+func (n *node) isRendered() bool {
+	return n.IsRendered() && n.fault == nil && !n.source.isMissing
+}
+
+func (n *node) fail(f *fault) { n.fault, n.objects = f, nil }
+
+// prepare finds the source and the directory of a Kustomization. It gives it a job, unless it cannot be built.
+func (p *pass) prepare(n *node) {
+	if n.def == nil {
+		return
+	}
+	written, _ := json.Marshal(n.def.spec()) // it was decoded from JSON
+	n.Spec, n.Unresolved, n.Path = string(written), inherited(n.def, string(written)), mask.Tokens(n.def.text("path"))
+	if remote := n.def.spec("kubeConfig"); remote != nil {
+		n.Destination = fingerprint(n.def.GetNamespace(), remote)
+	}
+	// A value that is not known cannot be judged.
+	isUnknown := func(text string) bool { return n.HoldsUnresolved(text) || mask.HasToken(text) }
+	if fault := decodeInto(n.def, &n.spec); fault != nil {
+		if value, _ := fault.path.Lookup(n.def.Object.Object); isUnknown(manifest.Get[string](value)) {
+			n.NotRendered = fault.path.String() + " depends on a variable that is unresolved or secret"
+		} else {
+			n.fault = fault
+		}
+		return
+	}
+	id := n.spec.SourceRef.in(n.def.GetNamespace())
+	n.Source, n.Pruning = mask.Tokens(id.String()), n.spec.pruning()
+	if slices.ContainsFunc(append([]string{n.spec.Path, id.Qualified()}, n.spec.Components...), isUnknown) {
+		n.NotRendered = "its source, path or components depend on a variable that is unresolved or secret"
+		return
+	}
+	n.source = p.source(id)
+	n.Pin, n.NotRendered, n.fault = n.source.pin, n.source.unavailable, n.source.fault
+	n.Suspended = n.Suspended || n.source.isSuspended
+	a := n.source.artifact
+	if a == nil {
+		if n.Pin != "" {
+			n.Dir = filepath.Join(p.root, inside(n.spec.Path))
+			n.Path = p.checkout.Show(n.Dir)
+		}
+		return
+	}
+	if len(n.source.standIns) > 0 {
+		n.Unseen["its source has changed, and the directory that .kmt.yaml gives for it does not follow"] =
+			fingerprint(anyOf(n.source.standIns)...)
+	}
+	n.dir = path.Clean(strings.TrimLeft(n.spec.Path, "/"))
+	if !filepath.IsLocal(n.dir) {
+		n.fault = n.def.faultf(inSpec("path"), "%s leaves the repository", n.spec.Path).as(app.MissingPath)
+		return
+	}
+	if origin := a.origin(n.dir); origin != a.abs(n.dir) || a.origins["."] == a.root {
+		n.Dir, n.Path = origin, p.checkout.Show(origin)
+	}
+	switch n.NotRendered = a.gapAt(n.dir); {
+	case n.NotRendered != "":
+	case a.isFile(n.dir):
+		n.fault = n.def.faultf(inSpec("path"), "%s is a file, not a directory", n.spec.Path).as(app.MissingPath)
+	case !a.isDir(n.dir):
+		n.Reads = []string{a.origin(n.dir)}
+		n.fault = n.def.faultf(inSpec("path"), "%s %s%s", n.spec.Path, a.whyAbsent(n.dir), a.hint(n.dir)).as(app.MissingPath)
+	default:
+		n.job = &job{artifact: a, dir: n.dir, spec: &n.spec, pos: func(field manifest.Path) diag.Position {
+			return n.def.field(field).Written()
+		}}
+	}
+}
+
+func anyOf(objects []*object) (values []any) {
+	for _, o := range objects {
+		values = append(values, o)
+	}
+	return values
+}
+
+// render builds an app that has a job. Any number can run at once.
+func (p *pass) render(n *node) {
+	if n.job == nil {
+		return
+	}
+	if n.def != nil {
+		if n.job.artifact.kustomizationIn(n.dir) == "" {
+			n.job.listing.scan(n.job.artifact, n.dir, n.dir)
+		}
+		n.job.components, n.fault = n.findComponents()
+	}
+	// A faulty app is built all the same, to learn which files are its own.
+	n.build = p.build(*n.job)
+	n.Reads, n.Warnings = append(n.Reads, n.build.reads...), n.build.warnings
+	n.NotRendered = cmp.Or(n.job.listing.gap, n.build.gap)
+	if n.fault == nil && n.NotRendered == "" {
+		n.Err = n.build.err
+	}
+	if n.isRendered() {
+		n.vars, n.fault = p.variablesOf(n)
+	}
+	if !n.isRendered() {
+		return
+	}
+	n.output = p.finish(n)
+	outline := sync.OnceValue(n.trace)
+	for i, f := range n.output.objects {
+		n.objects = append(n.objects, &object{
+			Object: f.Object, owner: n, traced: func() *provenance.Object { return outline().Objects[i] },
+		})
+	}
+	n.noteVariables()
+}
+
+// noteVariables records what came of the substitution.
+func (n *node) noteVariables() {
+	n.Unresolved = slices.AppendSeq(n.Unresolved, maps.Keys(n.output.unresolved))
+	for name := range n.output.used {
+		v := n.vars.ByName[name]
+		n.Unresolved = append(n.Unresolved, inherited(v.from, v.Value)...)
+		if v.Sealed != "" {
+			n.Unseen["it uses ${"+name+"}, whose value kmt cannot read, and which may have changed"] = v.Sealed
+		}
+	}
+	slices.Sort(n.Unresolved)
+	n.Unresolved = slices.Compact(n.Unresolved)
+	for _, r := range n.output.unset {
+		n.faults = append(n.faults, n.objects[r.object].faultf(r.path, "%s", n.vars.unsetMessage(r.text)).as(app.UnsetVariable))
+		n.Unset = append(n.Unset, r.text)
+		if !n.vars.IsLenient {
+			n.faults[len(n.faults)-1].stopsApply = true
+		}
+	}
+	if r := n.output.refusal; r != nil {
+		n.fail(n.objects[r.object].faultf(r.path, "%s", r.text))
+	}
+}
+
+// pruning says what Flux does with what an app no longer has.
+func (s *spec) pruning() app.Pruning {
+	p := app.Pruning{Protection: protection, OwnerLabels: []string{ownerName, ownerNamespace}}
+	if !s.Prune {
+		p.Stale = "the app has prune: false"
+	}
+	switch {
+	case s.Suspend:
+		p.Cascade = "the app is suspended"
+	case s.DeletionPolicy == "Orphan":
+		p.Cascade = "the app has deletionPolicy: Orphan"
+	case s.DeletionPolicy == "" || s.DeletionPolicy == "MirrorPrune":
+		p.Cascade = p.Stale
+	}
+	return p
+}
+
+func protection(o *manifest.Object) string {
+	for _, mark := range [][2]string{{"prune", "disabled"}, {"reconcile", "disabled"}, {"ssa", "Ignore"}} {
+		if hasMark(o, mark[0], mark[1]) {
+			return "it has " + kustomizeGroup + "/" + mark[0] + ": " + mark[1]
+		}
+	}
+	return ""
+}

@@ -1,0 +1,234 @@
+package flux
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"kmt/internal/diag"
+	"kmt/internal/git"
+	"kmt/internal/manifest"
+	"kmt/internal/mask"
+	"kmt/internal/repo"
+)
+
+// A source is what a sourceRef leads to. It has an artifact, or else says why not in one of three ways.
+type source struct {
+	artifact    *artifact
+	unavailable string // why kmt cannot have it
+	fault       *fault // why Flux could not
+	isMissing   bool
+
+	pin         string
+	isSuspended bool
+	// uses are the objects that define it. standIns are those of them that a directory of .kmt.yaml stands in for.
+	uses, standIns []*object
+}
+
+// source resolves a reference. It is for one goroutine.
+func (p *pass) source(id manifest.ID) source {
+	if s, isKnown := p.sources[id]; isKnown {
+		return s
+	}
+	p.sources[id] = source{unavailable: "its sources include each other"}
+	def := p.lookup(id)
+	s := p.resolve(id, def)
+	if def != nil {
+		s.uses, s.isSuspended = append(slices.Clip(s.uses), def), s.isSuspended || def.spec("suspend") == true
+	}
+	p.sources[id] = s
+	return s
+}
+
+func (p *pass) resolve(id manifest.ID, def *object) source {
+	url := ""
+	if def != nil {
+		url = def.text("url")
+	}
+	if dir := p.mapped(id, url); dir != "" {
+		if !p.tree.FS().IsDir(dir) {
+			return source{unavailable: fmt.Sprintf("%s, which .kmt.yaml gives for its source, is not a directory",
+				p.checkout.Show(dir))}
+		}
+		s := p.checkedOut(def, p.tree, dir, "")
+		s.standIns = append(s.standIns, def)
+		return s
+	}
+	const cure = "; sources in .kmt.yaml can name a copy"
+	switch {
+	case id.Kind == externalArtifact:
+		return p.generated(id, def != nil)
+	case p.isOwn(id, def):
+		return p.own(def)
+	case def == nil:
+		return source{isMissing: true}
+	case id.Kind == gitRepository:
+		return source{unavailable: "its source is another repository, " + mask.Message(url) + cure}
+	case id.Kind == ociRepository:
+		return source{unavailable: "its source is an OCI artifact, " + mask.Message(url) + cure}
+	}
+	return source{unavailable: "its source is a " + id.Kind + cure}
+}
+
+// mapped returns the directory that .kmt.yaml gives for a source, or "".
+func (s *side) mapped(id manifest.ID, url string) string {
+	for _, key := range slices.Sorted(maps.Keys(s.trusted.Sources)) {
+		if key == id.String() || key == id.Qualified() || url != "" && git.Identity(key) == git.Identity(url) {
+			dir := s.trusted.Join(s.trusted.Sources[key])
+			if resolved, _, err := s.tree.FS().CleanedAbs(dir); err == nil && s.tree.FS().IsDir(dir) {
+				dir = string(resolved)
+			}
+			return dir
+		}
+	}
+	return ""
+}
+
+// isOwn reports whether a source is this repository, and notes where that is only assumed.
+func (p *pass) isOwn(id manifest.ID, def *object) bool {
+	e := p.entry
+	isEntrys := e.isOwn && id == e.source
+	switch {
+	case def != nil && id.Kind == gitRepository && (isEntrys || p.isOwnURL(def.text("url"))):
+		return true
+	case !isEntrys && id != p.assumed && (def != nil || id != systemSource):
+		return false
+	}
+	why := "it is not defined here"
+	if def != nil && isEntrys {
+		why = "the entry point's path is here"
+	} else if def != nil {
+		why = "there is no git remote to compare it with"
+	}
+	p.note(diag.Notef("Assumed that %s is this repository, as %s.", mask.Tokens(id.String()), why))
+	return true
+}
+
+var systemSource = reference{Kind: gitRepository, Name: systemName}.in(systemName)
+
+func (p *pass) isOwnURL(url string) bool {
+	if own := p.lookup(p.entry.source); p.entry.isOwn && own != nil && git.Identity(own.text("url")) == git.Identity(url) {
+		return true
+	}
+	return slices.Contains(p.checkout.Remotes(), git.Identity(url))
+}
+
+// assumeSource chooses this repository among the sources of the apps of an entry point that does not say which it is.
+func (p *pass) assumeSource(apps []*node) {
+	uses := map[manifest.ID]int{}
+	for _, n := range apps {
+		id := referenceAt(n.def.spec("sourceRef")).in(n.def.GetNamespace())
+		def, dir := p.lookup(id), path.Clean(strings.TrimLeft(n.def.text("path"), "/"))
+		switch {
+		case id.Kind != gitRepository:
+		case def == nil && id == systemSource, def != nil && p.isOwnURL(def.text("url")):
+			return
+		case def == nil, len(p.checkout.Remotes()) == 0 && dir != "." && p.whole().isDir(dir):
+			uses[id]++
+		}
+	}
+	for _, id := range slices.SortedFunc(maps.Keys(uses), manifest.ID.Compare) {
+		if uses[id] > uses[p.assumed] {
+			p.assumed = id
+		}
+	}
+}
+
+// own returns the work tree or, for a source that is pinned, that revision.
+func (p *pass) own(def *object) source {
+	rev, pin := pinOf(def)
+	if pin == "" {
+		return p.checkedOut(def, p.tree, p.root, "")
+	}
+	why := "which this clone lacks; fetch it"
+	if rev == "" {
+		why = "which kmt does not resolve"
+	} else if tree, commit, err := p.checkout.At(p.ctx, rev); err != nil {
+		why = "which cannot be read: " + err.Error()
+	} else if tree != nil {
+		s := p.checkedOut(def, tree, p.root, commit)
+		s.pin = pin
+		return s
+	}
+	return source{pin: pin, unavailable: "its source is pinned to " + pin + ", " + why}
+}
+
+// pinOf returns the revision that a GitRepository is held at, and words for it. A branch is no pin.
+func pinOf(def *object) (rev, words string) {
+	if def == nil || def.GetKind() != gitRepository {
+		return "", ""
+	}
+	ref := func(key string) string { return def.text("ref", key) }
+	tag, isTag := strings.CutPrefix(ref("name"), "refs/tags/")
+	switch {
+	case ref("commit") != "":
+		rev, words = ref("commit"), "commit "+ref("commit")[:min(len(ref("commit")), 12)]
+	case strings.HasPrefix(ref("name"), "refs/heads/"):
+	case isTag:
+		rev, words = ref("name"), "tag "+tag
+	case ref("name") != "":
+		rev, words = ref("name"), ref("name")
+	case ref("semver") != "":
+		words = "the tags in the range " + ref("semver")
+	case ref("tag") != "":
+		rev, words = "refs/tags/"+ref("tag"), "tag "+ref("tag")
+	}
+	return rev, mask.Tokens(words)
+}
+
+// checkedOut returns a directory as source-controller would archive it for def, which may be nil.
+func (p *pass) checkedOut(def *object, tree *repo.Tree, dir, commit string) (s source) {
+	var spec struct {
+		Ignore         string   `json:"ignore"`
+		SparseCheckout []string `json:"sparseCheckout"`
+		Include        []struct {
+			Repository reference `json:"repository"`
+			FromPath   string    `json:"fromPath"`
+			ToPath     string    `json:"toPath"`
+		} `json:"include"`
+	}
+	if def != nil {
+		s.fault = decodeInto(def, &spec)
+	}
+	id := fingerprint(dir, commit, spec.SparseCheckout)
+	a, err := p.artifacts.Get(id+spec.Ignore, func() (*artifact, error) {
+		a, err := newArtifact(p.index(tree, dir), dir, id, spec.Ignore)
+		for i := 0; err == nil && i < len(spec.SparseCheckout); i++ {
+			a.sparse = append(a.sparse, inside(spec.SparseCheckout[i]))
+		}
+		return a, err
+	})
+	switch {
+	case err != nil:
+		return source{unavailable: "its source cannot be read: " + err.Error()}
+	case s.fault != nil:
+		return s
+	case len(spec.Include) == 0:
+		s.artifact = a
+		return s
+	}
+	// The included repositories are copied in before .sourceignore is applied.
+	whole := newCopy(a.root)
+	whole.copyDir(&artifact{index: a.index, id: a.id, root: a.root, sparse: a.sparse, ignored: noIgnores()}, ".", ".", nil)
+	for _, include := range spec.Include {
+		include.Repository.Kind = gitRepository
+		from, to := p.source(include.Repository.in(def.GetNamespace())), inside(cmp.Or(include.ToPath, include.Repository.Name))
+		s.uses, s.standIns = append(s.uses, from.uses...), append(s.standIns, from.standIns...)
+		if from.artifact == nil {
+			whole.addGap(to, "its source includes GitRepository/"+mask.Tokens(include.Repository.Name)+", which is not at hand")
+		} else {
+			whole.copyDir(from.artifact, inside(include.FromPath), to, nil)
+		}
+	}
+	s.artifact, err = newArtifact(whole.index, a.root, whole.finish(), spec.Ignore)
+	if err != nil {
+		return source{unavailable: "its source cannot be read: " + err.Error()}
+	}
+	return s
+}
+
+// inside returns a path as Flux joins it to the root of an artifact, which it can never leave.
+func inside(name string) string { return path.Join(".", path.Clean("/"+name)) }

@@ -1,0 +1,122 @@
+package report
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"strings"
+	"text/tabwriter"
+
+	"kmt/internal/app"
+	"kmt/internal/diag"
+	"kmt/internal/escape"
+)
+
+// AppTree writes the apps of each cluster, each below the one that renders it.
+func AppTree(w io.Writer, apps []app.Pair) error {
+	out := bufio.NewWriter(w)
+	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	depths, cluster := map[*app.App]int{}, ""
+	for i, p := range apps {
+		a := p.Latest()
+		if i == 0 || a.Cluster.Name != cluster {
+			cluster = a.Cluster.Name
+			fmt.Fprintf(table, "%s (%s)\n", escape.Line(cluster), entryWords[a.Cluster.Entry])
+		}
+		depth := 1
+		for above := a.Parent; above != nil && depth == 1; above = above.Parent {
+			depth += depths[above]
+		}
+		depths[p.Old], depths[p.New] = depth, depth
+		cells := []string{strings.TrimPrefix(a.Namespace+"/"+a.Name, "/"), string(a.Kind), a.Path, appState(p)}
+		for i, cell := range cells {
+			cells[i] = strings.ReplaceAll(escape.Line(cell), "\t", " ")
+		}
+		fmt.Fprintln(table, strings.Repeat("  ", depth)+strings.Join(cells, "\t"))
+	}
+	_ = table.Flush() // out keeps the error
+	return out.Flush()
+}
+
+var entryWords = map[app.EntryKind]string{
+	app.Bootstrap: "flux bootstrap", app.FluxInstance: "FluxInstance", app.Unrendered: "applied by something else",
+}
+
+func appState(p app.Pair) string {
+	a := p.Latest()
+	state := count(len(a.Objects), "object")
+	switch {
+	case p.New == nil:
+		return "deleted by the change"
+	case a.Err != nil:
+		state = "broken"
+	case a.NotRendered != "":
+		state = "not rendered: " + a.NotRendered
+	case a.Pin != "":
+		state += ", pinned to " + a.Pin
+	}
+	if a.Suspended {
+		state += ", suspended"
+	}
+	return state
+}
+
+// A jsonApp is described by schemas/apps.schema.json.
+type jsonApp struct {
+	App       string   `json:"app"`
+	Cluster   string   `json:"cluster"`
+	Kind      app.Kind `json:"kind"`
+	Namespace string   `json:"namespace"`
+	Name      string   `json:"name"`
+	Path      string   `json:"path"`
+	Parent    string   `json:"parent,omitempty"`
+	Source    string   `json:"source,omitempty"`
+	Rendered  bool     `json:"rendered"`
+	Reason    string   `json:"reason,omitempty"`
+	Broken    bool     `json:"broken,omitzero"`
+	Deleted   bool     `json:"deleted,omitzero"`
+	Pin       string   `json:"pin,omitempty"`
+	Suspended bool     `json:"suspended,omitzero"`
+	Variables []string `json:"unresolvedVariables,omitempty"`
+}
+
+// AppsJSON writes the apps as one flat list on one line, which is what a CI matrix takes.
+func AppsJSON(w io.Writer, apps []app.Pair) error {
+	out := []jsonApp{}
+	for _, p := range apps {
+		a := p.Latest()
+		entry := jsonApp{
+			App: a.FullName(), Cluster: a.Cluster.Name, Kind: a.Kind, Namespace: a.Namespace, Name: a.Name, Path: a.Path,
+			Source: a.Source, Rendered: p.New != nil && a.IsRendered(), Reason: a.NotRendered, Deleted: p.New == nil,
+			Pin: a.Pin, Suspended: a.Suspended, Variables: a.Unresolved,
+		}
+		if a.Parent != nil {
+			entry.Parent = a.Parent.FullName()
+		}
+		if p.New == nil {
+			entry.Reason = "the change deletes it"
+		} else if a.Err != nil {
+			entry.Reason, entry.Broken = a.Err.Error(), true
+		}
+		out = append(out, entry)
+	}
+	return escape.JSON(w, out, "")
+}
+
+// NotRendered returns a line for each reason why some apps are not rendered.
+func NotRendered(apps []*app.App) (lines []string) {
+	names := map[string][]string{}
+	for _, a := range apps {
+		if a.NotRendered == "" || a.Err != nil {
+			continue
+		}
+		if names[a.NotRendered] == nil {
+			lines = append(lines, a.NotRendered)
+		}
+		names[a.NotRendered] = append(names[a.NotRendered], a.FullName())
+	}
+	for i, reason := range lines {
+		lines[i] = diag.Skipped{Path: diag.Some(names[reason], 3), Reason: reason}.Line("not rendered")
+	}
+	return lines
+}

@@ -1,0 +1,57 @@
+package validate
+
+import (
+	"reflect"
+	"strings"
+	"sync"
+
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	helmv2beta1 "github.com/fluxcd/helm-controller/api/v2beta1"
+	helmv2beta2 "github.com/fluxcd/helm-controller/api/v2beta2"
+	automationv1 "github.com/fluxcd/image-automation-controller/api/v1"
+	automationv1beta1 "github.com/fluxcd/image-automation-controller/api/v1beta1"
+	automationv1beta2 "github.com/fluxcd/image-automation-controller/api/v1beta2"
+	reflectorv1 "github.com/fluxcd/image-reflector-controller/api/v1"
+	reflectorv1beta2 "github.com/fluxcd/image-reflector-controller/api/v1beta2"
+	kustomizev1 "github.com/fluxcd/kustomize-controller/api/v1"
+	kustomizev1beta2 "github.com/fluxcd/kustomize-controller/api/v1beta2"
+	notificationv1 "github.com/fluxcd/notification-controller/api/v1"
+	notificationv1beta2 "github.com/fluxcd/notification-controller/api/v1beta2"
+	notificationv1beta3 "github.com/fluxcd/notification-controller/api/v1beta3"
+	sourcev1 "github.com/fluxcd/source-controller/api/v1"
+	sourcev1beta2 "github.com/fluxcd/source-controller/api/v1beta2"
+	watcherv1beta1 "github.com/fluxcd/source-watcher/api/v2/v1beta1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
+
+	"kmt/internal/manifest"
+)
+
+// fluxTypes has each version that a release of Flux 2.0 or later has served.
+var fluxTypes = sync.OnceValue(func() map[schema.GroupVersionKind]reflect.Type {
+	scheme := runtime.NewScheme()
+	builder := runtime.NewSchemeBuilder(
+		helmv2.AddToScheme, helmv2beta1.AddToScheme, helmv2beta2.AddToScheme,
+		automationv1.AddToScheme, automationv1beta1.AddToScheme, automationv1beta2.AddToScheme,
+		reflectorv1.AddToScheme, reflectorv1beta2.AddToScheme,
+		kustomizev1.AddToScheme, kustomizev1beta2.AddToScheme,
+		notificationv1.AddToScheme, notificationv1beta2.AddToScheme, notificationv1beta3.AddToScheme,
+		sourcev1.AddToScheme, sourcev1beta2.AddToScheme, watcherv1beta1.AddToScheme,
+	)
+	utilruntime.Must(builder.AddToScheme(scheme))
+	return scheme.AllKnownTypes()
+})
+
+// Flux checks one of Flux's own objects for unknown fields and wrong types, by the Go types that its CRDs are made
+// from. For any other, known is false.
+func Flux(o *manifest.Object) (faults []Fault, known bool) {
+	gvk := o.GroupVersionKind()
+	if !strings.HasSuffix(gvk.Group, ".fluxcd.io") || fluxTypes()[gvk] == nil {
+		return nil, false
+	}
+	n := root(o)
+	builtins().conform(n, fluxTypes()[gvk], false)
+	checkMetadata(n, nameFormat(gvk.GroupKind(), LatestMinor))
+	return tidy(n.faults), true
+}
