@@ -27,7 +27,7 @@ test: tools
 RACE_PACKAGES = $(shell go list -f '{{if or .TestGoFiles .XTestGoFiles}}{{.ImportPath}} {{join .Imports " "}} {{end}}' ./internal/... | \
 	awk '/ (sync|sync\/atomic|kmt\/internal\/(parallel|memo)) / { print $$1 }')
 # The tests in which kmt works on many overlays or objects at once.
-RACE_TESTS = ^TestScript$$/^(all|check|cluster|list|review)$$|^TestBuildAllKeepsSchemasApart$$|^TestAFaultIsOutlastedOrReported$$
+RACE_TESTS = ^TestScript$$/^(all|check|cluster|flux|list|review)$$|^TestBuildAllKeepsSchemasApart$$|^TestAFaultIsOutlastedOrReported$$
 
 test-race: tools
 	CGO_ENABLED=1 go test -count=1 -pgo=off -timeout 45m -short -race $(or $(RACE_PACKAGES),$(error no package to test))
@@ -45,6 +45,7 @@ record-compat: tools
 lint:
 	"$$(hack/tool golangci-lint)" run
 	go vet -pgo=off ./...
+	cd test/fluxoracle && "$$(../../hack/tool golangci-lint)" run && go vet ./...
 
 bench: build tools
 	go test ./bench -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 2h

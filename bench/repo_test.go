@@ -42,8 +42,7 @@ func BenchmarkReviewOneEdit(b *testing.B) {
 	if err := os.CopyFS(work, os.DirFS(catalog)); err != nil {
 		b.Fatal(err)
 	}
-	shell(work, `git init -q -b main; git add -A; git -c user.name=test -c user.email=test@example.invalid commit -qm first
-		file=advanced-cluster-management/operator/base/subscription.yaml
+	shell(work, commitAll+`file=advanced-cluster-management/operator/base/subscription.yaml
 		text=$(sed s/Automatic/Manual/ $file); echo "$text" >$file`).run(b)
 	compare(b, 3, kmt("diff", work, "--base", "main").finding(), kustomizeEach(b, work, catalog))
 }

@@ -250,10 +250,11 @@ func Mentions(text, name string) bool {
 // Notes returns what was assumed about the clusters of some apps, and counts the variables that stay in them.
 func Notes(apps []*App) (notes []diag.Diagnostic) {
 	var names []string
-	seen := map[*Cluster]bool{}
 	for _, a := range apps {
-		if !seen[a.Cluster] {
-			seen[a.Cluster], notes = true, append(notes, a.Cluster.Notes...)
+		for _, note := range a.Cluster.Notes {
+			if !slices.Contains(notes, note) {
+				notes = append(notes, note)
+			}
 		}
 		names = append(names, a.Unresolved...)
 	}

@@ -12,7 +12,9 @@ func misplacedNamespace(o *checkedObject) {
 		kind.ClusterScoped = o.definition.ClusterScoped
 	}
 	at := manifest.Keys("metadata", "namespace")
-	if !kind.ClusterScoped || o.GetNamespace() == "" || !o.Locate(at).Shared {
+	// Flux applies such an object as if it had none, and targetNamespace leaves no way to avoid it.
+	isFlux := o.in.app != nil && o.in.app.IsDefined()
+	if !kind.ClusterScoped || isFlux || o.GetNamespace() == "" || !o.Locate(at).Shared {
 		return
 	}
 	o.report(at, "%s is cluster-scoped, but kustomize does not know that and gave it a namespace; "+

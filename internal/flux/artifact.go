@@ -232,6 +232,16 @@ func (a *artifact) origin(name string) string {
 	}
 }
 
+// homeOf returns the directory on disk that best stands for one of the artifact, or "".
+func (a *artifact) homeOf(dir string) string {
+	if origin := a.origin(dir); origin != a.abs(dir) || a.origins["."] == a.root {
+		return origin
+	} else if names := a.list(dir); len(names) == 1 && a.isDir(names[0]) { // a generator made it, to hold one copy
+		return a.homeOf(names[0])
+	}
+	return ""
+}
+
 // glob is fs.Glob, in which ** is no more than *.
 func (a *artifact) glob(pattern string) (names []string, err error) {
 	names = []string{"."}

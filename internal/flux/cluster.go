@@ -2,6 +2,7 @@ package flux
 
 import (
 	"cmp"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -57,13 +58,13 @@ func (p *pass) result() *app.Cluster {
 			n.Problems = append(n.Problems, f.problem())
 		}
 		if n.IsRendered() {
-			n.publish()
+			p.publish(n)
 		}
 	}
 	return cluster
 }
 
-func (n *node) publish() {
+func (p *pass) publish(n *node) {
 	for _, o := range n.objects {
 		n.Objects = append(n.Objects, o.Object)
 	}
@@ -74,6 +75,10 @@ func (n *node) publish() {
 				return !slices.Contains(n.Objects, o.Object)
 			})
 		}
+		// The patches beside bootstrap's empty files are for the objects that it will put there.
+		trace.Matches = slices.DeleteFunc(trace.Matches, func(m provenance.Match) bool {
+			return p.entry.isStub && m.In.Dir() == filepath.Dir(p.entry.file)
+		})
 		return trace
 	}
 	for _, k := range n.build.result.Inputs.Kustomizations() {

@@ -43,6 +43,7 @@ type discovery struct {
 	trusted *config.Config
 
 	indexes memo.Map[scanKey, *index]
+	scans   memo.Map[*index, []*fluxFile]
 	scanned memo.Map[scanKey, *fluxFile]
 }
 

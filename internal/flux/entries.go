@@ -30,6 +30,7 @@ type entry struct {
 	// root and source are the IDs of the Kustomization that syncs the cluster, and of its source.
 	root, source manifest.ID
 	isOwn        bool // the source is this repository
+	isStub       bool // bootstrap has yet to write its files
 	// given are the objects that the cluster has before anything is rendered.
 	given map[manifest.ID]*object
 	// takenOver are the objects of an entry point that one of its own apps renders too.
@@ -270,7 +271,8 @@ func (s *side) stubs(filled []*entry) (entries []*entry) {
 			Chunk: manifest.Chunk{Pos: diag.Position{File: s.checkout.Show(whole.abs(name))}}, Object: manifest.New(nil),
 		})
 		root := impliedRoot(stub, inSpec(), systemSource, "./"+path.Dir(dir))
-		entries = append(entries, s.declared(app.Bootstrap, root, nil, whole.abs(name)))
+		e := s.declared(app.Bootstrap, root, nil, whole.abs(name))
+		e.isStub, entries = true, append(entries, e)
 	}
 	return entries
 }

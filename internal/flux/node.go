@@ -135,13 +135,15 @@ func (p *pass) prepare(n *node) {
 		n.fault = n.def.faultf(inSpec("path"), "%s leaves the repository", n.spec.Path).as(app.MissingPath)
 		return
 	}
-	if origin := a.origin(n.dir); origin != a.abs(n.dir) || a.origins["."] == a.root {
+	if origin := a.homeOf(n.dir); origin != "" {
 		n.Dir, n.Path = origin, p.checkout.Show(origin)
 	}
 	switch n.NotRendered = a.gapAt(n.dir); {
 	case n.NotRendered != "":
 	case a.isFile(n.dir):
 		n.fault = n.def.faultf(inSpec("path"), "%s is a file, not a directory", n.spec.Path).as(app.MissingPath)
+	case !a.isDir(n.dir) && n.source.branch != "":
+		n.NotRendered = "its source follows the branch " + n.source.branch + ", and the work tree lacks its path"
 	case !a.isDir(n.dir):
 		n.Reads = []string{a.origin(n.dir)}
 		n.fault = n.def.faultf(inSpec("path"), "%s %s%s", n.spec.Path, a.whyAbsent(n.dir), a.hint(n.dir)).as(app.MissingPath)

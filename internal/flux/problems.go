@@ -52,7 +52,7 @@ func (n *node) report(f *fault, code diag.Code) {
 
 func (p *pass) checkSource(n *node, opaque []*node) {
 	if id, field := chartSource(n.def); n.Kind == app.HelmRelease && id.Name != "" {
-		isKnown := p.lookup(id) != nil || id == p.entry.source || id == systemSource || id == p.assumed ||
+		isKnown := p.lookup(id) != nil || id == p.entry.source || isSystem(id) || id == p.assumed ||
 			id.Kind == externalArtifact && !p.source(id).isMissing
 		// Without an entry point that says what the cluster syncs, much of it may be set up from elsewhere.
 		if !isKnown && !p.isElsewhere(n, id) {

@@ -32,6 +32,11 @@ func (f *fluxFile) kustomizations() (found []*manifest.Object) {
 
 // scan finds the files under a directory that mention Flux's entry points or Kustomizations.
 func (d *discovery) scan(tree *repo.Tree, x *index) []*fluxFile {
+	files, _ := d.scans.Get(x, func() ([]*fluxFile, error) { return d.scanAll(tree, x), nil })
+	return files
+}
+
+func (d *discovery) scanAll(tree *repo.Tree, x *index) []*fluxFile {
 	var paths []string
 	for name, f := range x.files {
 		if manifest.HasExtension(name) && !f.isLink && !strings.Contains("/"+name, "/node_modules/") {
@@ -83,40 +88,6 @@ func scanFile(path, name string, data []byte) *fluxFile {
 		return nil
 	}
 	return f
-}
-
-// findRoot returns the directory from which the paths of Kustomizations start. That is the top of the work tree, unless
-// they plainly start from the directory that was asked for, as in a copy of one repository inside another.
-func (d *discovery) findRoot() string {
-	c := d.checkout
-	if c.Dir == c.Top {
-		return c.Top
-	}
-	votes, x := 0, d.index(c.New, c.Dir)
-	for _, f := range d.scan(c.New, x) {
-		for _, o := range manifest.Objects(f.docs) {
-			name := inside(manifest.Get[string](o.Object, append(instanceIn(o).Key("sync").Keys(), "path")...))
-			if o.Is(kustomizationKind) {
-				name = inside(manifest.Get[string](o.Object, "spec", "path"))
-			}
-			if name != "." && c.New.FS().IsDir(filepath.Join(c.Top, name)) {
-				return c.Top
-			} else if name != "." && x.dirs[name] != nil {
-				votes++
-			}
-		}
-	}
-	// A cluster's own directory has flux-system at its top. A repository has it further down.
-	if votes > 0 || slices.ContainsFunc(x.dirsNamed(systemName), func(dir string) bool {
-		return strings.Count(dir, "/") > 1 && x.files[path.Join(dir, syncFile)].tree != nil
-	}) {
-		return c.Dir
-	}
-	return c.Top
-}
-
-func (x *index) dirsNamed(name string) []string {
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(x.dirs)), func(dir string) bool { return path.Base(dir) != name })
 }
 
 // findOverlays returns, for each file that the scan has found, the root overlays that read it.

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"kmt/internal/app"
 	"kmt/internal/diag"
 	"kmt/internal/git"
 	"kmt/internal/manifest"
@@ -22,7 +23,9 @@ type source struct {
 	fault       *fault // why Flux could not
 	isMissing   bool
 
-	pin         string
+	pin string
+	// branch is set if the source is this repository, at another branch than the one that the cluster syncs.
+	branch      string
 	isSuspended bool
 	// uses are the objects that define it. standIns are those of them that a directory of .kmt.yaml stands in for.
 	uses, standIns []*object
@@ -94,7 +97,7 @@ func (p *pass) isOwn(id manifest.ID, def *object) bool {
 	switch {
 	case def != nil && id.Kind == gitRepository && (isEntrys || p.isOwnURL(def.text("url"))):
 		return true
-	case !isEntrys && id != p.assumed && (def != nil || id != systemSource):
+	case !isEntrys && id != p.assumed && (def != nil || !isSystem(id)):
 		return false
 	}
 	why := "it is not defined here"
@@ -103,11 +106,20 @@ func (p *pass) isOwn(id manifest.ID, def *object) bool {
 	} else if def != nil {
 		why = "there is no git remote to compare it with"
 	}
-	p.note(diag.Notef("Assumed that %s is this repository, as %s.", mask.Tokens(id.String()), why))
+	what := "this repository"
+	if p.root != p.checkout.Top && p.root != p.checkout.Dir {
+		what = "the directory " + p.checkout.Show(p.root)
+	}
+	p.note(diag.Notef("Assumed that %s is %s, as %s.", mask.Tokens(id.String()), what, why))
 	return true
 }
 
 var systemSource = reference{Kind: gitRepository, Name: systemName}.in(systemName)
+
+// isSystem reports whether a source has the name that bootstrap and flux-operator give the one that a cluster syncs.
+func isSystem(id manifest.ID) bool {
+	return id.Name == systemName && id.Namespace == systemName && id.Kind != externalArtifact
+}
 
 func (p *pass) isOwnURL(url string) bool {
 	if own := p.lookup(p.entry.source); p.entry.isOwn && own != nil && git.Identity(own.text("url")) == git.Identity(url) {
@@ -121,12 +133,13 @@ func (p *pass) assumeSource(apps []*node) {
 	uses := map[manifest.ID]int{}
 	for _, n := range apps {
 		id := referenceAt(n.def.spec("sourceRef")).in(n.def.GetNamespace())
-		def, dir := p.lookup(id), path.Clean(strings.TrimLeft(n.def.text("path"), "/"))
+		def, dir := p.lookup(id), inside(n.def.text("path"))
+		isHere := dir != "." && p.whole().isDir(dir)
 		switch {
-		case id.Kind != gitRepository:
-		case def == nil && id == systemSource, def != nil && p.isOwnURL(def.text("url")):
+		case def == nil && isSystem(id), def != nil && id.Kind == gitRepository && p.isOwnURL(def.text("url")):
 			return
-		case def == nil, len(p.checkout.Remotes()) == 0 && dir != "." && p.whole().isDir(dir):
+		case id.Kind == gitRepository && (def == nil || isHere && len(p.checkout.Remotes()) == 0),
+			id.Kind != externalArtifact && def == nil && isHere:
 			uses[id]++
 		}
 	}
@@ -141,7 +154,12 @@ func (p *pass) assumeSource(apps []*node) {
 func (p *pass) own(def *object) source {
 	rev, pin := pinOf(def)
 	if pin == "" {
-		return p.checkedOut(def, p.tree, p.root, "")
+		s := p.checkedOut(def, p.tree, p.root, "")
+		usual := []string{"main", "master", branchOf(p.lookup(p.entry.source))}
+		if !slices.Contains(usual, branchOf(def)) && p.entry.kind != app.Unrendered {
+			s.branch = mask.Tokens(branchOf(def))
+		}
+		return s
 	}
 	why := "which this clone lacks; fetch it"
 	if rev == "" {
@@ -154,6 +172,14 @@ func (p *pass) own(def *object) source {
 		return s
 	}
 	return source{pin: pin, unavailable: "its source is pinned to " + pin + ", " + why}
+}
+
+// branchOf takes nil too.
+func branchOf(def *object) string {
+	if def == nil {
+		return ""
+	}
+	return cmp.Or(strings.TrimPrefix(def.text("ref", "name"), "refs/heads/"), def.text("ref", "branch"))
 }
 
 // pinOf returns the revision that a GitRepository is held at, and words for it. A branch is no pin.

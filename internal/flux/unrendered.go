@@ -70,7 +70,7 @@ func (c *claims) add(p *pass) {
 		}
 	}
 	for _, n := range p.ordered() {
-		if n.Dir != "" && n.Dir != p.root {
+		if n.Dir != "" && n.Dir != p.root && n.Kind != app.Directory {
 			claim(c.below, n.Dir)
 		}
 		for _, path := range n.Reads {
@@ -124,6 +124,18 @@ func (s *side) addUnrendered() {
 		left = slices.DeleteFunc(left, func(h *holder) bool { return tried[h] })
 	}
 	s.dropCovered(&s.claims)
+	// So have those whose sources only another cluster could give.
+	isRetired := func(p *pass) bool {
+		return p.holder != nil && p.top.isRendered() && !slices.ContainsFunc(p.top.children, func(n *node) bool {
+			return n.Kind == app.Kustomization && !n.source.isMissing
+		})
+	}
+	if slices.ContainsFunc(s.clusters, func(p *pass) bool { return !isRetired(p) }) {
+		s.clusters = slices.DeleteFunc(s.clusters, func(p *pass) bool {
+			p.isDropped = isRetired(p)
+			return p.isDropped
+		})
+	}
 }
 
 // dropCovered drops the clusters that have turned out to be part of another.

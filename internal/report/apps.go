@@ -28,7 +28,12 @@ func AppTree(w io.Writer, apps []app.Pair) error {
 			depth += depths[above]
 		}
 		depths[p.Old], depths[p.New] = depth, depth
-		cells := []string{strings.TrimPrefix(a.Namespace+"/"+a.Name, "/"), string(a.Kind), a.Path, appState(p)}
+		state, remarks := appState(p)
+		if remarks != nil {
+			remarks = []string{"(" + strings.Join(remarks, "; ") + ")"}
+		}
+		place := strings.TrimSpace(strings.Join(append([]string{a.Path}, remarks...), " "))
+		cells := []string{strings.TrimPrefix(a.Namespace+"/"+a.Name, "/"), string(a.Kind), state, place}
 		for i, cell := range cells {
 			cells[i] = strings.ReplaceAll(escape.Line(cell), "\t", " ")
 		}
@@ -42,23 +47,25 @@ var entryWords = map[app.EntryKind]string{
 	app.Bootstrap: "flux bootstrap", app.FluxInstance: "FluxInstance", app.Unrendered: "applied by something else",
 }
 
-func appState(p app.Pair) string {
+func appState(p app.Pair) (state string, remarks []string) {
 	a := p.Latest()
-	state := count(len(a.Objects), "object")
 	switch {
 	case p.New == nil:
-		return "deleted by the change"
+		return "deleted", nil
 	case a.Err != nil:
 		state = "broken"
 	case a.NotRendered != "":
-		state = "not rendered: " + a.NotRendered
-	case a.Pin != "":
-		state += ", pinned to " + a.Pin
+		state, remarks = "not rendered", []string{a.NotRendered}
+	default:
+		state = count(len(a.Objects), "object")
+	}
+	if a.Pin != "" && a.NotRendered == "" {
+		remarks = append(remarks, "pinned to "+a.Pin)
 	}
 	if a.Suspended {
-		state += ", suspended"
+		remarks = append(remarks, "suspended")
 	}
-	return state
+	return state, remarks
 }
 
 // A jsonApp is described by schemas/apps.schema.json.

@@ -39,13 +39,16 @@ func everywhere(text string) *diff.Result {
 	change := diff.Change{
 		ID: id, OldID: manifest.ID{Name: text + "old"}, Action: diff.Failed, Error: text, Restart: []string{text},
 		Unvalidated: text,
-		Fields:      []manifest.Path{manifest.Keys(text)}, Notes: []diff.Note{{Text: text}},
+		From:        text, Kept: text, Risk: text, Waiting: text,
+		Fields: []manifest.Path{manifest.Keys(text)}, Notes: []diff.Note{{Text: text}},
 		Hunks: []diff.Hunk{{Within: text, Lines: []diff.Line{{Op: ' ', Text: text}, {Op: '+', Text: text}}}},
 	}
 	said := []diag.Diagnostic{diag.Of(errors.New(text))}
 	return &diff.Result{
 		Old: text, New: text, Notes: said, Warnings: said, Errors: said, Orphans: []manifest.ID{id},
-		Review: &diff.Review{Overlays: []diff.Overlay{{Path: text, Status: diff.OverlayRepaired, Reason: text}}},
+		Review: &diff.Review{Overlays: []diff.Overlay{
+			{Path: text, App: text, Class: diff.Apps, Status: diff.OverlayRepaired, Reason: text},
+		}},
 		Sections: []diff.Section{{Overlays: []string{text}, Changes: []diff.Change{change}},
 			{Overlays: []string{text, text}, Changes: []diff.Change{change}}},
 	}

@@ -76,7 +76,7 @@ func TestWhichEditsOfTwoOverlaysAreShared(t *testing.T) {
 		}
 		all := edits{}
 		for env, c := range map[string]change{"dev": test.dev, "prod": test.prod} {
-			made := compare(overlay(t, env, c.before), overlay(t, env, c.after), diff.Options{}).edits
+			made := compare(overlay(t, env, c.before), overlay(t, env, c.after), "", diff.Options{}).edits
 			if len(made) != test.edits {
 				t.Errorf("%s: %s has %d edits, want %d", name, env, len(made), test.edits)
 			}
@@ -93,7 +93,7 @@ func TestNamesakesInOneOverlayKeepTheirOwnEdits(t *testing.T) {
 		one := object("ConfigMap", "app", "data: {a: "+value+"}")
 		return overlay(t, "dev", one+"\n"+strings.Replace(one, "ENV", "other", 1))
 	}
-	made := compare(side("old"), side("new"), diff.Options{}).edits
+	made := compare(side("old"), side("new"), "", diff.Options{}).edits
 	if len(made) != 2 || made[0].key == made[1].key {
 		t.Errorf("got %d edits, want 2 with different keys", len(made))
 	}
@@ -109,7 +109,7 @@ func TestOnlyAffixesOfBothSidesAreTakenOff(t *testing.T) {
 	} {
 		before := overlay(t, "dev", object("Pod", test.name, ""))
 		before.Prefixes = strings.Fields(test.before)
-		names := newNameNormalizer(before, rendered{prefixes: strings.Fields(test.after)}).names
+		names := newNameNormalizer(before, rendered{Affixes: app.Affixes{Prefixes: strings.Fields(test.after)}}).names
 		if got := names[test.name]; got != test.want {
 			t.Errorf("%+v: got %q", test, got)
 		}

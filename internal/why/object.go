@@ -21,7 +21,7 @@ var shortNames = map[string]string{
 	"cj": "CronJob", "cm": "ConfigMap", "crd": "CustomResourceDefinition", "deploy": "Deployment", "ds": "DaemonSet",
 	"hpa": "HorizontalPodAutoscaler", "ing": "Ingress", "netpol": "NetworkPolicy", "ns": "Namespace", "po": "Pod",
 	"pdb": "PodDisruptionBudget", "pv": "PersistentVolume", "pvc": "PersistentVolumeClaim", "sa": "ServiceAccount",
-	"sts": "StatefulSet", "svc": "Service",
+	"sts": "StatefulSet", "svc": "Service", "hr": "HelmRelease", "ks": "Kustomization",
 }
 
 // isKind reports whether typed is KIND, KIND.GROUP or KIND.VERSION.GROUP, with the kind in any form that kubectl takes.
