@@ -53,7 +53,7 @@ func manyApps(b *testing.B, apps int) string {
 	)
 	files := map[string]string{
 		"cluster/all.yaml": header + "metadata: {name: all, namespace: flux-system}\nspec:\n  path: ./definitions\n" + source +
-			"  patches: [{target: {kind: Kustomization}, patch: '[{op: add, path: /spec/interval, value: 1h}]'}]\n---\n" +
+			"  patches: [{target: {kind: Kustomization}, patch: '- {op: add, path: /spec/interval, value: 1h}'}]\n---\n" +
 			"{apiVersion: v1, kind: ConfigMap, metadata: {name: settings, namespace: flux-system}, data: {TAG: v1}}\n",
 		"storage/kustomization.yaml": "{apiVersion: kustomize.config.k8s.io/v1alpha1, kind: Component, resources: [claim.yaml]}",
 		"storage/claim.yaml": "{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: '${APP}'}, " +

@@ -114,7 +114,8 @@ func (s *shift) findMoves() {
 				return !mustEqual || reflect.DeepEqual(h.pair.Old.plain(h.object).Object, to.pair.New.plain(to.object).Object)
 			})
 			if _, moves := s.moves[h]; !moves && i >= 0 && place.Name != "" {
-				s.moves[h], s.arrived[place] = s.arrived[place][i].pair, slices.Delete(s.arrived[place], i, i+1)
+				s.moves[h] = s.arrived[place][i].pair
+				s.arrived[place] = slices.Delete(s.arrived[place], i, i+1)
 			}
 		}
 	}

@@ -34,6 +34,14 @@ func (e *Edits) From(field manifest.Path) manifest.Path {
 	return nil
 }
 
+// Written returns a field under the name that it has at its line, which may be in the definition.
+func (f *File) Written(field manifest.Path) manifest.Path {
+	if from := f.Edits.From(field); from != nil {
+		return from
+	}
+	return field
+}
+
 // ParseLeniently is Parse, but passes over unknown fields.
 func ParseLeniently(path, name string, data []byte) (*File, error) {
 	f := newFile(path, name, manifest.Whole(name, data))

@@ -32,10 +32,11 @@ func (s *Selection) addUnread(wants Wants) error {
 		return err
 	}
 	var files []app.Pair
+	var names []string
 	for i, p := range pairs {
 		skipped := unread[i].Skipped
 		if p.Latest() != nil {
-			files = append(files, p.Pair)
+			files, names = append(files, p.Pair), append(names, p.Latest().Path)
 			s.add(Pair{Old: ofApp(p.Old), New: ofApp(p.New)}, true)
 			continue
 		}
@@ -47,6 +48,8 @@ func (s *Selection) addUnread(wants Wants) error {
 	}
 	if files != nil {
 		s.Groups = append(s.Groups, files)
+		s.Notes = append(s.Notes, diag.Notef("Read by no app or overlay, and so taken as if applied by hand: %s.",
+			diag.Some(names, 5)))
 	}
 	return nil
 }

@@ -63,7 +63,7 @@ func (f *failure) badPatch() error {
 	}
 	for _, patch := range k.PatchEntries() {
 		if patch.Field[0].Key == "patchesJson6902" && patch.Selector == nil && f.says(`nil pointer`) != nil {
-			return f.errorf(patch.Pos(), "%s: must specify a target", patch.Field)
+			return f.errorf(patch.Pos(), "%s: must specify a target", k.Written(patch.Field))
 		}
 		source := fmt.Sprintf("[patch: %q]", strings.TrimSpace(patch.Text))
 		if patch.Target != "" {
@@ -71,7 +71,8 @@ func (f *failure) badPatch() error {
 		}
 		if before, _, found := strings.Cut(f.message, source); found {
 			before = before[strings.LastIndex(before, "`: ")+1:]
-			return f.errorf(patch.Pos(), "%s: %s", patch.Field, strings.Trim(strings.TrimSuffix(before, " from "), ": "))
+			return f.errorf(patch.Pos(), "%s: %s", k.Written(patch.Field),
+				strings.Trim(strings.TrimSuffix(before, " from "), ": "))
 		}
 	}
 	return nil
