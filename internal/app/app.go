@@ -171,6 +171,7 @@ const (
 	SharedObject      diag.Code = "shared-object"
 	UnsetVariable     diag.Code = "unset-variable"
 	NotDecrypted      diag.Code = "not-decrypted"
+	MetadataDropped   diag.Code = "metadata-dropped"
 )
 
 // Sentence returns the problem with its object and field in the message, for a place that is not a report of findings.

@@ -49,6 +49,7 @@ var rules = []rule{
 	{code: app.SharedObject, severity: diag.Error, input: appProblems, severalPerField: true},
 	{code: app.UnsetVariable, severity: diag.Error, input: appProblems, severalPerField: true},
 	{code: app.NotDecrypted, severity: diag.Error, input: appProblems},
+	{code: app.MetadataDropped, severity: diag.Error, input: appProblems},
 	{code: "reordered", severity: diag.Warning, object: reorderedLists, needsHistory: true},
 	{code: "unlisted-file", severity: diag.Warning, input: unlistedFiles},
 	{code: "escaped-string", severity: diag.Warning, object: escapedStrings, needsHistory: true},

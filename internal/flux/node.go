@@ -193,6 +193,7 @@ func (p *pass) render(n *node) {
 		})
 	}
 	n.noteVariables()
+	n.noteLosses()
 }
 
 // noteVariables records what came of the substitution.

@@ -6,7 +6,9 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 
+	"kmt/internal/app"
 	"kmt/internal/diag"
 	"kmt/internal/history"
 	"kmt/internal/kustomize/codec"
@@ -23,6 +25,13 @@ type output struct {
 	// unset are the uses of variables that no source could supply. refusal is a substitution that fails in any case.
 	unset   []remark
 	refusal *remark
+	losses  []loss
+}
+
+// A loss is a label or annotation that is no string, and for which Flux drops all that the object has.
+type loss struct {
+	before finished
+	path   manifest.Path
 }
 
 // A finished is one object as it would be applied.
@@ -57,9 +66,9 @@ func (s *side) finish(n *node) *output {
 			}
 			if n.def != nil {
 				owner := map[string]string{ownerName: n.def.GetName(), ownerNamespace: n.def.GetNamespace()}
-				f.set(history.Labels, owner, manifest.Keys("metadata", "name"))
-				f.set(history.Labels, n.spec.CommonMetadata.Labels, inSpec("commonMetadata", "labels"))
-				f.set(history.Annotations, n.spec.CommonMetadata.Annotations, inSpec("commonMetadata", "annotations"))
+				out.set(&f, history.Labels, owner, manifest.Keys("metadata", "name"))
+				out.set(&f, history.Labels, n.spec.CommonMetadata.Labels, inSpec("commonMetadata", "labels"))
+				out.set(&f, history.Annotations, n.spec.CommonMetadata.Annotations, inSpec("commonMetadata", "annotations"))
 			}
 			out.objects = append(out.objects, f)
 		}
@@ -132,12 +141,21 @@ func firstField(o *manifest.Object, test func(text string) bool) (found manifest
 }
 
 // set adds labels or annotations to the object's own metadata, as a field of the app's definition asks.
-func (f *finished) set(kind history.Kind, pairs map[string]string, field manifest.Path) {
+func (out *output) set(f *finished, kind history.Kind, pairs map[string]string, field manifest.Path) {
 	if len(pairs) == 0 {
 		return
 	}
 	metadata, merged := maps.Clone(manifest.Get[manifest.Fields](f.Object.Object, "metadata")), manifest.Fields{}
-	maps.Copy(merged, manifest.Get[manifest.Fields](metadata, string(kind)))
+	own := manifest.Get[manifest.Fields](metadata, string(kind))
+	for _, key := range slices.Sorted(maps.Keys(own)) {
+		text, isText := own[key].(string)
+		if !isText && own[key] != nil {
+			out.losses = append(out.losses, loss{*f, manifest.Keys("metadata", string(kind), key)})
+			clear(merged)
+			break
+		}
+		merged[key] = text
+	}
 	for key, value := range pairs {
 		merged[key] = value
 	}
@@ -150,6 +168,17 @@ func (f *finished) set(kind history.Kind, pairs map[string]string, field manifes
 
 // trace returns the app's objects with their history.
 func (n *node) trace() *provenance.Trace {
+	trace := n.buildTrace()
+	built := trace.Objects
+	trace.Objects, trace.Warnings = nil, slices.Clone(n.Warnings)
+	for _, f := range n.output.objects {
+		trace.Objects = append(trace.Objects, built[f.built].Then(f.Object, f.steps))
+	}
+	return trace
+}
+
+// buildTrace stops before the steps that follow the build.
+func (n *node) buildTrace() *provenance.Trace {
 	var controller *provenance.Controller
 	if n.def != nil {
 		controller = &provenance.Controller{Definition: n.def.field, Variable: func(name string) provenance.Source {
@@ -159,13 +188,19 @@ func (n *node) trace() *provenance.Trace {
 			return provenance.Source{}
 		}}
 	}
-	trace := provenance.Of(n.build.result, n.build.objects, controller)
-	built := trace.Objects
-	trace.Objects, trace.Warnings = nil, slices.Clone(n.Warnings)
-	for _, f := range n.output.objects {
-		trace.Objects = append(trace.Objects, built[f.built].Then(f.Object, f.steps))
+	return provenance.Of(n.build.result, n.build.objects, controller)
+}
+
+// noteLosses reports the labels and annotations that Flux drops.
+func (n *node) noteLosses() {
+	trace := sync.OnceValue(n.buildTrace)
+	for _, l := range n.output.losses {
+		o := &object{Object: l.before.Object, traced: func() *provenance.Object {
+			return trace().Objects[l.before.built].Then(l.before.Object, l.before.steps)
+		}}
+		n.report(o.faultf(l.path, "is no string, so Flux drops all of the object's %s in silence; quote it",
+			l.path[1].Key), app.MetadataDropped)
 	}
-	return trace
 }
 
 // unsetMessage says what Flux does about a variable.

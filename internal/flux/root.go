@@ -37,7 +37,10 @@ func (d *discovery) findRoot() string {
 					at, source = instance.Key("sync"), instance.Key("sync")
 				}
 				kind := manifest.Get[string](o.Object, source.Key("kind").Keys()...)
-				vote(f.path, inside(manifest.Get[string](o.Object, at.Key("path").Keys()...)), kind == "" || kind == gitRepository)
+				name := inside(manifest.Get[string](o.Object, at.Key("path").Keys()...))
+				if kind != externalArtifact { // its paths are of the generator's making
+					vote(f.path, name, kind == "" || kind == gitRepository)
+				}
 			}
 		}
 	}
