@@ -11,6 +11,7 @@ import (
 	"github.com/fluxcd/pkg/sourceignore"
 	"github.com/fluxcd/pkg/sourceignore/gitignore"
 
+	"kmt/internal/memo"
 	"kmt/internal/repo"
 	"kmt/internal/suggest"
 )
@@ -108,6 +109,13 @@ type artifact struct {
 	ignored gitignore.Matcher
 	// sparse, if set, are the only directories that are checked out.
 	sparse []string
+	// verdicts keeps what leavesOut has said, as each takes dozens of patterns.
+	verdicts memo.Map[question, bool]
+}
+
+type question struct {
+	name  string
+	isDir bool
 }
 
 // newArtifact applies .sourceignore files, and then the patterns of the source itself.
@@ -154,8 +162,11 @@ func within(dir, name string) bool {
 
 func (a *artifact) leavesOut(name string, isDir bool) bool {
 	isCheckedOut := func(dir string) bool { return within(dir, name) || isDir && within(name, dir) }
-	return name != "." && (a.ignored.Match(strings.Split(name, "/"), isDir) ||
-		a.sparse != nil && !slices.ContainsFunc(a.sparse, isCheckedOut))
+	verdict, _ := a.verdicts.Get(question{name, isDir}, func() (bool, error) {
+		return name != "." && (a.ignored.Match(strings.Split(name, "/"), isDir) ||
+			a.sparse != nil && !slices.ContainsFunc(a.sparse, isCheckedOut)), nil
+	})
+	return verdict
 }
 
 func (a *artifact) isFile(name string) bool {

@@ -1,6 +1,7 @@
 package kustfile
 
 import (
+	"encoding/json"
 	"slices"
 
 	"sigs.k8s.io/yaml"
@@ -66,5 +67,5 @@ func (f *File) Clone() (*File, error) {
 	}
 	clone := newFile(f.Path, f.Name, f.Chunk)
 	clone.Edits = f.Edits
-	return clone, clone.Unmarshal(data)
+	return clone, json.Unmarshal(data, &clone.Kustomization)
 }

@@ -186,11 +186,7 @@ func (v *view) inspect(in Input) (file *kustfile.File, err error) {
 
 // runHooks gives the hooks a copy of a kustomization, of which the engine would otherwise see data.
 func (v *view) runHooks(in Input, data []byte) (file *kustfile.File, _ []byte, err error) {
-	if v.isRoot(in.Path) {
-		file, err = in.Kustomization.Clone()
-	} else {
-		file, err = kustfile.Parse(in.Path, in.Name, in.Data)
-	}
+	file, err = in.Kustomization.Clone()
 	if err != nil {
 		return nil, nil, err
 	}

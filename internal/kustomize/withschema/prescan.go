@@ -95,7 +95,11 @@ func (s *prescan) kustomization(file *kustfile.File) (edited bool, err error) {
 		}
 	}
 	if s.first(file.Path) {
-		s.tree.AddPatches(mergePatches(file, func(target string) (string, []byte) { return s.read(file, target) })...)
+		read := func(target string) (string, []byte) { return s.read(file, target) }
+		for patch, pos := range mergePatches(file.AllPatches(read), read) {
+			patch.Pos = pos()
+			s.tree.AddPatches(patch)
+		}
 	}
 	return s.takeSchemas(file)
 }

@@ -1,7 +1,9 @@
 package withschema
 
 import (
+	"bytes"
 	"fmt"
+	"iter"
 	"slices"
 	"strings"
 
@@ -34,7 +36,12 @@ func (c listCheck) addWarnings() {
 	files := c.Inputs.Index()
 	c.Warnings = append(c.Warnings, c.ignoredComponents(files)...)
 	for _, k := range c.Inputs.Kustomizations() {
-		for _, patch := range mergePatches(k, files.Reader(k)) {
+		read := files.Reader(k)
+		entries := slices.DeleteFunc(k.AllPatches(read), func(e kustfile.Entry) bool {
+			_, data := e.Read(read)
+			return !bytes.ContainsAny(data, "[-") // it has no list
+		})
+		for patch, pos := range mergePatches(entries, read) {
 			lists := patch.Lists()
 			if len(lists) == 0 {
 				continue
@@ -44,7 +51,7 @@ func (c listCheck) addWarnings() {
 				for _, list := range lists {
 					if why := c.whyReplaced(k, gvk, list); why != "" && (outer == nil || !outer.Covers(list.Path)) {
 						outer = list.Path
-						c.Warnings = append(c.Warnings, patch.Pos.Warningf(diag.ListReplaced,
+						c.Warnings = append(c.Warnings, pos().Warningf(diag.ListReplaced,
 							"this patch replaces %s of %s whole, because %s",
 							strings.Join(outer.Keys(), "."), gvk.GroupKind(), why))
 					}
@@ -56,18 +63,23 @@ func (c listCheck) addWarnings() {
 
 func isCustom(r *resource.Resource) bool { return !kinds.IsBuiltin(r.GetGvk().Group) }
 
-// mergePatches returns a kustomization's strategic-merge patches, those of its builtin transformers too.
-func mergePatches(file *kustfile.File, read kustfile.Reader) (patches []schema.Patch) {
-	for _, e := range file.AllPatches(read) {
-		name, data := e.Read(read)
-		for _, patch := range schema.ParsePatches(name, data, e.Selector) {
-			if name == "" {
-				patch.Pos = e.Pos()
+// mergePatches yields the strategic-merge patches among some entries, and a way to the line of each. That of an inline
+// one takes another parse.
+func mergePatches(entries []kustfile.Entry, read kustfile.Reader) iter.Seq2[schema.Patch, func() diag.Position] {
+	return func(yield func(schema.Patch, func() diag.Position) bool) {
+		for _, e := range entries {
+			name, data := e.Read(read)
+			for _, patch := range schema.ParsePatches(name, data, e.Selector) {
+				pos := e.Pos
+				if name != "" {
+					pos = func() diag.Position { return patch.Pos }
+				}
+				if !yield(patch, pos) {
+					return
+				}
 			}
-			patches = append(patches, patch)
 		}
 	}
-	return patches
 }
 
 // whyReplaced returns "" for a list that k's patches merge, or that nobody would expect them to.
