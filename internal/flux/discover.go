@@ -15,6 +15,7 @@ import (
 	"kmt/internal/manifest"
 	"kmt/internal/mask"
 	"kmt/internal/memo"
+	"kmt/internal/parallel"
 	"kmt/internal/repo"
 	hosts "kmt/internal/source"
 )
@@ -90,13 +91,16 @@ func Discover(ctx context.Context, checkout *repo.Checkout, opts Options) (befor
 		}
 		s.addUnrendered()
 	}
-	before = &app.Set{}
-	if base != nil {
-		base.agreeWith(work)
-		work.agreeWith(base)
-		before = base.result()
+	if base == nil {
+		return &app.Set{}, work.result(), ctx.Err()
 	}
-	return before, work.result(), ctx.Err()
+	base.agreeWith(work)
+	work.agreeWith(base)
+	sets, err := parallel.Map(d.sides, func(s *side) (*app.Set, error) { return s.result(), nil })
+	if err != nil {
+		return nil, nil, err
+	}
+	return sets[0], sets[1], ctx.Err()
 }
 
 func (d *discovery) newSide(tree *repo.Tree, settings *config.Config, other *side) *side {

@@ -60,11 +60,12 @@ func (t *Tree) undoing(changes []git.Change) *Tree {
 	return t
 }
 
-// ancestors yields path and each directory above it, but for the top of the file system.
+// ancestors yields a clean, absolute path and each directory above it, but for the top of the file system.
 func ancestors(path string) func(yield func(string) bool) {
 	return func(yield func(string) bool) {
-		for path := path; path != filepath.Dir(path) && yield(path); {
-			path = filepath.Dir(path)
+		top := len(filepath.VolumeName(path)) + 1
+		for end := len(path); end > top && yield(path[:end]); {
+			end = strings.LastIndexByte(path[:end], filepath.Separator)
 		}
 	}
 }
