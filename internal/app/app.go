@@ -117,6 +117,8 @@ type App struct {
 	Unseen map[string]string
 
 	Pruning Pruning
+	// Freeze, if set, returns why the controller does not update an object, or "".
+	Freeze func(*manifest.Object) string
 }
 
 // Affixes are what the kustomizations of a build do to names, outermost first.

@@ -4,10 +4,13 @@ import (
 	"maps"
 	"reflect"
 	"slices"
+	"strings"
 
+	"kmt/internal/diag"
 	"kmt/internal/diff"
 	"kmt/internal/kinds"
 	"kmt/internal/manifest"
+	"kmt/internal/mask"
 )
 
 // A Transition is what to compare for one app, once it is known what its cluster's other apps take over, and what the
@@ -39,6 +42,8 @@ type shift struct {
 	moves map[holding]Pair
 	// gone are the Namespaces and CRDs that are deleted, and take objects with them.
 	gone map[Place]bool
+	// doomed names, for each of those, the objects in it that apps still have.
+	doomed map[Place][]string
 	// isAbandoned says that the entry point's directory is gone.
 	isAbandoned bool
 	changed     func(files ...string) bool
@@ -49,7 +54,7 @@ type shift struct {
 func Transitions(group []Pair, changed func(...string) bool, exists func(dir string) bool) func(Pair) Transition {
 	s := &shift{
 		pairOf: map[*App]Pair{}, arrived: map[Place][]holding{}, holders: map[Place]*App{}, moves: map[holding]Pair{},
-		gone: map[Place]bool{}, changed: changed,
+		gone: map[Place]bool{}, doomed: map[Place][]string{}, changed: changed,
 	}
 	for _, p := range group {
 		s.pairOf[p.Old], s.pairOf[p.New] = p, p
@@ -61,6 +66,7 @@ func Transitions(group []Pair, changed func(...string) bool, exists func(dir str
 	delete(s.pairOf, nil)
 	s.findMoves()
 	s.findGone()
+	s.findDoomed(group)
 	incoming := map[Pair][]holding{}
 	for _, h := range s.left {
 		if to, moves := s.moves[h]; moves {
@@ -127,15 +133,38 @@ func (s *shift) findGone() {
 		count = len(s.gone)
 		for _, h := range s.left {
 			_, moves := s.moves[h]
-			if o := h.object; !moves && (o.Is(kinds.Namespace) || o.Is(kinds.CRD)) && s.whyKept(h) == "" {
-				id := manifest.ID{Namespace: o.GetName()}
-				if o.Is(kinds.CRD) {
-					id = manifest.ID{
-						Group: manifest.Get[string](o.Object, "spec", "group"),
-						Kind:  manifest.Get[string](o.Object, "spec", "names", "kind"),
-					}
+			if container, is := h.pair.Old.container(h.object); is && !moves && s.whyKept(h) == "" {
+				s.gone[container] = true
+			}
+		}
+	}
+}
+
+// container returns what a Namespace or a CRD has in common with the objects that are deleted along with it.
+func (a *App) container(o *manifest.Object) (_ Place, is bool) {
+	if o.Is(kinds.CRD) {
+		return Place{a.Destination, manifest.ID{
+			Group: manifest.Get[string](o.Object, "spec", "group"),
+			Kind:  manifest.Get[string](o.Object, "spec", "names", "kind"),
+		}}, true
+	}
+	return Place{a.Destination, manifest.ID{Namespace: o.GetName()}}, o.Is(kinds.Namespace)
+}
+
+// containers returns those of an object.
+func (p Place) containers() []Place {
+	return []Place{
+		{p.Destination, manifest.ID{Namespace: p.Namespace}}, {p.Destination, manifest.ID{Group: p.Group, Kind: p.Kind}},
+	}
+}
+
+func (s *shift) findDoomed(group []Pair) {
+	for i := 0; len(s.gone) > 0 && i < len(group); i++ {
+		for _, o := range group[i].New.objects() {
+			for _, container := range group[i].New.PlaceOf(o).containers() {
+				if id, _ := mask.Identity(o); s.gone[container] {
+					s.doomed[container] = append(s.doomed[container], id.String())
 				}
-				s.gone[Place{h.pair.Old.Destination, id}] = true
 			}
 		}
 	}
@@ -145,8 +174,7 @@ func (s *shift) findGone() {
 func (s *shift) whyKept(h holding) string {
 	old, place := h.pair.Old, h.pair.Old.PlaceOf(h.object)
 	switch {
-	case s.gone[Place{place.Destination, manifest.ID{Namespace: place.Namespace}}],
-		s.gone[Place{place.Destination, manifest.ID{Group: place.Group, Kind: place.Kind}}]:
+	case slices.ContainsFunc(place.containers(), func(container Place) bool { return s.gone[container] }):
 		return ""
 	case old.Pruning.Protection != nil && old.Pruning.Protection(h.object) != "":
 		return old.Pruning.Protection(h.object)
@@ -178,8 +206,12 @@ func (s *shift) whyWaiting(p Pair) string {
 
 func (s *shift) transition(p Pair, incoming []holding) Transition {
 	t := Transition{Fates: map[manifest.ID]diff.Fate{}, Waiting: s.whyWaiting(p)}
+	frozen := map[Place]string{}
 	for _, o := range p.New.objects() {
 		t.After = append(t.After, p.New.plain(o))
+		if p.New.Freeze != nil {
+			frozen[p.New.PlaceOf(o)] = p.New.Freeze(o)
+		}
 	}
 	has := p.New.places()
 	for _, o := range p.Old.objects() {
@@ -195,9 +227,12 @@ func (s *shift) transition(p Pair, incoming []holding) Transition {
 			fate = diff.Fate{From: p.Old.Path, IsSameApp: true}
 		case !has[place]:
 			fate.Kept = s.whyKept(h)
-			if other := s.holders[place]; other != nil && other.IsDefined() && fate.Kept == "" {
-				fate.Risk = other.LocalName() + " still has it, and creates it again if this app prunes it"
+			if fate.Kept == "" {
+				fate.Risk = s.riskOfDeleting(h)
 			}
+		}
+		if why := frozen[place]; why != "" {
+			fate.Risk = "it is not updated, as " + why
 		}
 		t.Before, t.Fates[o.ID()] = append(t.Before, p.Old.plain(o)), fate
 	}
@@ -214,6 +249,17 @@ func (s *shift) transition(p Pair, incoming []holding) Transition {
 	}
 	t.alignNamespaces(p)
 	return t
+}
+
+func (s *shift) riskOfDeleting(h holding) string {
+	var risks []string
+	if container, is := h.pair.Old.container(h.object); is && s.doomed[container] != nil {
+		risks = append(risks, "deleting it also deletes what apps still have: "+diag.Some(s.doomed[container], 8))
+	}
+	if other := s.holders[h.pair.Old.PlaceOf(h.object)]; other != nil && other.IsDefined() {
+		risks = append(risks, other.LocalName()+" still has it, and creates it again if this app prunes it")
+	}
+	return strings.Join(risks, "; ")
 }
 
 // alignNamespaces gives an old cluster-scoped object the namespace that its new version was given. The server ignores

@@ -107,9 +107,8 @@ func (r reference) in(namespace string) manifest.ID {
 	return manifest.ID{Group: sourceGroup, Kind: r.Kind, Namespace: cmp.Or(r.Namespace, namespace), Name: r.Name}
 }
 
-func referenceAt(value any, keys ...string) reference {
-	fields := manifest.Get[manifest.Fields](value, keys...)
-	get := func(key string) string { return manifest.Get[string](fields, key) }
+func referenceAt(value any) reference {
+	get := func(key string) string { return manifest.Get[string](value, key) }
 	return reference{Kind: get("kind"), Name: get("name"), Namespace: get("namespace")}
 }
 

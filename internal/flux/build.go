@@ -105,7 +105,7 @@ func (s *side) run(j job) *build {
 	b.result, err = withschema.Build(s.ctx, s.builder, j.artifact.abs(j.dir), opts, nil)
 	if err == nil {
 		b.result.Pos = diag.Position{File: s.checkout.Show(j.artifact.origin(j.dir))}
-		b.warnings = append(warnings, b.result.Warnings...)
+		b.warnings = slices.Concat(warnings, b.result.Warnings)
 		b.objects, err = b.result.Objects()
 	}
 	if err != nil {

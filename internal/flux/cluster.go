@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"kmt/internal/app"
-	"kmt/internal/kinds"
 	"kmt/internal/manifest"
 	"kmt/internal/mask"
 	"kmt/internal/provenance"
@@ -32,7 +31,7 @@ func (p *pass) ordered() (nodes []*node) {
 // result turns the last pass into a cluster. It finds the line of each fault.
 func (p *pass) result() *app.Cluster {
 	e, nodes := p.entry, p.ordered()
-	cluster := &app.Cluster{Name: e.name, Entry: e.kind, Dir: e.dir, File: e.file, Notes: append(e.notes, p.notes...)}
+	cluster := &app.Cluster{Name: e.name, Entry: e.kind, Dir: e.dir, File: e.file}
 	if p.top.def == nil {
 		p.top.Pruning = app.Pruning{Protection: protection}
 		p.top.objects = slices.DeleteFunc(p.top.objects, func(o *object) bool { return e.takenOver[o.ID()] })
@@ -45,9 +44,7 @@ func (p *pass) result() *app.Cluster {
 		if n.Kind == app.HelmRelease || n.Kind == app.ResourceSet {
 			p.describe(n)
 		}
-		if n.NotRendered != "" {
-			n.Unseen = map[string]string{n.NotRendered: fingerprint(anyOf(p.usedBy(n))...)}
-		}
+		p.noteUnseen(n)
 		if n.fault != nil {
 			n.Err = n.fault.problem().Sentence()
 			if n.fault.code != "" {
@@ -61,6 +58,7 @@ func (p *pass) result() *app.Cluster {
 			p.publish(n)
 		}
 	}
+	cluster.Notes = slices.Concat(e.notes, p.notes)
 	return cluster
 }
 
@@ -103,28 +101,4 @@ func chartSource(release *object) (manifest.ID, manifest.Path) {
 		keys = []string{"chart", "spec", "sourceRef"}
 	}
 	return referenceAt(release.spec(keys...)).in(release.GetNamespace()), inSpec(keys...)
-}
-
-// usedBy returns the objects on which an app that is not rendered depends, so that a change to one reaches it.
-func (p *pass) usedBy(n *node) []*object {
-	if n.def == nil {
-		return nil
-	}
-	used, namespace := append([]*object{n.def}, n.source.uses...), n.def.GetNamespace()
-	if id, _ := chartSource(n.def); n.Kind == app.HelmRelease {
-		used = append(used, p.lookup(id))
-	}
-	for _, list := range []string{"valuesFrom", "postBuild/substituteFrom", "inputsFrom"} {
-		for _, item := range manifest.Find[manifest.Fields](n.def.spec(), nil, list) {
-			from := referenceAt(item)
-			id := manifest.ID{Kind: from.Kind, Namespace: namespace, Name: from.Name}
-			if list == "inputsFrom" {
-				id.Group, id.Kind = operatorGroup, "ResourceSetInputProvider"
-			} else if id.GroupKind() == kinds.Secret {
-				used = append(used, p.lookup(madeBy(id)))
-			}
-			used = append(used, p.lookup(id))
-		}
-	}
-	return used
 }

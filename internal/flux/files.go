@@ -101,5 +101,9 @@ func (a *artifact) originOf(abs string) string {
 	if !repo.Within(a.root, abs) {
 		return abs
 	}
-	return a.origin(relative(a.root, abs))
+	name := relative(a.root, abs)
+	if len(a.files[name].origins) > 1 { // its lines are those of no file on disk
+		return a.origin(name) + " (as merged)"
+	}
+	return a.origin(name)
 }

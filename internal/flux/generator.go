@@ -57,7 +57,8 @@ func (p *pass) generated(id manifest.ID, isDefined bool) source {
 		if recipe, found := plan.artifacts[id.Name]; found && plan.blocked == nil {
 			return p.make(plan, id.Name, recipe)
 		} else if found || plan.blocked != nil && len(plan.artifacts) == 0 {
-			blocked = plan.blocked
+			blocked = new(*plan.blocked)
+			blocked.leads = plan.leads(recipe)
 		}
 	}
 	if blocked != nil {
@@ -111,7 +112,7 @@ func (p *pass) plan(def *object) *plan {
 		}
 	}
 	g.blocked = blocked
-	if alias, pattern, _ := strings.Cut(strings.TrimPrefix(spec.PathPattern, "@"), "/"); spec.PathPattern != "" && blocked == nil {
+	if alias, pattern := cutAlias(spec.PathPattern); spec.PathPattern != "" && blocked == nil {
 		if g.sources[alias].artifact == nil {
 			g.blocked = &source{fault: def.faultf(inSpec("pathPattern"), "must start with @ and the alias of a source")}
 			return g
@@ -121,6 +122,25 @@ func (p *pass) plan(def *object) *plan {
 		}
 	}
 	return g
+}
+
+// leads returns what a recipe copies from the sources that are at hand.
+func (g *plan) leads(r recipe) (leads []lead) {
+	for _, step := range r.steps {
+		alias, pattern := cutAlias(step.From)
+		if from := g.sources[alias]; from.artifact != nil {
+			leads = append(leads, leadTo(from.artifact, pattern))
+		} else {
+			leads = append(leads, from.leads...)
+		}
+	}
+	return leads
+}
+
+// cutAlias splits @ALIAS/PATTERN.
+func cutAlias(text string) (alias, pattern string) {
+	alias, pattern, _ = strings.Cut(strings.TrimPrefix(text, "@"), "/")
+	return alias, pattern
 }
 
 var captureName = memo.Regexp(`\\\{([A-Za-z_]\w*)\\\}`)
@@ -151,7 +171,7 @@ func (p *pass) make(g *plan, name string, r recipe) source {
 	var pins []string
 	for i, step := range r.steps {
 		field := r.field.Key("copy").Item(i, nil)
-		alias, pattern, _ := strings.Cut(strings.TrimPrefix(step.From, "@"), "/")
+		alias, pattern := cutAlias(step.From)
 		to, isArtifact := strings.CutPrefix(step.To, "@artifact/")
 		from, found := g.sources[alias]
 		if !found || !isArtifact || !filepath.IsLocal(path.Join(".", to)) {
@@ -161,7 +181,7 @@ func (p *pass) make(g *plan, name string, r recipe) source {
 		s.isSuspended = s.isSuspended || from.isSuspended
 		switch err := made.copy(from.artifact, pattern, path.Join(".", to), step); {
 		case errors.Is(err, errExtract):
-			s.unavailable = err.Error()
+			s.unavailable, s.leads = err.Error(), g.leads(r)
 			return s
 		case err != nil:
 			return source{fault: g.def.faultf(field.Key("from"), "%s", err).as(app.MissingPath)}

@@ -110,13 +110,18 @@ func (p *pass) prepare(n *node) {
 		return
 	}
 	id := n.spec.SourceRef.in(n.def.GetNamespace())
-	n.Source, n.Pruning = mask.Tokens(id.String()), n.spec.pruning()
+	n.Source, n.Pruning, n.Freeze = mask.Tokens(id.String()), n.spec.pruning(), freeze
 	if slices.ContainsFunc(append([]string{n.spec.Path, id.Qualified()}, n.spec.Components...), isUnknown) {
 		n.NotRendered = "its source, path or components depend on a variable that is unresolved or secret"
 		return
 	}
+	if !isFetched(id.Kind) && id.Kind != externalArtifact {
+		n.fault = n.def.faultf(inSpec("sourceRef", "kind"), "must be GitRepository, OCIRepository, Bucket or "+
+			"ExternalArtifact").as(app.MissingSource)
+		return
+	}
 	n.source = p.source(id)
-	n.Pin, n.NotRendered, n.fault = n.source.pin, n.source.unavailable, n.source.fault
+	n.Pin, n.NotRendered, n.fault, n.Err = n.source.pin, n.source.unavailable, n.source.fault, n.source.err
 	n.Suspended = n.Suspended || n.source.isSuspended
 	a := n.source.artifact
 	if a == nil {
@@ -125,6 +130,9 @@ func (p *pass) prepare(n *node) {
 			n.Path = p.checkout.Show(n.Dir)
 		}
 		return
+	}
+	if n.Pin == "" {
+		n.Unseen["its source now follows another branch, and kmt reads only the work tree"] = n.source.branches()
 	}
 	if len(n.source.standIns) > 0 {
 		n.Unseen["its source has changed, and the directory that .kmt.yaml gives for it does not follow"] =
@@ -202,46 +210,19 @@ func (n *node) noteVariables() {
 	for name := range n.output.used {
 		v := n.vars.ByName[name]
 		n.Unresolved = append(n.Unresolved, inherited(v.from, v.Value)...)
-		if v.Sealed != "" {
-			n.Unseen["it uses ${"+name+"}, whose value kmt cannot read, and which may have changed"] = v.Sealed
+		if sealed := cmp.Or(v.Sealed, v.standsFor); sealed != "" {
+			n.Unseen["it uses ${"+name+"}, whose value kmt cannot read, and which may have changed"] = sealed
 		}
 	}
 	slices.Sort(n.Unresolved)
 	n.Unresolved = slices.Compact(n.Unresolved)
 	for _, r := range n.output.unset {
-		n.faults = append(n.faults, n.objects[r.object].faultf(r.path, "%s", n.vars.unsetMessage(r.text)).as(app.UnsetVariable))
-		n.Unset = append(n.Unset, r.text)
-		if !n.vars.IsLenient {
-			n.faults[len(n.faults)-1].stopsApply = true
-		}
+		f := n.objects[r.object].faultf(r.path, "%s", n.vars.unsetMessage(r.text))
+		f.stopsApply, n.Unset = !n.vars.IsLenient, append(n.Unset, r.text)
+		n.report(f, app.UnsetVariable)
 	}
 	if r := n.output.refusal; r != nil {
 		n.fail(n.objects[r.object].faultf(r.path, "%s", r.text))
+		n.Unseen["its variables have changed"] = fingerprint(n.vars)
 	}
-}
-
-// pruning says what Flux does with what an app no longer has.
-func (s *spec) pruning() app.Pruning {
-	p := app.Pruning{Protection: protection, OwnerLabels: []string{ownerName, ownerNamespace}}
-	if !s.Prune {
-		p.Stale = "the app has prune: false"
-	}
-	switch {
-	case s.Suspend:
-		p.Cascade = "the app is suspended"
-	case s.DeletionPolicy == "Orphan":
-		p.Cascade = "the app has deletionPolicy: Orphan"
-	case s.DeletionPolicy == "" || s.DeletionPolicy == "MirrorPrune":
-		p.Cascade = p.Stale
-	}
-	return p
-}
-
-func protection(o *manifest.Object) string {
-	for _, mark := range [][2]string{{"prune", "disabled"}, {"reconcile", "disabled"}, {"ssa", "Ignore"}} {
-		if hasMark(o, mark[0], mark[1]) {
-			return "it has " + kustomizeGroup + "/" + mark[0] + ": " + mark[1]
-		}
-	}
-	return ""
 }

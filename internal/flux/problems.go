@@ -26,6 +26,7 @@ func (p *pass) check(nodes []*node) {
 			continue
 		}
 		p.checkSource(n, opaque)
+		p.checkVariableSources(n)
 		for field, id := range dependencies(n) {
 			if p.nodes[id] == nil && !p.isElsewhere(n, id) {
 				n.report(p.absent(n, id, field, opaque), app.MissingDependency)
@@ -68,6 +69,28 @@ func (p *pass) checkSource(n *node, opaque []*node) {
 	} else {
 		n.report(f, app.MissingSource)
 		n.NotRendered = "its source, " + mask.Tokens(id.String()) + ", is in no app that kmt can render"
+	}
+}
+
+// checkVariableSources warns of a required ConfigMap or Secret that no app renders. Many exist only in the cluster, so
+// it takes a further sign of a mistake.
+func (p *pass) checkVariableSources(n *node) {
+	for i := 0; n.spec.PostBuild != nil && i < len(n.spec.PostBuild.SubstituteFrom); i++ {
+		from := n.spec.PostBuild.SubstituteFrom[i]
+		id := manifest.ID{Kind: from.Kind, Namespace: n.ID.Namespace, Name: from.Name}
+		if found, _ := p.supplied(id); found != nil || from.Optional {
+			continue
+		}
+		sign := p.hint(id)
+		if base := p.other; base != nil && base.byName[p.entry.name] != nil && base.byName[p.entry.name].objects[id] != nil {
+			sign = " any more"
+		}
+		if sign != "" && !strings.Contains(sign, "namespace:") {
+			f := n.def.faultf(inSpec("postBuild", "substituteFrom").Item(i, nil),
+				"no app renders %s%s, so Flux fails unless something else makes it", id, sign)
+			f.severity = diag.Warning
+			n.report(f, app.MissingSource)
+		}
 	}
 }
 
@@ -182,8 +205,7 @@ func checkShared(nodes []*node) {
 			place := n.PlaceOf(o.Object)
 			other := first[place]
 			switch {
-			case n.def == nil || hasMark(o.Object, "ssa", "IfNotPresent") || hasMark(o.Object, "ssa", "Ignore") ||
-				hasMark(o.Object, "reconcile", "disabled"):
+			case n.def == nil || freeze(o.Object) != "":
 			case other == nil:
 				first[place] = o
 			case other.owner == n:

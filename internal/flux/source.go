@@ -2,7 +2,6 @@ package flux
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"path"
 	"slices"
@@ -16,12 +15,16 @@ import (
 	"kmt/internal/repo"
 )
 
-// A source is what a sourceRef leads to. It has an artifact, or else says why not in one of three ways.
+// A source is what a sourceRef leads to. It has an artifact, or else says why not.
 type source struct {
 	artifact    *artifact
 	unavailable string // why kmt cannot have it
 	fault       *fault // why Flux could not
 	isMissing   bool
+	// leads are what one that is unavailable takes from sources that are not.
+	leads []lead
+	// err is a mistake in .kmt.yaml.
+	err error
 
 	pin string
 	// branch is set if the source is this repository, at another branch than the one that the cluster syncs.
@@ -51,10 +54,9 @@ func (p *pass) resolve(id manifest.ID, def *object) source {
 	if def != nil {
 		url = def.text("url")
 	}
-	if dir := p.mapped(id, url); dir != "" {
+	if key, dir := p.mapped(id, url); dir != "" {
 		if !p.tree.FS().IsDir(dir) {
-			return source{unavailable: fmt.Sprintf("%s, which .kmt.yaml gives for its source, is not a directory",
-				p.checkout.Show(dir))}
+			return source{err: p.trusted.Errorf(manifest.Keys("sources", key), "%s is not a directory", p.checkout.Show(dir))}
 		}
 		s := p.checkedOut(def, p.tree, dir, "")
 		s.standIns = append(s.standIns, def)
@@ -69,7 +71,12 @@ func (p *pass) resolve(id manifest.ID, def *object) source {
 	case def == nil:
 		return source{isMissing: true}
 	case id.Kind == gitRepository:
-		return source{unavailable: "its source is another repository, " + mask.Message(url) + cure}
+		s := source{unavailable: "its source is another repository, " + mask.Message(url) + cure}
+		for _, include := range manifest.Find[manifest.Fields](def.spec(), nil, "include") {
+			from := reference{Kind: gitRepository, Name: manifest.Get[string](include, "repository", "name")}
+			s.leads = append(s.leads, p.leadsIn(from.in(id.Namespace), []string{manifest.Get[string](include, "fromPath")})...)
+		}
+		return s
 	case id.Kind == ociRepository:
 		return source{unavailable: "its source is an OCI artifact, " + mask.Message(url) + cure}
 	}
@@ -77,17 +84,17 @@ func (p *pass) resolve(id manifest.ID, def *object) source {
 }
 
 // mapped returns the directory that .kmt.yaml gives for a source, or "".
-func (s *side) mapped(id manifest.ID, url string) string {
+func (s *side) mapped(id manifest.ID, url string) (key, dir string) {
 	for _, key := range slices.Sorted(maps.Keys(s.trusted.Sources)) {
 		if key == id.String() || key == id.Qualified() || url != "" && git.Identity(key) == git.Identity(url) {
 			dir := s.trusted.Join(s.trusted.Sources[key])
 			if resolved, _, err := s.tree.FS().CleanedAbs(dir); err == nil && s.tree.FS().IsDir(dir) {
 				dir = string(resolved)
 			}
-			return dir
+			return key, dir
 		}
 	}
-	return ""
+	return "", ""
 }
 
 // isOwn reports whether a source is this repository, and notes where that is only assumed.
@@ -118,7 +125,12 @@ var systemSource = reference{Kind: gitRepository, Name: systemName}.in(systemNam
 
 // isSystem reports whether a source has the name that bootstrap and flux-operator give the one that a cluster syncs.
 func isSystem(id manifest.ID) bool {
-	return id.Name == systemName && id.Namespace == systemName && id.Kind != externalArtifact
+	return id.Name == systemName && id.Namespace == systemName && isFetched(id.Kind)
+}
+
+// isFetched reports whether a kind of source is one whose files source-controller fetches as they are.
+func isFetched(kind string) bool {
+	return kind == gitRepository || kind == ociRepository || kind == "Bucket"
 }
 
 func (p *pass) isOwnURL(url string) bool {
@@ -180,6 +192,16 @@ func branchOf(def *object) string {
 		return ""
 	}
 	return cmp.Or(strings.TrimPrefix(def.text("ref", "name"), "refs/heads/"), def.text("ref", "branch"))
+}
+
+// branches names those that a source follows, other than the usual one.
+func (s source) branches() (names string) {
+	for _, def := range s.uses {
+		if branch := branchOf(def); branch != "main" && branch != "master" {
+			names += branch
+		}
+	}
+	return names
 }
 
 // pinOf returns the revision that a GitRepository is held at, and words for it. A branch is no pin.

@@ -22,8 +22,10 @@ type variable struct {
 	// Sealed is set if the value is encrypted, or made in the cluster. It differs wherever that may.
 	Sealed string
 
-	from  *object
-	field manifest.Path
+	// standsFor is the Sealed of the variable that this one, from .kmt.yaml, takes the place of.
+	standsFor string
+	from      *object
+	field     manifest.Path
 }
 
 // variables are those of one app.
@@ -69,7 +71,9 @@ func (p *pass) variablesOf(n *node) (*variables, *fault) {
 	}
 	for name, value := range p.config.Vars {
 		if known, isSet := v.ByName[name]; len(post.SubstituteFrom) > 0 && (!isSet || known.Sealed != "") {
-			v.ByName[name] = p.variable(value, false, p.settings, manifest.Keys("vars", name))
+			given := p.variable(value, false, p.settings, manifest.Keys("vars", name))
+			given.standsFor = known.Sealed
+			v.ByName[name] = given
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(post.Substitute)) {

@@ -17,7 +17,7 @@ func Pair(before, after *manifest.Object) (_, _ *manifest.Object) {
 	if IsSecret(before) || IsSecret(after) {
 		before, after = hideObject(before, after, "before"), hideObject(after, before, "after")
 	}
-	return pairTokens(before, after)
+	return pairTokens(hideEmbedded(before), hideEmbedded(after))
 }
 
 func hideObject(o, other *manifest.Object, side string) *manifest.Object {

@@ -24,10 +24,14 @@ type Vault struct{ values sync.Map }
 
 // Hide returns the token for a value.
 func (v *Vault) Hide(value string) string {
-	sum := sha256.Sum256([]byte(value))
-	token := fmt.Sprintf("%s%x", tokenPrefix, sum[:6])
+	token := tokenOf(value)
 	v.values.Store(token, value)
 	return token
+}
+
+func tokenOf(value string) string {
+	sum := sha256.Sum256([]byte(value))
+	return fmt.Sprintf("%s%x", tokenPrefix, sum[:6])
 }
 
 // Reveal puts the values back in a text.

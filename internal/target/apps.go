@@ -47,7 +47,7 @@ func (s *Selection) addApps(
 		s.cover(p, where)
 	}
 	if broken != nil {
-		s.Notes = append(s.Notes, diag.Notef("Not rendered on either side, and not touched by the change: %s. "+
+		s.Notes = append(s.Notes, diag.Notef("Broken on both sides, and not touched by the change: %s. "+
 			"kmt list --apps says why.", diag.Some(broken, 5)))
 	}
 	return s.undeployed(roots, before, after)
@@ -133,7 +133,8 @@ func (s *Selection) undeployed(roots []repo.Root, before, after *app.Set) ([]rep
 		for _, a := range set.Apps() {
 			for _, path := range a.Reads {
 				dir := filepath.Dir(path)
-				if kustfile.IsKustomization(path) && (isNatural[dir] || dir == a.Dir) && (builders[dir] == nil || a.Pin == "") {
+				isBuilt := a.Kind != app.HelmRelease && kustfile.IsKustomization(path)
+				if isBuilt && (isNatural[dir] || dir == a.Dir) && (builders[dir] == nil || a.Pin == "") {
 					builders[dir] = a
 				}
 			}

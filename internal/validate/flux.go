@@ -1,5 +1,6 @@
 package validate
 
+//nolint:staticcheck // repositories still have the deprecated versions
 import (
 	"reflect"
 	"strings"
@@ -26,6 +27,7 @@ import (
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 
 	"kmt/internal/manifest"
+	"kmt/internal/suggest"
 )
 
 // fluxTypes has each version that a release of Flux 2.0 or later has served.
@@ -54,4 +56,22 @@ func Flux(o *manifest.Object) (faults []Fault, known bool) {
 	builtins().conform(n, fluxTypes()[gvk], false)
 	checkMetadata(n, nameFormat(gvk.GroupKind(), LatestMinor))
 	return tidy(n.faults), true
+}
+
+// misnamedFlux finds only a near miss, since a later release of Flux may have more kinds.
+func misnamedFlux(gvk schema.GroupVersionKind) []Fault {
+	if !strings.HasSuffix(gvk.Group, ".fluxcd.io") {
+		return nil
+	}
+	var names []string
+	for known := range fluxTypes() {
+		if known.Group == gvk.Group {
+			names = append(names, known.Kind)
+		}
+	}
+	n := node{report: &report{}}
+	if hint := suggest.Hint(gvk.Kind, names); hint != "" {
+		n.at("kind").invalid("%s has no kind %s%s", gvk.Group, gvk.Kind, hint)
+	}
+	return n.faults
 }

@@ -71,10 +71,10 @@ func removedAPIs(gvk schema.GroupVersionKind) Lifecycle {
 }
 
 // Misnamed says what is wrong with a kind that has no type, if its group is one in which
-// no custom kind can be defined. Otherwise it returns no fault.
+// no custom kind can be defined, or is one of Flux's. Otherwise it returns no fault.
 func Misnamed(gvk schema.GroupVersionKind) []Fault {
 	if strings.Contains(gvk.Group, ".") && !kinds.IsBuiltin(gvk.Group) {
-		return nil
+		return misnamedFlux(gvk)
 	}
 	preferredVersion := map[string]schema.GroupVersion{kinds.CRD.Kind: {Group: kinds.CRD.Group, Version: "v1"}}
 	for _, known := range slices.SortedFunc(maps.Keys(kinds.Types().AllKnownTypes()),

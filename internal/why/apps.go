@@ -15,8 +15,10 @@ func TraceApp(apps []*app.App, q Question) (*provenance.Trace, error) {
 	var found *provenance.Trace
 	var obstacle error
 	for _, a := range apps {
-		if !a.IsRendered() {
-			obstacle = cmp.Or(obstacle, a.Err, fmt.Errorf("%s is not rendered: %s", a.FullName(), a.NotRendered))
+		if a.Err != nil { // it may be the one that is meant
+			return nil, a.Err
+		} else if !a.IsRendered() {
+			obstacle = cmp.Or(obstacle, fmt.Errorf("%s is not rendered: %s", a.FullName(), a.NotRendered))
 			continue
 		}
 		trace := a.Trace()

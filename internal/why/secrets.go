@@ -27,7 +27,7 @@ type maskedVersion struct {
 	cut func(manifest.Path) manifest.Path
 }
 
-// maskedVersions returns nil for an object that never was a Secret. One that cannot be decoded may have been.
+// maskedVersions returns nil for an object that never was or held a Secret. One that cannot be decoded may have been.
 func (v *viewer) maskedVersions(o *provenance.Object) []maskedVersion {
 	if masked, isKnown := v.masked[o]; isKnown || v.showsAll {
 		return masked
@@ -35,13 +35,22 @@ func (v *viewer) maskedVersions(o *provenance.Object) []maskedVersion {
 	versions := o.Versions()
 	maySecret := func(version *manifest.Object) bool { return version.Object == nil || mask.IsSecret(version) }
 	v.masked[o] = nil
+	hide := maskAsSecret
 	if !slices.ContainsFunc(versions, maySecret) {
-		return nil
+		if !slices.ContainsFunc(versions, mask.EmbedsSecret) {
+			return nil
+		}
+		hide = maskAsItIs
 	}
 	for _, version := range versions {
-		v.masked[o] = append(v.masked[o], maskAsSecret(version))
+		v.masked[o] = append(v.masked[o], hide(version))
 	}
 	return v.masked[o]
+}
+
+func maskAsItIs(o *manifest.Object) maskedVersion {
+	shown, _ := mask.Pair(o, nil)
+	return maskedVersion{shown, mask.Paths(o)}
 }
 
 // maskAsSecret masks an object even if a patch has given it another kind.

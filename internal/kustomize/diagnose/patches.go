@@ -20,12 +20,16 @@ func (f *failure) patches(k *kustfile.File) (chunks []manifest.Chunk) {
 			chunks = append(chunks, f.documents(k.Resolve(patch.Target))...)
 			continue
 		}
-		start := k.Pos(patch.Field.Key("patch")).Line
-		for _, chunk := range manifest.Split(k.Name, patch.Text) {
-			if !k.Chunk.StartsBlock(start) {
+		start := k.Pos(patch.Field.Key("patch"))
+		isBlock := k.Chunk.StartsBlock(start.Line)
+		if k.Edits.From(patch.Field) != nil { // it is written in another file
+			isBlock = strings.Contains(patch.Text, "\n")
+		}
+		for _, chunk := range manifest.Split(start.File, patch.Text) {
+			if !isBlock {
 				chunk.Pos.Line = 0
 			}
-			chunk.Pos.Line += start
+			chunk.Pos.Line += start.Line
 			chunks = append(chunks, chunk)
 		}
 	}

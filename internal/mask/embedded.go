@@ -1,0 +1,71 @@
+package mask
+
+import (
+	"encoding/json"
+	"maps"
+	"reflect"
+	"strings"
+
+	"kmt/internal/manifest"
+	"kmt/internal/memo"
+)
+
+var (
+	secretKind = memo.Regexp(`\bkind["']?\s*:\s*["']?Secret\b`)
+	dataField  = memo.Regexp(`\b(?:data|stringData)["']?\s*:|/(?:data|stringData)\b`)
+	secretWord = memo.Regexp(`\bSecret\b`)
+)
+
+// EmbedsSecret reports whether one of Flux's objects has a Secret inside it, or a patch for one.
+func EmbedsSecret(o *manifest.Object) bool { return hideEmbedded(o) != o }
+
+// hideEmbedded puts tokens in the place of those. It returns o itself if there are none, and takes nil too.
+func hideEmbedded(o *manifest.Object) *manifest.Object {
+	if o == nil || !strings.Contains(o.GroupVersionKind().Group, "fluxcd.") {
+		return o
+	}
+	spec := withoutSecrets(o.Object["spec"])
+	if reflect.DeepEqual(spec, o.Object["spec"]) {
+		return o
+	}
+	hidden := manifest.New(maps.Clone(o.Object))
+	hidden.Object["spec"], hidden.Pos = spec, o.Pos
+	return hidden
+}
+
+func withoutSecrets(value any) any {
+	switch value := value.(type) {
+	case string:
+		if dataField().MatchString(value) && (secretKind().MatchString(value) || strings.Contains(value, "stringData")) {
+			return tokenOf(value)
+		}
+	case []any:
+		items := make([]any, len(value))
+		for i, item := range value {
+			items[i] = withoutSecrets(item)
+		}
+		return items
+	case manifest.Fields:
+		fields := make(manifest.Fields, len(value))
+		for key, item := range value {
+			fields[key] = withoutSecrets(item)
+			if key != "patch" && key != "data" && key != "stringData" {
+				continue
+			}
+			text, _ := json.Marshal(item) // it was decoded from JSON
+			if key == "patch" && mayTargetSecret(value["target"]) && dataField().MatchString(unescape.Replace(string(text))) ||
+				key != "patch" && value["kind"] == "Secret" {
+				fields[key] = tokenOf(string(text))
+			}
+		}
+		return fields
+	}
+	return value
+}
+
+var unescape = strings.NewReplacer(`\n`, "\n", `\t`, "\t", `\"`, `"`)
+
+func mayTargetSecret(target any) bool {
+	kind := manifest.Get[string](target, "kind")
+	return target != nil && (kind == "" || secretWord().MatchString(kind))
+}
