@@ -15,7 +15,7 @@ linters:
     misspell:
       locale: UK
       mode: restricted
-      ignore-rules: [color, catalog, kustomize, organization, initialize, synchronize, normalize, analyze, authorization, unauthorized]
+      ignore-rules: [artifact, artifacts, color, catalog, kustomize, organization, initialize, synchronize, normalize, analyze, authorization, unauthorized]
   exclusions:
     rules:
       # It is the only public way to kustomize's generators and transformers. docs/engine.md covers an upgrade.

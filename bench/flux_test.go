@@ -10,7 +10,8 @@ import (
 	"kmt/internal/testenv"
 )
 
-const commitAll = "git init -q -b main; git add -A; git -c user.name=test -c user.email=test@example.invalid commit -qm first\n"
+const commitAll = "git init -q -b main; git add -A; " +
+	"git -c user.name=test -c user.email=test@example.invalid commit -qm first\n"
 
 // homeOps returns a repository to work in, since flux build writes to its tree.
 func homeOps(b *testing.B) string {
@@ -52,10 +53,11 @@ func manyApps(b *testing.B, apps int) string {
 		source = "  prune: true\n  sourceRef: {kind: GitRepository, name: flux-system}\n"
 	)
 	files := map[string]string{
-		"cluster/all.yaml": header + "metadata: {name: all, namespace: flux-system}\nspec:\n  path: ./definitions\n" + source +
+		"cluster/all.yaml": header + "metadata: {name: all, namespace: flux-system}\nspec:\n" + source +
+			"  path: ./definitions\n" +
 			"  patches: [{target: {kind: Kustomization}, patch: '- {op: add, path: /spec/interval, value: 1h}'}]\n---\n" +
 			"{apiVersion: v1, kind: ConfigMap, metadata: {name: settings, namespace: flux-system}, data: {TAG: v1}}\n",
-		"storage/kustomization.yaml": "{apiVersion: kustomize.config.k8s.io/v1alpha1, kind: Component, resources: [claim.yaml]}",
+		"storage/kustomization.yaml": "{kind: Component, resources: [claim.yaml]}",
 		"storage/claim.yaml": "{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: '${APP}'}, " +
 			"spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}",
 	}

@@ -127,7 +127,8 @@ func (g specGenerator) sources(name string) []manifest.Fields {
 
 func (g specGenerator) spec(name string) manifest.Fields {
 	type fields = manifest.Fields
-	fromMap, fromSecret := fields{"kind": "ConfigMap", "name": name + "-map"}, fields{"kind": "Secret", "name": name + "-secret"}
+	fromMap := fields{"kind": "ConfigMap", "name": name + "-map"}
+	fromSecret := fields{"kind": "Secret", "name": name + "-secret"}
 	post := someOf(g, "substitute", g.values(), "substituteStrategy", "Always")
 	post["substituteFrom"] = oneOf(g, []any{}, []any{fromMap, fromSecret}, []any{fromSecret, fromMap}, []any{fromSecret})
 	image := someOf(g, "newName", "mirror/web", "newTag", "2", "digest", "sha256:abc")
@@ -136,7 +137,8 @@ func (g specGenerator) spec(name string) manifest.Fields {
 		return oneOf(g,
 			fields{"target": fields{"kind": "Deployment"}, "patch": `[{"op": "add", "path": "/spec/replicas", "value": 4}]`},
 			fields{"target": fields{"kind": "Job"}, "patch": `[{"op": "remove", "path": "/spec"}]`},
-			fields{"target": fields{"labelSelector": "tier=web"}, "patch": "{kind: Any, metadata: {name: any, labels: {p: '${B:=p}'}}}"},
+			fields{"target": fields{"labelSelector": "tier=web"},
+				"patch": "{kind: Any, metadata: {name: any, labels: {p: '${B:=p}'}}}"},
 			fields{"target": fields{"name": "map"}, "patch": "{kind: ConfigMap, metadata: {name: map}, $patch: delete}"},
 			fields{"patch": "{apiVersion: apps/v1, kind: Deployment, metadata: {name: web}, " +
 				"spec: {template: {spec: {containers: [{name: web, args: [patched]}]}}}}"},
@@ -157,11 +159,12 @@ func (g specGenerator) files() map[string]string {
 			"${A:=a}$$", "|\n    line\n    ${B:=b}")
 	}
 	files := map[string]string{
-		"app/web.yaml": "{apiVersion: apps/v1, kind: Deployment, metadata: {name: web, labels: {tier: web}}, spec: {template: " +
-			"{spec: {containers: [{name: web, image: 'web:1', envFrom: [{configMapRef: {name: made}}]}]}}}}",
+		"app/web.yaml": "{apiVersion: apps/v1, kind: Deployment, metadata: {name: web, labels: {tier: web}}, spec: " +
+			"{template: {spec: {containers: [{name: web, image: 'web:1', envFrom: [{configMapRef: {name: made}}]}]}}}}",
 		"app/map.yml": "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: map\n" + oneOf(g, "", "", "  namespace: own\n",
-			"  annotations: {kustomize.toolkit.fluxcd.io/substitute: disabled}\n") + "data:\n  a: " + use() + "\n  b: " + use() + "\n",
-		"extra/kustomization.yaml":  "apiVersion: kustomize.config.k8s.io/v1alpha1\nkind: Component\nresources: [../outside.yaml]\n",
+			"  annotations: {kustomize.toolkit.fluxcd.io/substitute: disabled}\n") +
+			"data:\n  a: " + use() + "\n  b: " + use() + "\n",
+		"extra/kustomization.yaml":  "kind: Component\nresources: [../outside.yaml]\n",
 		"outside.yaml":              "apiVersion: v1\nkind: Service\nmetadata: {name: outside}\nspec:\n  x: " + use() + "\n",
 		"app/ignored.json":          `{"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "json"}}`,
 		"app/schema.json":           `{"definitions": {}}`,

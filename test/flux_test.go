@@ -68,7 +68,8 @@ func TestRenderAgreesWithFluxBuild(t *testing.T) {
 				must(t, os.WriteFile(file, data, 0o666))
 				source := test.generated[manifest.Get[string](ks.Object, "spec", "sourceRef", "name")]
 				built := run(t, "", flux, "build", "kustomization", ks.GetName(), "-n", ks.GetNamespace(), "--dry-run",
-					"--kustomization-file", file, "--path", filepath.Join(root, source, manifest.Get[string](ks.Object, "spec", "path")))
+					"--kustomization-file", file,
+					"--path", filepath.Join(root, source, manifest.Get[string](ks.Object, "spec", "path")))
 				want := byID(t, built.stdout)
 				if difference := cmp.Diff(want, byID(t, ours[name])); built.code != 0 || difference != "" {
 					t.Errorf("%s: %s(-flux +kmt)\n%s", name, built.stderr, difference)
@@ -104,7 +105,8 @@ func fluxKustomization(name string, spec manifest.Fields) manifest.Fields {
 func TestOneLineOfHomeOpsChangesTwentyClaims(t *testing.T) {
 	t.Parallel()
 	c := newCheckout(t, "README.md", "")
-	c.expect(0, "cp -R '"+testenv.Corpus(t, "gitops/home-ops")+"'/. . && chmod -R u+w . && git add -A && git commit -qm all")
+	c.expect(0, "cp -R '"+testenv.Corpus(t, "gitops/home-ops")+"'/. . && chmod -R u+w .")
+	c.expect(0, "git add -A && git commit -qm all")
 	c.expect(0, "kmt check --all", "0 errors, 0 warnings")
 	c.expect(0, "sed -i.bak s/ReadWriteOnce/ReadWriteMany/ kubernetes/components/kopiur/backup/pvc.yaml")
 	c.expect(1, "kmt diff --base main --strict", "Apps: 20 changed, ", "Objects: 20 changed, ")

@@ -209,8 +209,9 @@ func (a *App) LocalName() string {
 	if a.Kind == Kustomization || !a.IsDefined() {
 		parts[1] = ""
 	}
+	parts = slices.DeleteFunc(parts, func(s string) bool { return s == "" })
 	// path.Join would act on a name of two dots.
-	return strings.ReplaceAll(strings.Join(slices.DeleteFunc(parts, func(s string) bool { return s == "" }), "/"), "..", "__")
+	return strings.ReplaceAll(strings.Join(parts, "/"), "..", "__")
 }
 
 // Matches reports whether a glob selects the app. It need match only the end of the full name, and may leave out the

@@ -17,7 +17,8 @@ func (c *checker) checkApp(a *app.App, trace *provenance.Trace, err error) (*che
 	if a.Kind == app.File {
 		return c.check("", nil, trace), nil
 	}
-	if err != nil && slices.ContainsFunc(a.Problems, func(p app.Problem) bool { return p.Sentence().Error() == err.Error() }) {
+	isErr := func(p app.Problem) bool { return p.Sentence().Error() == err.Error() }
+	if err != nil && slices.ContainsFunc(a.Problems, isErr) {
 		err = nil
 	} else if err != nil {
 		err = inApp(err, a)

@@ -21,7 +21,8 @@ func (c *checker) consult(ctx context.Context, b *kustomize.Builder, bystanders 
 	}
 	// An app can inherit a patch from a file that it does not read.
 	bystanders = slices.DeleteFunc(bystanders, func(t target.Target) bool {
-		return len(open) == 0 || t.App == nil && !slices.ContainsFunc(t.Needs.Paths, func(path string) bool { return open[path] })
+		return len(open) == 0 ||
+			t.App == nil && !slices.ContainsFunc(t.Needs.Paths, func(path string) bool { return open[path] })
 	})
 	return target.Each(ctx, bystanders, c.Progress, func(t target.Target) (*checkedInput, error) {
 		trace, err := t.Trace(ctx, b)

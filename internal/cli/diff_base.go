@@ -36,7 +36,9 @@ func (f *baseFlags) parse(flags *pflag.FlagSet) error {
 	return f.hosts.parse(flags, f.roots.base != "", "--base")
 }
 
-func (o *diffOptions) review(ctx context.Context, streams Streams, dir string, build target.Options) (*diff.Result, error) {
+func (o *diffOptions) review(
+	ctx context.Context, streams Streams, dir string, build target.Options,
+) (*diff.Result, error) {
 	scope := target.Scope{
 		Dir: dir, Base: repo.Base{Plugins: build.Plugins}, Wants: target.Everything, ShowSecrets: o.compare.ShowSecrets,
 	}

@@ -65,14 +65,16 @@ func TestFormsOfTheFile(t *testing.T) {
 	wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(everyKey)
 	asJSON, _ := yaml.YAMLToJSON([]byte(everyKey))
 	for name, text := range map[string]string{
-		"CRLF": strings.ReplaceAll(everyKey, "\n", "\r\n"), "BOM": "\ufeff" + everyKey, "UTF-16": wide, "JSON": string(asJSON),
+		"CRLF": strings.ReplaceAll(everyKey, "\n", "\r\n"), "BOM": "\ufeff" + everyKey, "UTF-16": wide,
+		"JSON":            string(asJSON),
 		"empty documents": "---\n---\n" + everyKey + "---\n", "no final newline": strings.TrimSpace(everyKey),
 	} {
 		if got, err := Parse("/f", "f", []byte(text)); err != nil || !reflect.DeepEqual(got.Settings, want.Settings) {
 			t.Errorf("%s: got %+v, %v", name, got, err)
 		}
 	}
-	if _, err := Parse("/f", "f", []byte("skip: []\n---\ncrds: []\n")); err == nil || !strings.HasPrefix(err.Error(), "f:3: ") {
+	const twoDocuments = "skip: []\n---\ncrds: []\n"
+	if _, err := Parse("/f", "f", []byte(twoDocuments)); err == nil || !strings.HasPrefix(err.Error(), "f:3: ") {
 		t.Errorf("a second document gives %v", err)
 	}
 }

@@ -30,7 +30,9 @@ func (c *Change) meet(fate Fate) {
 // Circumstances returns a phrase for each thing that the controller adds to the change.
 func (c *Change) Circumstances() []string {
 	var phrases []string
-	for _, pair := range [][2]string{{"moved from ", c.From}, {"left behind: ", c.Kept}, {"", c.Risk}, {"waiting: ", c.Waiting}} {
+	for _, pair := range [][2]string{
+		{"moved from ", c.From}, {"left behind: ", c.Kept}, {"", c.Risk}, {"waiting: ", c.Waiting},
+	} {
 		if pair[1] != "" {
 			phrases = append(phrases, pair[0]+pair[1])
 		}

@@ -47,7 +47,8 @@ func (s *side) newEntry(kind app.EntryKind, dir, file string) *entry {
 // isBootstrap takes the name of the file that has the object, if that is known.
 func isBootstrap(o *manifest.Object, file string) bool {
 	name := o.GetName()
-	return o.Is(kustomizationKind) && o.GetNamespace() == name && (name == systemName || filepath.Base(file) == syncFile) &&
+	return o.Is(kustomizationKind) && o.GetNamespace() == name &&
+		(name == systemName || filepath.Base(file) == syncFile) &&
 		manifest.Get[string](o.Object, "spec", "sourceRef", "name") == name
 }
 
@@ -155,8 +156,8 @@ func (s *side) bootstrap(root *object, beside []*object, home string) *entry {
 	}
 	e := s.declared(app.Bootstrap, root, source, home)
 	// Its directory is where bootstrap put it, even if an edit has pointed it elsewhere.
-	if dir := filepath.Dir(home); filepath.Base(dir) == root.GetName() && dir != s.root && (filepath.Base(home) == syncFile ||
-		s.whole().isFile(relative(s.root, filepath.Join(dir, syncFile)))) {
+	if dir := filepath.Dir(home); filepath.Base(dir) == root.GetName() && dir != s.root &&
+		(filepath.Base(home) == syncFile || s.whole().isFile(relative(s.root, filepath.Join(dir, syncFile)))) {
 		e.dir, e.isOwn = filepath.Dir(dir), true
 		e.name = relative(s.root, e.dir)
 	}
@@ -212,7 +213,8 @@ func (s *side) instance(o *object, spec manifest.Path, home string) *entry {
 		impliedRoot(o, at, id, get("path")),
 		implied(o, at, sourceGroup+"/v1", id, manifest.Fields{"url": get("url"), "ref": ref}),
 	}
-	isPatched := s.patchInstance(made, manifest.Get[any](o.Object.Object, spec.Key("kustomize", "patches").Keys()...), home)
+	patches := manifest.Get[any](o.Object.Object, spec.Key("kustomize", "patches").Keys()...)
+	isPatched := s.patchInstance(made, patches, home)
 	e := s.declared(app.FluxInstance, made[0], made[1], home)
 	if !isPatched {
 		e.notes = append(e.notes, o.field(spec.Key("kustomize")).Written().Warningf("instance-patches",

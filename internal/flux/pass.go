@@ -135,7 +135,8 @@ func (p *pass) generatorsIn(namespace string) (found []*object) {
 func (p *pass) isSettled() bool {
 	for a := range p.answers {
 		now := p.objects[a.id]
-		if now != a.object && (now == nil || a.object == nil || !reflect.DeepEqual(now.Object.Object, a.object.Object.Object)) {
+		if now != a.object &&
+			(now == nil || a.object == nil || !reflect.DeepEqual(now.Object.Object, a.object.Object.Object)) {
 			return false
 		}
 	}

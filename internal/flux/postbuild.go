@@ -163,7 +163,9 @@ func (out *output) set(f *finished, kind history.Kind, pairs map[string]string, 
 	o := manifest.New(maps.Clone(f.Object.Object))
 	o.Object["metadata"], o.Pos = metadata, f.Pos
 	f.Object = o
-	f.steps = append(f.steps, provenance.LaterStep{Kind: kind, Field: field, Result: manifest.Fields{"metadata": metadata}})
+	f.steps = append(f.steps, provenance.LaterStep{
+		Kind: kind, Field: field, Result: manifest.Fields{"metadata": metadata},
+	})
 }
 
 // trace returns the app's objects with their history.
@@ -209,5 +211,6 @@ func (v *variables) unsetMessage(name string) string {
 	if v.IsLenient {
 		outcome = "Flux leaves it empty"
 	}
-	return mask.Tokens("no source sets ${" + name + "}, so " + outcome + "; set it, give it a default, or write $${" + name + "}")
+	return mask.Tokens("no source sets ${" + name + "}, so " + outcome +
+		"; set it, give it a default, or write $${" + name + "}")
 }

@@ -12,7 +12,8 @@ import (
 )
 
 // findRoot returns the directory from which the paths of Kustomizations start. That is the top of the work tree, unless
-// they plainly start below it: in a copy of one repository inside another, or where CI pushes a directory as an artifact.
+// they plainly start below it: in a copy of one repository inside another, or where CI pushes a directory as an
+// artifact.
 func (d *discovery) findRoot() string {
 	c, votes, vetoed := d.checkout, map[string]int{}, map[string]bool{}
 	for _, tree := range []*repo.Tree{c.New, c.Old} {

@@ -263,7 +263,8 @@ func (p *pass) checkedOut(def *object, tree *repo.Tree, dir, commit string) (s s
 	whole.copyDir(&artifact{index: a.index, id: a.id, root: a.root, sparse: a.sparse, ignored: noIgnores()}, ".", ".", nil)
 	for _, include := range spec.Include {
 		include.Repository.Kind = gitRepository
-		from, to := p.source(include.Repository.in(def.GetNamespace())), inside(cmp.Or(include.ToPath, include.Repository.Name))
+		from := p.source(include.Repository.in(def.GetNamespace()))
+		to := inside(cmp.Or(include.ToPath, include.Repository.Name))
 		s.uses, s.standIns = append(s.uses, from.uses...), append(s.standIns, from.standIns...)
 		if from.artifact == nil {
 			whole.addGap(to, "its source includes GitRepository/"+mask.Tokens(include.Repository.Name)+", which is not at hand")

@@ -22,7 +22,7 @@ type substituter struct {
 	unset map[string]string
 }
 
-var errMalformed = errors.New("Flux cannot read this as a variable; write $${ for a ${ that is to stay") //nolint:staticcheck // a name
+var errMalformed = errors.New("this is no variable that Flux can read; write $${ for a ${ that is to stay")
 
 // expand returns a text with its variables filled in. hasSecret says that it has tokens that it did not have before.
 func (s *substituter) expand(text string) (_ string, hasSecret bool, _ error) {
@@ -103,7 +103,8 @@ func (s *substituter) evaluate(expression string, template *envsubst.Template) (
 		}
 		value, err = run("", false)
 	}
-	if other, _ := run("Some value/of.a-variable", false); len(sealed) > 0 && (other != value || sealed[0] == outermost(expression)) {
+	other, _ := run("Some value/of.a-variable", false)
+	if len(sealed) > 0 && (other != value || sealed[0] == outermost(expression)) {
 		for _, name := range sealed {
 			s.unresolved[name] = true
 		}

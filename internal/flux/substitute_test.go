@@ -14,7 +14,8 @@ import (
 
 func newSubstituter(v variables) *substituter {
 	return &substituter{
-		variables: &v, vault: &mask.Vault{}, used: map[string]bool{}, unresolved: map[string]bool{}, unset: map[string]string{},
+		variables: &v, vault: &mask.Vault{},
+		used: map[string]bool{}, unresolved: map[string]bool{}, unset: map[string]string{},
 	}
 }
 
@@ -22,7 +23,8 @@ func newSubstituter(v variables) *substituter {
 func TestSubstitutionAgreesWithEnvsubst(t *testing.T) {
 	values := map[string]string{"A": "a-b.A", "B": "${A}$$", "E": ""}
 	pieces := []string{
-		"${A}", "${B}", "${E}", "${U}", "${A", "${U", "${E", "${#", "$", "$$", "{", "}", "}", "}", ":=", ":-", "=", ":1", ":2",
+		"${A}", "${B}", "${E}", "${U}", "${A", "${U", "${E", "${#", "$", "$$", "{", "}", "}", "}",
+		":=", ":-", "=", ":1", ":2",
 		"^^", ",", "#", "%%", "/", "//", "*", "a", "A", " ", "\n", `\`, `"`, "é",
 	}
 	random, agreed := rand.New(rand.NewPCG(1, 1)), 0

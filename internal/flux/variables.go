@@ -170,7 +170,9 @@ func sealedKeys(o *object) (found map[string]variable, isComplete bool) {
 
 // isLenient goes by the controller's Deployment, if the cluster renders it.
 func (p *pass) isLenient() bool {
-	controller := p.lookup(manifest.ID{Group: "apps", Kind: "Deployment", Namespace: systemName, Name: "kustomize-controller"})
+	controller := p.lookup(manifest.ID{
+		Group: "apps", Kind: "Deployment", Namespace: systemName, Name: "kustomize-controller",
+	})
 	if controller == nil {
 		return false
 	}
@@ -185,5 +187,6 @@ func inherited(from *object, text string) []string {
 	if from == nil || from.owner == nil {
 		return nil
 	}
-	return slices.DeleteFunc(slices.Clone(from.owner.Unresolved), func(name string) bool { return !app.Mentions(text, name) })
+	isUnused := func(name string) bool { return !app.Mentions(text, name) }
+	return slices.DeleteFunc(slices.Clone(from.owner.Unresolved), isUnused)
 }

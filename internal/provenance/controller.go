@@ -44,8 +44,8 @@ func (o *Object) Then(final *manifest.Object, steps []LaterStep) *Object {
 					tree.Content = append(tree.Content, pair...)
 				}
 			}
-			entry := history.Entry{Field: step.Field}
-			layers = append(layers, &Layer{Version: history.Version{Step: &history.Step{Kind: step.Kind, Entry: entry}, Tree: tree}})
+			recorded := &history.Step{Kind: step.Kind, Entry: history.Entry{Field: step.Field}}
+			layers = append(layers, &Layer{Version: history.Version{Step: recorded, Tree: tree}})
 		}
 		return layers
 	}}
