@@ -81,7 +81,10 @@ func (p *pass) checkVariableSources(n *node) {
 		if found, _ := p.supplied(id); found != nil || from.Optional {
 			continue
 		}
-		sign := p.hint(id)
+		sign := ""
+		if id.GroupKind() != kinds.Secret { // those that are made by hand are many, and have names like the others
+			sign = p.hint(id)
+		}
 		if base := p.other; base != nil && base.byName[p.entry.name] != nil && base.byName[p.entry.name].objects[id] != nil {
 			sign = " any more"
 		}
