@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/fluxcd/pkg/sourceignore"
 	"github.com/fluxcd/pkg/sourceignore/gitignore"
@@ -109,6 +110,8 @@ type artifact struct {
 	ignored gitignore.Matcher
 	// sparse, if set, are the only directories that are checked out.
 	sparse []string
+	// misread are the .sourceignore files, by absolute path, that are not plain UTF-8.
+	misread []string
 	// verdicts keeps what leavesOut has said, as each takes dozens of patterns.
 	verdicts memo.Map[question, bool]
 }
@@ -121,7 +124,7 @@ type question struct {
 // newArtifact applies .sourceignore files, and then the patterns of the source itself.
 func newArtifact(x *index, root, id, ignore string) (*artifact, error) {
 	var patterns []gitignore.Pattern
-	var texts []string
+	var texts, misread []string
 	for _, name := range x.ignoreFiles(".") {
 		data, err := x.files[name].read()
 		if err != nil {
@@ -130,9 +133,14 @@ func newArtifact(x *index, root, id, ignore string) (*artifact, error) {
 		domain := strings.Split(name, "/")
 		patterns = append(patterns, sourceignore.ReadPatterns(bytes.NewReader(data), domain[:len(domain)-1])...)
 		texts = append(texts, name, string(data))
+		if bytes.HasPrefix(data, []byte("\ufeff")) || !utf8.Valid(data) {
+			misread = append(misread, x.files[name].origin())
+		}
 	}
 	patterns = append(patterns, sourceignore.ReadPatterns(strings.NewReader(ignore), nil)...)
-	a := &artifact{index: x, root: root, id: fingerprint(id, root, texts, ignore), ignored: defaultIgnores()}
+	a := &artifact{
+		index: x, root: root, id: fingerprint(id, root, texts, ignore), ignored: defaultIgnores(), misread: misread,
+	}
 	if len(patterns) > 0 { // any pattern takes the place of the defaults, but for git's own files
 		a.ignored = sourceignore.NewMatcher(append(sourceignore.VCSPatterns(nil), patterns...))
 	}

@@ -249,9 +249,14 @@ func (p *pass) checkedOut(def *object, tree *repo.Tree, dir, commit string) (s s
 		}
 		return a, err
 	})
-	switch {
-	case err != nil:
+	if err != nil {
 		return source{unavailable: "its source cannot be read: " + err.Error()}
+	}
+	for _, path := range a.misread {
+		p.note(diag.Position{File: p.checkout.Show(path), Line: 1}.Warningf("sourceignore-encoding",
+			"Flux misreads a byte-order mark or UTF-16 here, and so does kmt; save it as plain UTF-8"))
+	}
+	switch {
 	case s.fault != nil:
 		return s
 	case len(spec.Include) == 0:
