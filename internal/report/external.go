@@ -28,16 +28,16 @@ func External(
 		return false, err
 	}
 	for _, section := range d.Sections {
-		prefix := ""
-		if section.Overlays != nil {
-			prefix = escape.FileName(strings.Join(section.Overlays, ","))
-		}
 		for _, c := range section.Changes {
-			for dir, side := range map[string]*manifest.Object{live: c.Old, merged: c.New} {
-				if err := writeSide(filepath.Join(dir, prefix), fileName(c.ID, c.Version), side); err != nil {
-					return false, err
-				}
+			name := fileName(c.ID, c.Version)
+			if section.Overlays != nil { // the program may not go into subdirectories
+				name = escape.FileName(strings.Join(section.Overlays, ",") + "." + name)
 			}
+			if err := errors.Join(writeSide(live, name, c.Old), writeSide(merged, name, c.New)); err != nil {
+				return false, err
+			}
+			// The files do not show these.
+			differs = differs || c.Action == diff.Moved || c.Action == diff.LeftBehind
 		}
 	}
 	cmd := exec.CommandContext(ctx, command[0], append(command[1:], live, merged)...)
@@ -45,12 +45,9 @@ func External(
 	if err := cmd.Run(); err != nil && cmd.ProcessState.ExitCode() != 1 {
 		return false, fmt.Errorf("KUBECTL_EXTERNAL_DIFF: %w", err)
 	}
-	return cmd.ProcessState.ExitCode() == 1, nil
+	return differs || cmd.ProcessState.ExitCode() == 1, nil
 }
 
 func writeSide(dir, name string, side *manifest.Object) error {
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return err
-	}
 	return os.WriteFile(filepath.Join(dir, name), []byte(diff.Text(side)), 0o600)
 }
