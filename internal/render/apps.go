@@ -2,7 +2,6 @@ package render
 
 import (
 	"context"
-	"encoding/json"
 	"path/filepath"
 	"strings"
 
@@ -38,15 +37,7 @@ func Apps(ctx context.Context, apps []*app.App, opts Options) error {
 
 // toYAML prints an object as kustomize would.
 func toYAML(o *manifest.Object) ([]byte, error) {
-	data, err := json.Marshal(o.Object)
-	if err != nil {
-		return nil, err
-	}
-	node, err := codec.FromJSON(data)
-	if err != nil {
-		return nil, err
-	}
-	document, err := codec.NewDocument(node)
+	document, err := codec.DocumentOf(o.Object)
 	if err != nil {
 		return nil, err
 	}

@@ -6,6 +6,8 @@ import (
 	"strconv"
 
 	"sigs.k8s.io/kustomize/kyaml/yaml"
+
+	"kmt/internal/manifest"
 )
 
 // FromJSON returns the tree that yaml.RNode.UnmarshalJSON makes, but without lines and columns.
@@ -19,6 +21,15 @@ func FromJSON(data []byte) (*yaml.RNode, error) {
 		return yaml.FromMap(object)
 	}
 	return yaml.NewRNode(&yaml.Node{Kind: yaml.DocumentNode, Content: []*yaml.Node{root}}), nil
+}
+
+// DocumentOf returns a finished object from its fields.
+func DocumentOf(fields manifest.Fields) (Document, error) {
+	if root := new(yaml.Node); buildNode(root, fields, 0) {
+		return NewDocument(yaml.NewRNode(root))
+	}
+	text, err := json.Marshal(fields)
+	return Document{json: text}, err
 }
 
 // buildNode sets node to what yaml.v3 would get by writing value and parsing it. It returns false if it is unsure.
@@ -40,6 +51,8 @@ func buildNode(node *yaml.Node, value any, depth int) bool {
 		// Every number is a float64 here, so a million becomes 1e+06, as it does in kustomize.
 		node.Value = strconv.FormatFloat(value, 'g', -1, 64)
 		node.Tag = plainTag(node.Value)
+	case int64:
+		node.Tag, node.Value = yaml.NodeTagInt, strconv.FormatInt(value, 10)
 	case bool:
 		node.Tag, node.Value = yaml.NodeTagBool, strconv.FormatBool(value)
 	default:
