@@ -12,7 +12,6 @@ import (
 	"github.com/fluxcd/pkg/sourceignore"
 	"github.com/fluxcd/pkg/sourceignore/gitignore"
 
-	"kmt/internal/memo"
 	"kmt/internal/repo"
 	"kmt/internal/suggest"
 )
@@ -112,13 +111,6 @@ type artifact struct {
 	sparse []string
 	// misread are the .sourceignore files, by absolute path, that are not plain UTF-8.
 	misread []string
-	// verdicts keeps what leavesOut has said, as each takes dozens of patterns.
-	verdicts memo.Map[question, bool]
-}
-
-type question struct {
-	name  string
-	isDir bool
 }
 
 // newArtifact applies .sourceignore files, and then the patterns of the source itself.
@@ -147,10 +139,6 @@ func newArtifact(x *index, root, id, ignore string) (*artifact, error) {
 	return a, nil
 }
 
-func defaultIgnores() gitignore.Matcher { return sourceignore.NewDefaultMatcher(nil, nil) }
-
-func noIgnores() gitignore.Matcher { return sourceignore.NewMatcher(nil) }
-
 // ignoreFiles returns the .sourceignore files at and below a directory, each before those that override it.
 func (x *index) ignoreFiles(dir string) (names []string) {
 	if f, found := x.files[path.Join(dir, sourceignore.IgnoreFile)]; found && !f.isLink {
@@ -170,11 +158,8 @@ func within(dir, name string) bool {
 
 func (a *artifact) leavesOut(name string, isDir bool) bool {
 	isCheckedOut := func(dir string) bool { return within(dir, name) || isDir && within(name, dir) }
-	verdict, _ := a.verdicts.Get(question{name, isDir}, func() (bool, error) {
-		return name != "." && (a.ignored.Match(strings.Split(name, "/"), isDir) ||
-			a.sparse != nil && !slices.ContainsFunc(a.sparse, isCheckedOut)), nil
-	})
-	return verdict
+	return name != "." && (a.ignored.Match(strings.Split(name, "/"), isDir) ||
+		a.sparse != nil && !slices.ContainsFunc(a.sparse, isCheckedOut))
 }
 
 func (a *artifact) isFile(name string) bool {

@@ -67,7 +67,10 @@ func (d *directory) mergePatches(
 		}
 		actions = append(actions, func(s *set) error {
 			if target == nil {
-				return s.patchNamesake(step, patch, func(o *object) error { return o.ApplySmPatch(patch) })
+				return s.patchNamesake(step, patch, func(o *object) error {
+					defer hideUntouched(o.Resource, patch)()
+					return o.ApplySmPatch(patch)
+				})
 			}
 			objects, err := d.match(s, entry, target)
 			if err != nil || len(nodes) > 1 {
@@ -82,6 +85,7 @@ func (d *directory) mergePatches(
 // mergeCopyOf is how kustomize applies a patch that has a target, or is in the deprecated field.
 func (d *directory) mergeCopyOf(patch *resource.Resource) func(*object) error {
 	return func(o *object) error {
+		defer hideUntouched(o.Resource, patch)()
 		return d.factory.FromResource(o.Resource).ApplySmPatch(resource.MakeIdSet([]*resource.Resource{o.Resource}), patch)
 	}
 }
