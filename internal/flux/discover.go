@@ -11,6 +11,7 @@ import (
 
 	"kmt/internal/app"
 	"kmt/internal/config"
+	"kmt/internal/kinds"
 	"kmt/internal/kustomize"
 	"kmt/internal/manifest"
 	"kmt/internal/mask"
@@ -85,6 +86,9 @@ func Discover(ctx context.Context, checkout *repo.Checkout, opts Options) (befor
 		base.isBase = true
 	}
 	work := d.newSide(checkout.New, opts.New, base)
+	if len(work.files) > 0 {
+		go kinds.Preload() // the first levels of apps leave a core idle
+	}
 	for _, s := range d.sides {
 		for _, e := range s.declaredEntries() {
 			s.add(s.cluster(e))

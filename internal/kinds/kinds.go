@@ -69,6 +69,12 @@ type List struct {
 	Replace  bool `json:"replace,omitzero"`
 }
 
+// Preload does the work that the first questions would wait for.
+func Preload() {
+	custom()
+	Types()
+}
+
 // Lookup returns what is known of a kind.
 func Lookup(kind schema.GroupKind) (Kind, bool) {
 	table := builtin

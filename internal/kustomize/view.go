@@ -3,6 +3,7 @@ package kustomize
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"io/fs"
 	"path/filepath"
@@ -61,11 +62,14 @@ func (v *view) Checkpoint() (restore func()) {
 }
 
 func (v *view) Decode(data []byte) (*types.Kustomization, error) {
-	if last := v.Inputs[len(v.Inputs)-1]; last.Kustomization != nil && bytes.Equal(last.Data, data) {
+	var k types.Kustomization
+	switch last := v.Inputs[len(v.Inputs)-1]; {
+	case last.Kustomization == nil:
+		return &k, k.Unmarshal(data)
+	case bytes.Equal(last.Data, data):
 		return &last.Kustomization.Kustomization, nil
 	}
-	var edited types.Kustomization
-	return &edited, edited.Unmarshal(data)
+	return &k, json.Unmarshal(data, &k) // it has been edited, and printed as JSON
 }
 
 type parsedKey struct{ path, name, text string }

@@ -143,8 +143,12 @@ func (s *Selection) undeployed(roots []repo.Root, before, after *app.Set) ([]rep
 	}
 	then, now := builders(before), builders(after)
 	return slices.DeleteFunc(roots, func(root repo.Root) bool {
-		oldNeeds, newNeeds := s.Sides(root)
 		a := now[root.Abs]
+		if a != nil && a.Pin == "" && then[root.Abs] != nil {
+			s.coverage.Roots = append(s.coverage.Roots, root)
+			return true
+		}
+		oldNeeds, newNeeds := s.Sides(root)
 		if newNeeds == nil {
 			a = then[root.Abs]
 		}

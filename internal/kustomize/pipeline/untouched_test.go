@@ -3,11 +3,12 @@ package pipeline
 import (
 	"fmt"
 	"math/rand/v2"
-	"strings"
 	"testing"
 
 	"sigs.k8s.io/kustomize/api/resource"
 	"sigs.k8s.io/kustomize/kyaml/yaml"
+
+	"kmt/internal/kustomize/codec"
 )
 
 // randomMapping has few keys, so that two of them often meet. The rare values are those that a merge treats specially.
@@ -31,36 +32,61 @@ func randomMapping(r *rand.Rand, indent string) (text string) {
 	return text
 }
 
+// mergeTwice applies a patch with and without hiding, and reports whether anything was hidden. edit may be nil.
+func mergeTwice(t *testing.T, spec, patchSpec string, edit func(spec *yaml.Node)) (hid bool) {
+	t.Helper()
+	const header = "apiVersion: a.example/v1\nkind: A\nmetadata: {name: a}\nspec:\n"
+	stream := header + spec + "\n---\n" + header + patchSpec
+	merge := func(hides bool) string {
+		both, err := codec.Read([]byte(stream))
+		if err != nil {
+			return "unreadable"
+		}
+		o, patch, restore := &resource.Resource{RNode: *both[0]}, &resource.Resource{RNode: *both[1]}, func() {}
+		if edit != nil {
+			edit(valueOf(o.YNode(), "spec"))
+		}
+		if whole := o.MustString(); hides {
+			restore = hideUntouched(o, patch)
+			hid = o.MustString() != whole
+		}
+		if o.ApplySmPatch(patch) != nil {
+			return "refused"
+		}
+		restore()
+		text, _ := yaml.String(o.YNode())
+		return text
+	}
+	if got, want := merge(true), merge(false); got != want {
+		t.Fatalf("%s\ngives\n%swant\n%s", stream, got, want)
+	}
+	return hid
+}
+
 func TestHidingChangesNoMerge(t *testing.T) {
 	hidden := 0
 	for seed := range uint64(2000) {
 		r := rand.New(rand.NewPCG(seed, 0))
-		const header = "apiVersion: a.example/v1\nkind: A\nmetadata: {name: a}\nspec:\n"
-		texts := []string{header + randomMapping(r, "  "), header + randomMapping(r, "  ")}
-		merge := func(hides bool) string {
-			both, err := new(resource.Factory).RNodesFromBytes([]byte(strings.Join(texts, "---\n")))
-			if err != nil {
-				return "unreadable"
-			}
-			o, patch, restore := &resource.Resource{RNode: *both[0]}, &resource.Resource{RNode: *both[1]}, func() {}
-			if whole := o.MustString(); hides {
-				restore = hideUntouched(o, patch)
-				if o.MustString() != whole {
-					hidden++
-				}
-			}
-			if o.ApplySmPatch(patch) != nil {
-				return "refused"
-			}
-			restore()
-			text, _ := yaml.String(o.YNode())
-			return text
-		}
-		if got, want := merge(true), merge(false); got != want {
-			t.Fatalf("seed %d:\n%s---\n%sgives\n%swant\n%s", seed, texts[0], texts[1], got, want)
+		if mergeTwice(t, randomMapping(r, "  "), randomMapping(r, "  "), nil) {
+			hidden++
 		}
 	}
 	if hidden < 400 {
 		t.Errorf("only %d merges had something hidden", hidden)
+	}
+}
+
+func TestNothingIsHiddenOfAnOddObject(t *testing.T) {
+	for name, test := range map[string]struct {
+		spec string
+		edit func(*yaml.Node)
+	}{
+		"schema": {spec: `  a: {c: [{name: a, x: null}]} # {"$ref": "#/definitions/io.k8s.api.core.v1.PodSpec"}`},
+		"repeat": {spec: "  a: {x: 1}\n  a: {x: 2}"},
+		"shared": {"  a: {x: 1}\n  b: {x: 1}", func(spec *yaml.Node) { spec.Content[3] = spec.Content[1] }},
+	} {
+		if mergeTwice(t, test.spec, "  b: {x: on}", test.edit) {
+			t.Errorf("%s: something was hidden", name)
+		}
 	}
 }
