@@ -90,7 +90,7 @@ func readDocument(text []byte) (*yaml.RNode, error) {
 	if node.YNode().Kind != yaml.MappingNode || isList(node) {
 		return nil, errUnsupported
 	}
-	if !skipDeAnchor(root) {
+	if !expandAliases(root) {
 		if err := node.DeAnchor(); err != nil || isList(node) {
 			return nil, errUnsupported
 		}
@@ -106,19 +106,23 @@ func isList(node *yaml.RNode) bool {
 	return strings.HasSuffix(node.GetKind(), "List")
 }
 
-// skipDeAnchor reports whether DeAnchor would only replace the nodes by equal copies. Like those copies, the nodes
-// are left with no spare capacity, so that appending to a shallow copy of one cannot affect another.
-func skipDeAnchor(node *yaml.Node) bool {
-	if node.Anchor != "" || node.Kind == yaml.AliasNode {
-		return false
-	}
+// expandAliases does what DeAnchor would, unless it comes to a key that needs more, and leaves the rest to that.
+// Like DeAnchor's copies, the nodes have no spare capacity, so that appending to a shallow copy of one cannot affect
+// another.
+func expandAliases(node *yaml.Node) (isDone bool) {
 	node.Content = slices.Clip(node.Content)
 	for i, child := range node.Content {
-		isKey := node.Kind == yaml.MappingNode && i%2 == 0
-		if isKey && isSpecialKey(child) || !skipDeAnchor(child) {
+		isKey, isAlias := node.Kind == yaml.MappingNode && i%2 == 0, child.Kind == yaml.AliasNode
+		switch {
+		case isKey && (isAlias || isSpecialKey(child)), isAlias && child.Alias.Anchor != "": // it is inside its anchor
+			return false
+		case isAlias:
+			node.Content[i] = yaml.CopyYNode(child.Alias)
+		case !expandAliases(child):
 			return false
 		}
 	}
+	node.Anchor = ""
 	return true
 }
 
