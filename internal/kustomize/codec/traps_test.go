@@ -14,6 +14,11 @@ const header = "kind: Thing\nmetadata: {name: a}\n"
 // traps holds the rest of a file that starts with header.
 var traps = map[string]string{
 	"anchor and alias":     "a: &x {b: 1}\nc: *x\n",
+	"alias in an anchor":   "a: &x [1]\nb: &y {c: *x}\nd: [*y, *x]\n",
+	"anchor used again":    "a: &x 1\nb: *x\nc: &x {d: 2}\ne: *x\n",
+	"anchored key":         "&x a: 1\nb: *x\n",
+	"alias as a key":       "a: &x k\nb: *x\n*x : 1\n",
+	"alias, then a merge":  "a: &x {b: 1}\nc: &y {d: *x}\ne: {<<: *y, f: *x}\n",
 	"unused anchor":        "a: &x 1\n",
 	"merge key":            "a: {<<: {b: 1}, c: 2}\n",
 	"quoted merge key":     "a: {'<<': 1}\n",

@@ -23,7 +23,10 @@ func TestKustomizeIsTheVersionThatWasRead(t *testing.T) {
 				"internal/plugins/builtinconfig, resmap/reswrangler.go, resource/factory.go, types/kustomization.go " +
 				"and filters/{nameref,imagetag,replacement,patchjson6902}",
 		},
-		{"sigs.k8s.io/kustomize/kyaml", "v0.21.2", "kio/byteio_reader.go, yaml/rnode.go, yaml/fns.go, resid and openapi"},
+		{
+			"sigs.k8s.io/kustomize/kyaml", "v0.21.2",
+			"kio/byteio_reader.go, yaml/{rnode.go,fns.go,walk,merge2}, resid and openapi",
+		},
 		{"sigs.k8s.io/yaml", "v1.6.0", "JSONToYAML"},
 		{"go.yaml.in/yaml/v2", "v2.4.4", "encode.go, emitterc.go, resolve.go and sorter.go"},
 		{"go.yaml.in/yaml/v3", "v3.0.5", "encode.go, emitterc.go, decode.go and resolve.go"},
