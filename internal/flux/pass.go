@@ -11,6 +11,7 @@ import (
 	"kmt/internal/app"
 	"kmt/internal/diag"
 	"kmt/internal/manifest"
+	"kmt/internal/memo"
 	"kmt/internal/parallel"
 )
 
@@ -46,6 +47,7 @@ type pass struct {
 	assumed manifest.ID
 	notes   []diag.Diagnostic
 	byKind  map[string][]manifest.ID
+	hints   memo.Map[manifest.ID, string]
 
 	// holder is set for an entry point that might turn out to be part of another cluster, and isDropped once it has.
 	holder    *holder

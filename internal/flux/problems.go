@@ -131,7 +131,13 @@ func (p *pass) absent(n *node, id manifest.ID, field manifest.Path, opaque []*no
 	return f
 }
 
+// hint keeps its answers, since every app may ask about one ConfigMap.
 func (p *pass) hint(id manifest.ID) string {
+	hint, _ := p.hints.Get(id, func() (string, error) { return p.nearest(id), nil })
+	return hint
+}
+
+func (p *pass) nearest(id manifest.ID) string {
 	var names, namespaces []string
 	for _, other := range p.idsOf(id.Kind) {
 		if other.Name == id.Name {
