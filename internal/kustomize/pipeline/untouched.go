@@ -11,11 +11,11 @@ import (
 
 // hideUntouched takes out of an object, until restore is called, the mappings that a merge would leave as they are.
 //
-// kustomize's merge is slow, and visits every field whether or not the patch names it. On the way it drops nulls, quotes
-// strings such as "on", and tidies the lists that it has a schema for. So only what has none of those is hidden.
+// kustomize's merge is slow, and visits every field whether or not the patch names it. On the way it drops nulls,
+// quotes strings such as "on", and tidies the lists that it has a schema for. So only what has none of those is hidden.
 func hideUntouched(o, patch *resource.Resource) (restore func()) {
 	h := hider{seen: map[*yaml.Node]bool{}}
-	if !hasSchema(o, patch) && h.isPlain(o.YNode()) && h.isPlain(patch.YNode()) {
+	if !mayHaveSchema(o, patch) && h.isPlain(o.YNode()) && h.isPlain(patch.YNode()) {
 		h.hideBelow(o.YNode(), patch.YNode(), true)
 	}
 	return func() {
@@ -25,8 +25,12 @@ func hideUntouched(o, patch *resource.Resource) (restore func()) {
 	}
 }
 
-// hasSchema tries each kind that the merge could look up.
-func hasSchema(o, patch *resource.Resource) bool {
+// mayHaveSchema tries each kind that the merge could look up.
+func mayHaveSchema(o, patch *resource.Resource) bool {
+	// The merge would look up none, and to do so loads the builtin schema ahead of any openapi field.
+	if o.GetApiVersion() == "" || mayBeSchema(o.YNode()) || mayBeSchema(patch.YNode()) {
+		return true
+	}
 	return slices.ContainsFunc([]yaml.TypeMeta{
 		{APIVersion: o.GetApiVersion(), Kind: o.GetKind()},
 		{APIVersion: o.GetApiVersion(), Kind: patch.GetKind()},
@@ -72,8 +76,8 @@ func valueOf(mapping *yaml.Node, key string) *yaml.Node {
 	return nil
 }
 
-// hideBelow takes a mapping, and the patch's node at the same place or nil. It reports whether the merge leaves the whole
-// mapping as it is.
+// hideBelow takes a mapping, and the patch's node at the same place or nil. It reports whether the merge leaves the
+// whole mapping as it is.
 func (h *hider) hideBelow(mapping, patch *yaml.Node, isRoot bool) (isUntouched bool) {
 	// An object within an object may have a schema of its own.
 	isObject := valueOf(mapping, yaml.APIVersionField) != nil
