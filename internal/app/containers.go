@@ -41,7 +41,8 @@ func (s *shift) findDoomed(group []Pair) {
 	for i := 0; len(s.gone) > 0 && i < len(group); i++ {
 		for _, o := range group[i].New.objects() {
 			for _, container := range group[i].New.PlaceOf(o).containers() {
-				if id, _ := mask.Identity(o); s.gone[container] {
+				if s.gone[container] {
+					id, _ := mask.Identity(o)
 					s.doomed[container] = append(s.doomed[container], id.String())
 				}
 			}

@@ -47,7 +47,7 @@ type pass struct {
 	assumed manifest.ID
 	notes   []diag.Diagnostic
 	byKind  map[string][]manifest.ID
-	hints   memo.Map[manifest.ID, string]
+	hints   memo.Map[manifest.ID, hint]
 
 	// holder is set for an entry point that might turn out to be part of another cluster, and isDropped once it has.
 	holder    *holder

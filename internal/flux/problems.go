@@ -78,17 +78,17 @@ func (p *pass) checkVariableSources(n *node) {
 	for i := 0; n.spec.PostBuild != nil && i < len(n.spec.PostBuild.SubstituteFrom); i++ {
 		from := n.spec.PostBuild.SubstituteFrom[i]
 		id := manifest.ID{Kind: from.Kind, Namespace: n.ID.Namespace, Name: from.Name}
-		if found, _ := p.supplied(id); found != nil || from.Optional {
+		if from.Optional || p.lookup(id) != nil || p.lookup(madeBy(id)) != nil {
 			continue
 		}
 		sign := ""
 		if id.GroupKind() != kinds.Secret { // those that are made by hand are many, and have names like the others
-			sign = p.hint(id)
+			sign = p.hint(id).spelling
 		}
 		if base := p.other; base != nil && base.byName[p.entry.name] != nil && base.byName[p.entry.name].objects[id] != nil {
 			sign = " any more"
 		}
-		if sign != "" && !strings.Contains(sign, "namespace:") {
+		if sign != "" {
 			f := n.def.faultf(inSpec("postBuild", "substituteFrom").Item(i, nil),
 				"no app renders %s%s, so Flux fails unless something else makes it", id, sign)
 			f.severity = diag.Warning
@@ -111,7 +111,8 @@ func (p *pass) absent(n *node, id manifest.ID, field manifest.Path, opaque []*no
 	if text := id.Qualified(); mask.HasToken(text) || strings.Contains(text, "${") {
 		return nil
 	}
-	f := n.def.faultf(field, "the cluster has no %s in namespace %q%s", id, id.Namespace, p.hint(id))
+	h := p.hint(id)
+	f := n.def.faultf(field, "the cluster has no %s in namespace %q%s", id, id.Namespace, h.namespace+h.spelling)
 	for _, other := range opaque {
 		mentions := func(text string) bool { return strings.Contains(text, id.Kind) && strings.Contains(text, id.Name) }
 		switch {
@@ -131,13 +132,16 @@ func (p *pass) absent(n *node, id manifest.ID, field manifest.Path, opaque []*no
 	return f
 }
 
+// A hint ends a message about a missing object. At most one of its fields is set.
+type hint struct{ namespace, spelling string }
+
 // hint keeps its answers, since every app may ask about one ConfigMap.
-func (p *pass) hint(id manifest.ID) string {
-	hint, _ := p.hints.Get(id, func() (string, error) { return p.nearest(id), nil })
-	return hint
+func (p *pass) hint(id manifest.ID) hint {
+	h, _ := p.hints.Get(id, func() (hint, error) { return p.nearest(id), nil })
+	return h
 }
 
-func (p *pass) nearest(id manifest.ID) string {
+func (p *pass) nearest(id manifest.ID) hint {
 	var names, namespaces []string
 	for _, other := range p.idsOf(id.Kind) {
 		if other.Name == id.Name {
@@ -147,9 +151,9 @@ func (p *pass) nearest(id manifest.ID) string {
 		}
 	}
 	if len(namespaces) > 0 {
-		return fmt.Sprintf(" (did you mean to add namespace: %s?)", slices.Min(namespaces))
+		return hint{namespace: fmt.Sprintf(" (did you mean to add namespace: %s?)", slices.Min(namespaces))}
 	}
-	return suggest.Hint(id.Name, names)
+	return hint{spelling: suggest.Hint(id.Name, names)}
 }
 
 func (p *pass) idsOf(kind string) []manifest.ID {

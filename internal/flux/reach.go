@@ -33,7 +33,7 @@ func (p *pass) leadsOf(def *object) (leads []lead) {
 	case app.Kustomization:
 		dir := p.vault.Reveal(def.text("path"))
 		names := []string{dir}
-		for _, component := range manifest.Find[string](def.spec(), nil, "components") {
+		for _, component := range textsAt(def.spec(), "components") {
 			names = append(names, path.Join(dir, p.vault.Reveal(component)))
 		}
 		return p.leadsIn(referenceAt(def.spec("sourceRef")).in(def.GetNamespace()), names)
@@ -123,19 +123,21 @@ func (p *pass) namedBy(l lead) (names []string) {
 			names = append(names, leadTo(l.artifact, manifest.Get[string](o.Object, "spec", "path")).name)
 		}
 	}
-	if path.Base(l.name) != "Chart.yaml" && !kustfile.IsKustomization(l.name) {
+	isChart := path.Base(l.name) == "Chart.yaml"
+	if !isChart && !kustfile.IsKustomization(l.name) {
 		return names
 	}
 	data, err := f.read()
 	if err != nil || kustomize.CheckLimits("", data) != nil {
 		return names
 	}
-	for _, url := range manifest.Find[string](decode(manifest.Whole("", data).Text), nil, "dependencies/repository") {
-		if local, isLocal := strings.CutPrefix(url, "file://"); isLocal {
-			names = append(names, path.Join(dir, local))
+	if isChart {
+		for _, url := range textsAt(decode(manifest.Whole("", data).Text), "dependencies/repository") {
+			if local, isLocal := strings.CutPrefix(url, "file://"); isLocal {
+				names = append(names, path.Join(dir, local))
+			}
 		}
-	}
-	if k, err := kustfile.ParseLeniently(l.abs(l.name), "", data); err == nil {
+	} else if k, err := kustfile.ParseLeniently(l.abs(l.name), "", data); err == nil {
 		for _, ref := range k.Refs() {
 			names = append(names, path.Join(dir, ref.Target))
 		}

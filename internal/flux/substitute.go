@@ -103,8 +103,10 @@ func (s *substituter) evaluate(expression string, template *envsubst.Template) (
 		}
 		value, err = run("", false)
 	}
-	other, _ := run("Some value/of.a-variable", false)
-	if len(sealed) > 0 && (other != value || sealed[0] == outermost(expression)) {
+	if len(sealed) == 0 {
+		return value, isSecret, err
+	}
+	if other, _ := run("Some value/of.a-variable", false); other != value || sealed[0] == outermost(expression) {
 		for _, name := range sealed {
 			s.unresolved[name] = true
 		}

@@ -7,6 +7,8 @@ import (
 	"sigs.k8s.io/kustomize/api/resource"
 	"sigs.k8s.io/kustomize/kyaml/openapi"
 	"sigs.k8s.io/kustomize/kyaml/yaml"
+
+	"kmt/internal/manifest"
 )
 
 // hideUntouched takes out of an object, until restore is called, the mappings that a merge would leave as they are.
@@ -68,12 +70,8 @@ func mayBeSchema(node *yaml.Node) bool {
 
 // valueOf takes a nil mapping too.
 func valueOf(mapping *yaml.Node, key string) *yaml.Node {
-	for i := 0; mapping != nil && i < len(mapping.Content); i += 2 {
-		if mapping.Content[i].Value == key {
-			return mapping.Content[i+1]
-		}
-	}
-	return nil
+	_, value := manifest.Entry(mapping, key)
+	return value
 }
 
 // hideBelow takes a mapping, and the patch's node at the same place or nil. It reports whether the merge leaves the
