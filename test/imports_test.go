@@ -19,13 +19,13 @@ import (
 var layers = []string{
 	"children diag escape memo parallel suggest testenv testenv/randomtree",
 	"manifest",
-	"atomicfile crd git history kinds kustomize/codec mask",
-	"cluster kustfile order realname validate",
-	"config kustomize/pipeline",
+	"argocd/api atomicfile crd git history kinds kustomize/codec mask",
+	"argocd/template cluster kustfile order realname validate",
+	"argocd/appset config kustomize/pipeline",
 	"diff kustomize predict/stored repo schema",
 	"kustomize/diagnose kustomize/withschema predict provenance source",
 	"app",
-	"flux",
+	"argocd flux",
 	"target",
 	"input render review",
 	"check compare why",
@@ -40,7 +40,7 @@ var reserved = map[string]string{
 	"k8s.io/client-go/kubernetes/scheme":  "", // see kinds.Types
 	"k8s.io/client-go/util/workqueue":     "parallel",
 	"k8s.io/client-go/rest":               "cluster testenv",
-	"sigs.k8s.io/kustomize/api/krusty":    "kustomize cli flux", // the last two for the values of --reorder
+	"sigs.k8s.io/kustomize/api/krusty":    "kustomize argocd cli flux", // the last three for the values of --reorder
 	"sigs.k8s.io/kustomize/kyaml/openapi": "kustomize kustomize/pipeline",
 	"os.Stdin":                            "cli",
 	"os.Stdout":                           "cli",

@@ -2,6 +2,9 @@
 package app
 
 import (
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
 	"fmt"
 	"path"
 	"slices"
@@ -23,10 +26,32 @@ type Set struct {
 	Undeployed []string
 	// Settings are the absolute paths of the files that shape every app, such as .sourceignore.
 	Settings []string
+	// Notes hold whichever apps are chosen.
+	Notes []diag.Diagnostic
 	// File returns the content of a file that any app read, by its name in positions.
 	File func(name string) []byte
 	// Redact hides in a message the values that came from Secrets.
 	Redact func(message string) string
+}
+
+// Join returns what two controllers deploy.
+func (s *Set) Join(other *Set) *Set {
+	if s.File == nil { // it is empty
+		return other
+	} else if other.File == nil {
+		return s
+	}
+	return &Set{
+		Clusters: slices.Concat(s.Clusters, other.Clusters), Undeployed: slices.Concat(s.Undeployed, other.Undeployed),
+		Settings: slices.Concat(s.Settings, other.Settings), Notes: slices.Concat(s.Notes, other.Notes),
+		Redact: func(message string) string { return s.Redact(other.Redact(message)) },
+		File: func(name string) []byte {
+			if data := s.File(name); data != nil {
+				return data
+			}
+			return other.File(name)
+		},
+	}
 }
 
 // Apps returns the apps of all clusters, each before those that it renders.
@@ -44,10 +69,11 @@ type EntryKind string
 const (
 	Bootstrap    EntryKind = "bootstrap"
 	FluxInstance EntryKind = "FluxInstance"
-	Unrendered   EntryKind = "unrendered" // apps that no other app renders
+	Unrendered   EntryKind = "unrendered" // Flux's apps that no other app renders
+	ArgoCD       EntryKind = "argocd"     // Argo CD's
 )
 
-// A Cluster is an entry point, and all that it leads to.
+// A Cluster is an entry point, and all that it leads to. One of Argo CD may deploy to many real clusters.
 type Cluster struct {
 	Name  string
 	Entry EntryKind
@@ -65,12 +91,14 @@ type Kind string
 // The kinds. No object defines the last three. An Overlay or a Directory is an entry point that holds apps, and a File
 // is a manifest that nothing reads.
 const (
-	Kustomization Kind = "Kustomization"
-	HelmRelease   Kind = "HelmRelease"
-	ResourceSet   Kind = "ResourceSet"
-	Overlay       Kind = "overlay"
-	Directory     Kind = "directory"
-	File          Kind = "file"
+	Kustomization  Kind = "Kustomization"
+	HelmRelease    Kind = "HelmRelease"
+	ResourceSet    Kind = "ResourceSet"
+	Application    Kind = "Application"
+	ApplicationSet Kind = "ApplicationSet"
+	Overlay        Kind = "overlay"
+	Directory      Kind = "directory"
+	File           Kind = "file"
 )
 
 // An App is one thing that a controller deploys. All but its objects are fit to show.
@@ -79,6 +107,8 @@ type App struct {
 	Parent          *App // nil for the entry point
 	Kind            Kind
 	Namespace, Name string
+	// Qualifier tells it from a namesake in its cluster. Few apps have one.
+	Qualifier string
 	// ID is that of the object that defines it, and Definition is that object. Neither is fit to show.
 	ID         manifest.ID
 	Definition *manifest.Object
@@ -88,6 +118,8 @@ type App struct {
 	Source    string
 	// Destination is "" unless the app is applied to another cluster. It is then the same for all that go there.
 	Destination string
+	// Target is the name or the server of the cluster that an Application goes to.
+	Target string
 	// Pos finds the line that defines it.
 	Pos func() diag.Position
 
@@ -97,7 +129,10 @@ type App struct {
 	// NotRendered says why kmt cannot render it, and Err why the controller could not.
 	NotRendered string
 	Err         error
+	// Omitted says why kmt has only a part of its objects.
+	Omitted string
 
+	// Objects are nil too for an app that nothing has asked for. See argocd.Options.Wants.
 	Objects []*manifest.Object
 	// Trace returns the objects with their history. Each call gives a trace of its own.
 	Trace    func() *provenance.Trace
@@ -106,8 +141,10 @@ type App struct {
 	// Unresolved are the variables that stay in its objects as ${NAME}, in order.
 	Unresolved []string
 	// Unset are those that nothing could supply.
-	Unset   []string
-	Affixes Affixes
+	Unset []string
+	// Placeholder, if set, is in each text that stands for a value which only a real cluster has.
+	Placeholder string
+	Affixes     Affixes
 
 	// Reads are the absolute paths of the files that it read, or looked for.
 	Reads []string
@@ -119,6 +156,8 @@ type App struct {
 	Pruning Pruning
 	// Freeze, if set, returns why the controller does not update an object, or "".
 	Freeze func(*manifest.Object) string
+	// Hook, if set, returns the phases in which an object is a hook, or "".
+	Hook func(*manifest.Object) string
 }
 
 // Affixes are what the kustomizations of a build do to names, outermost first.
@@ -145,57 +184,23 @@ func (a *App) PlaceOf(o *manifest.Object) Place {
 	return Place{a.Destination, id}
 }
 
-// Pruning says what the controller does not delete. Each reason is "" where it does delete.
-type Pruning struct {
-	// Stale is why it keeps the objects that the app no longer renders, and Cascade why it keeps all when the app goes.
-	Stale, Cascade string
-	// Protection returns why it keeps one object in either case.
-	Protection func(*manifest.Object) string
-	// OwnerLabels are the keys by which it marks an object as the app's.
-	OwnerLabels []string
-}
-
-// A Problem is a fault in how apps are defined, or in how they fit together. Its code is a rule of kmt check.
-type Problem struct {
-	diag.Diagnostic
-	Object manifest.ID
-	Path   manifest.Path
-	// StopsApply says that the controller applies nothing of the app, although kmt can show its objects.
-	StopsApply bool
-}
-
-// The codes of problems.
-const (
-	MissingPath       diag.Code = "missing-path"
-	MissingSource     diag.Code = "missing-source"
-	MissingDependency diag.Code = "missing-dependency"
-	DependencyCycle   diag.Code = "dependency-cycle"
-	SharedObject      diag.Code = "shared-object"
-	UnsetVariable     diag.Code = "unset-variable"
-	NotDecrypted      diag.Code = "not-decrypted"
-	MetadataDropped   diag.Code = "metadata-dropped"
-)
-
-// Sentence returns the problem with its object and field in the message, for a place that is not a report of findings.
-func (p Problem) Sentence() diag.Diagnostic {
-	d := p.Diagnostic
-	if p.Path != nil {
-		d.Message = p.Path.String() + ": " + d.Message
-	}
-	d.Message = p.Object.String() + ": " + d.Message
-	return d
-}
-
-// Key is the same for two problems that differ only in their lines.
-func (p Problem) Key() string { return p.Sentence().Message }
-
 // IsDefined reports whether an object defines the app.
 func (a *App) IsDefined() bool { return a.Kind != Overlay && a.Kind != Directory && a.Kind != File }
 
 // IsRendered reports whether its objects are known.
 func (a *App) IsRendered() bool { return a.NotRendered == "" && a.Err == nil }
 
-// FullName is CLUSTER/NAMESPACE/NAME for a Kustomization, and has the kind before the name for any other app.
+// Hooks counts those among its objects.
+func (a *App) Hooks() (count int) {
+	for _, o := range a.Objects {
+		if a.Hook != nil && a.Hook(o) != "" {
+			count++
+		}
+	}
+	return count
+}
+
+// FullName is CLUSTER/NAMESPACE/NAME for a Kustomization or an Application. Others have the kind before the name.
 func (a *App) FullName() string {
 	if !a.IsDefined() {
 		return a.Path
@@ -205,13 +210,17 @@ func (a *App) FullName() string {
 
 // LocalName is the part of the full name that follows the cluster's.
 func (a *App) LocalName() string {
-	parts := []string{a.Namespace, string(a.Kind), a.Name}
-	if a.Kind == Kustomization || !a.IsDefined() {
-		parts[1] = ""
-	}
-	parts = slices.DeleteFunc(parts, func(s string) bool { return s == "" })
+	parts := slices.DeleteFunc(a.NameParts(a.Namespace, a.Name), func(s string) bool { return s == "" })
 	// path.Join would act on a name of two dots.
 	return strings.ReplaceAll(strings.Join(parts, "/"), "..", "__")
+}
+
+// NameParts returns those of the local name, for a namespace and a name. Some may be empty.
+func (a *App) NameParts(namespace, name string) []string {
+	if a.Kind == Kustomization || a.Kind == Application || !a.IsDefined() {
+		return []string{a.Qualifier, namespace, name}
+	}
+	return []string{a.Qualifier, namespace, string(a.Kind), name}
 }
 
 // Matches reports whether a glob selects the app. It need match only the end of the full name, and may leave out the
@@ -235,9 +244,10 @@ func NoMatch(glob string, apps []*App) error {
 	return fmt.Errorf("--app %s matches no app%s", glob, hint)
 }
 
-// HoldsUnresolved reports whether a text has one of the variables that stay as they are written.
+// HoldsUnresolved reports whether a text has a placeholder, or one of the variables that stay as they are written.
 func (a *App) HoldsUnresolved(text string) bool {
-	return slices.ContainsFunc(a.Unresolved, func(name string) bool { return Mentions(text, name) })
+	return a.Placeholder != "" && strings.Contains(strings.ToLower(text), a.Placeholder) ||
+		slices.ContainsFunc(a.Unresolved, func(name string) bool { return Mentions(text, name) })
 }
 
 // Mentions reports whether a text uses a variable.
@@ -273,4 +283,11 @@ func Notes(apps []*App) (notes []diag.Diagnostic) {
 			"vars in .kmt.yaml can supply values.", count, diag.Some(names, 8)))
 	}
 	return notes
+}
+
+// Fingerprint differs wherever some plain values do.
+func Fingerprint(values ...any) string {
+	hash := sha256.New()
+	_ = json.NewEncoder(hash).Encode(values) // a hash takes every write
+	return hex.EncodeToString(hash.Sum(nil))
 }

@@ -12,8 +12,8 @@ func (s *shift) findGone() {
 		count = len(s.gone)
 		for _, h := range s.left {
 			_, moves := s.moves[h]
-			if container, is := h.pair.Old.container(h.object); is && !moves && s.whyKept(h) == "" {
-				s.gone[container] = true
+			if container, is := h.pair.Old.container(h.object); is && !moves && s.deletionOf(h).Kept == "" {
+				s.gone[container] = s.deletionOf(h)
 			}
 		}
 	}
@@ -41,7 +41,7 @@ func (s *shift) findDoomed(group []Pair) {
 	for i := 0; len(s.gone) > 0 && i < len(group); i++ {
 		for _, o := range group[i].New.objects() {
 			for _, container := range group[i].New.PlaceOf(o).containers() {
-				if s.gone[container] {
+				if _, isGone := s.gone[container]; isGone {
 					id, _ := mask.Identity(o)
 					s.doomed[container] = append(s.doomed[container], id.String())
 				}

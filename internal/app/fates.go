@@ -9,6 +9,7 @@ import (
 	"kmt/internal/diag"
 	"kmt/internal/diff"
 	"kmt/internal/manifest"
+	"kmt/internal/realname"
 )
 
 // A Transition is what to compare for one app, once it is known what its cluster's other apps take over, and what the
@@ -18,6 +19,8 @@ type Transition struct {
 	Before, After []*manifest.Object
 	// Fates are by the IDs in Before.
 	Fates map[manifest.ID]diff.Fate
+	// Hooks has the phases of each object that is one, on either side.
+	Hooks map[manifest.ID]string
 	// Waiting says why the controller applies none of it yet.
 	Waiting string
 }
@@ -39,7 +42,7 @@ type shift struct {
 	// moves has the app that each of some old objects goes to.
 	moves map[holding]Pair
 	// gone are the Namespaces and CRDs that are deleted, and take objects with them.
-	gone map[Place]bool
+	gone map[Place]Deletion
 	// doomed names, for each of those, the objects in it that apps still have.
 	doomed map[Place][]string
 	// isAbandoned says that the entry point's directory is gone.
@@ -52,7 +55,7 @@ type shift struct {
 func Transitions(group []Pair, changed func(...string) bool, exists func(dir string) bool) func(Pair) Transition {
 	s := &shift{
 		pairOf: map[*App]Pair{}, arrived: map[Place][]holding{}, holders: map[Place]*App{}, moves: map[holding]Pair{},
-		gone: map[Place]bool{}, doomed: map[Place][]string{}, changed: changed,
+		gone: map[Place]Deletion{}, doomed: map[Place][]string{}, changed: changed,
 	}
 	for _, p := range group {
 		s.pairOf[p.Old], s.pairOf[p.New] = p, p
@@ -125,27 +128,6 @@ func (s *shift) findMoves() {
 	}
 }
 
-// whyKept returns why an object that has left its app stays in the cluster, or "".
-func (s *shift) whyKept(h holding) string {
-	old, place := h.pair.Old, h.pair.Old.PlaceOf(h.object)
-	switch {
-	case slices.ContainsFunc(place.containers(), func(container Place) bool { return s.gone[container] }):
-		return ""
-	case old.Pruning.Protection != nil && old.Pruning.Protection(h.object) != "":
-		return old.Pruning.Protection(h.object)
-	case h.pair.New != nil:
-		return h.pair.New.Pruning.Stale
-	case s.isAbandoned:
-		return "the path that the cluster syncs is gone, so Flux stops"
-	case old.Parent != nil && s.whyKept(s.definition(old)) != "":
-		return "the app's " + string(old.Kind) + " is left behind"
-	}
-	return old.Pruning.Cascade
-}
-
-// definition returns the object that defined an app with a parent.
-func (s *shift) definition(a *App) holding { return holding{s.pairOf[a.Parent], a.Definition} }
-
 // whyWaiting names the suspended app that holds back a change, if one does.
 func (s *shift) whyWaiting(p Pair) string {
 	if p.New != nil && p.New.Suspended {
@@ -181,7 +163,8 @@ func (s *shift) transition(p Pair, incoming []holding) Transition {
 		case has[place] && p.Old.Path != p.New.Path:
 			fate = diff.Fate{From: p.Old.Path, IsSameApp: true}
 		case !has[place]:
-			fate.Kept = s.whyKept(h)
+			d := s.deletionOf(h)
+			fate = diff.Fate{Kept: d.Kept, Waiting: d.Waiting, AtOnce: d.AtOnce}
 			if fate.Kept == "" {
 				fate.Risk = s.riskOfDeleting(h)
 			}
@@ -196,14 +179,43 @@ func (s *shift) transition(p Pair, incoming []holding) Transition {
 		fate := diff.Fate{From: from.Path}
 		if from.IsDefined() {
 			fate.From = from.LocalName()
-			if s.whyKept(h) == "" {
+			if d := s.deletionOf(h); d.Kept+d.Waiting == "" {
 				fate.Risk = "it is deleted first if " + fate.From + " prunes it before the new app has applied it"
 			}
 		}
 		t.Before, t.Fates[o.ID()] = append(t.Before, o), fate
 	}
 	t.alignNamespaces(p)
+	t.Hooks = p.hooks()
 	return t
+}
+
+func (p Pair) hooks() map[manifest.ID]string {
+	hooks := map[manifest.ID]string{}
+	for _, a := range []*App{p.Old, p.New} {
+		for i := 0; a != nil && a.Hook != nil && i < len(a.Objects); i++ {
+			hooks[a.Objects[i].ID()] = a.Hook(a.Objects[i])
+		}
+	}
+	return hooks
+}
+
+// ShiftsObjects reports whether an object comes to the app or leaves it, and so may concern its cluster's other apps.
+// A new generation of a ConfigMap does not.
+func (p Pair) ShiftsObjects() bool {
+	lasting := func(a *App) map[Place]bool {
+		places := map[Place]bool{}
+		for _, o := range a.objects() {
+			place := a.PlaceOf(o)
+			if stem, isGenerated := realname.Generated(o); isGenerated {
+				place.Name = stem
+			}
+			places[place] = true
+		}
+		return places
+	}
+	return (p.New == nil || p.New.IsRendered()) && !slices.Equal(p.Old.objects(), p.New.objects()) &&
+		!maps.Equal(lasting(p.Old), lasting(p.New))
 }
 
 func (s *shift) riskOfDeleting(h holding) string {
@@ -213,6 +225,9 @@ func (s *shift) riskOfDeleting(h holding) string {
 	}
 	if other := s.holders[h.pair.Old.PlaceOf(h.object)]; other != nil && other.IsDefined() {
 		risks = append(risks, other.LocalName()+" still has it, and creates it again if this app prunes it")
+	}
+	if now := h.pair.New; now != nil && now.Omitted != "" && now.Omitted != h.pair.Old.Omitted {
+		risks = append(risks, "it stays if the part of the app that is not rendered has it")
 	}
 	return strings.Join(risks, "; ")
 }
@@ -235,17 +250,22 @@ func (t *Transition) alignNamespaces(p Pair) {
 	}
 }
 
-// plain returns an object without the labels that only say which app has it.
+// plain returns an object without the labels and annotations that only say which app has it.
 func (a *App) plain(o *manifest.Object) *manifest.Object {
-	if a.Pruning.OwnerLabels == nil {
+	owners := map[string][]string{"labels": a.Pruning.OwnerLabels, "annotations": a.Pruning.OwnerAnnotations}
+	if len(a.Pruning.OwnerLabels)+len(a.Pruning.OwnerAnnotations) == 0 {
 		return o
 	}
 	metadata := maps.Clone(manifest.Get[manifest.Fields](o.Object, "metadata"))
-	labels := maps.Clone(manifest.Get[manifest.Fields](metadata, "labels"))
-	maps.DeleteFunc(labels, func(key string, _ any) bool { return slices.Contains(a.Pruning.OwnerLabels, key) })
-	metadata["labels"] = labels
-	if len(labels) == 0 {
-		delete(metadata, "labels")
+	for field, keys := range owners {
+		if pairs, isMapping := metadata[field].(manifest.Fields); isMapping && keys != nil {
+			pairs = maps.Clone(pairs)
+			maps.DeleteFunc(pairs, func(key string, _ any) bool { return slices.Contains(keys, key) })
+			metadata[field] = pairs
+			if len(pairs) == 0 {
+				delete(metadata, field)
+			}
+		}
 	}
 	plain := manifest.New(maps.Clone(o.Object))
 	plain.Object["metadata"], plain.Pos = metadata, o.Pos

@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"maps"
 	"reflect"
 	"slices"
@@ -39,12 +40,22 @@ func Pairs(before, after *Set) (clusters [][]Pair) {
 		if olds[i] == nil { // its name follows the path that it syncs, which may be what has changed
 			olds[i] = take(func(old *Cluster) bool { return old.File == cluster.File })
 		}
+		if olds[i] == nil && cluster.Entry == ArgoCD {
+			olds[i] = take(cluster.hasTheAppsOf)
+		}
 		clusters = append(clusters, pairApps(olds[i], cluster))
 	}
 	for _, old := range left {
 		clusters = append(clusters, pairApps(old, &Cluster{}))
 	}
 	return clusters
+}
+
+// hasTheAppsOf reports whether an entry point starts with an app that another did, whose directory it may have replaced.
+func (c *Cluster) hasTheAppsOf(old *Cluster) bool {
+	return slices.ContainsFunc(c.Apps, func(a *App) bool {
+		return a.Parent == c.Apps[0] && slices.ContainsFunc(old.Apps, func(b *App) bool { return a.key() == b.key() })
+	})
 }
 
 func pairApps(before, after *Cluster) (pairs []Pair) {
@@ -68,7 +79,7 @@ func pairApps(before, after *Cluster) (pairs []Pair) {
 }
 
 // key is unique in a cluster, even among names that are masked.
-func (a *App) key() string { return a.ID.Qualified() }
+func (a *App) key() string { return a.Qualifier + " " + a.ID.Qualified() }
 
 // IsAffected reports whether a change reaches the app. changed says whether it touches one of some files.
 func (p Pair) IsAffected(changed func(files ...string) bool) bool {
@@ -80,6 +91,7 @@ func (p Pair) IsAffected(changed func(files ...string) bool) bool {
 	brought, _ := p.Problems()
 	return p.readsChange(changed) || before.Spec != after.Spec || before.Pin != after.Pin ||
 		before.Suspended != after.Suspended || before.NotRendered != after.NotRendered ||
+		before.Omitted != after.Omitted ||
 		(before.Err == nil) != (after.Err == nil) ||
 		!maps.Equal(before.Unseen, after.Unseen) || brought != nil ||
 		!slices.EqualFunc(before.Objects, after.Objects, sameObject)
@@ -115,7 +127,10 @@ func (p Pair) Unseen() string {
 		}
 	}
 	if p.Old == nil || p.New == nil {
-		return ""
+		return p.Latest().Omitted
+	}
+	if p.Old.Omitted != p.New.Omitted {
+		return cmp.Or(p.New.Omitted, p.Old.Omitted)
 	}
 	for _, reason := range slices.Sorted(maps.Keys(p.New.Unseen)) {
 		if old, had := p.Old.Unseen[reason]; had && old != p.New.Unseen[reason] {

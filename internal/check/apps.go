@@ -38,7 +38,7 @@ func inApp(err error, a *app.App) error {
 	return d
 }
 
-// appProblems serves every rule that package app names. They are found while the apps are rendered.
+// appProblems reports what was found while the app was rendered.
 func appProblems(in *checkedInput) {
 	for i := 0; in.app != nil && i < len(in.app.Problems); i++ {
 		if p := in.app.Problems[i]; p.Code == in.rule.code {

@@ -62,7 +62,7 @@ func (c *checker) check(overlay string, a *app.App, trace *provenance.Trace) *ch
 		ofCluster = c.definitionsOf(a.Cluster)
 	}
 	for _, k := range slices.Backward(trace.Kustomizations) {
-		if k.OpenAPI["path"] != "" && a == nil { // under Flux it adds to the built-in schema
+		if k.OpenAPI["path"] != "" && (a == nil || a.Cluster.Entry == app.ArgoCD) { // under Flux it adds to the built-in schema
 			in.withSchema = k
 		}
 	}
@@ -113,7 +113,7 @@ func (o *checkedObject) validate(d *definition) bool {
 }
 
 // useDefinition validates a custom resource against its CRD.
-// With none, or one that has no usable schema, it is not checked unless it is one of Flux's.
+// With none, or one that has no usable schema, it is not checked unless it is one of Flux's or Argo CD's.
 func (o *checkedObject) useDefinition(d *definition) {
 	gvk := o.GroupVersionKind()
 	o.definition = d
@@ -122,9 +122,9 @@ func (o *checkedObject) useDefinition(d *definition) {
 	case d != nil && d.schema(gvk.Version) != nil:
 		o.faults = d.schema(gvk.Version).Validate(o.Object.Object, nil)
 	default:
-		var isFlux bool
-		o.faults, isFlux = validate.Flux(o.Object.Object)
-		if !isFlux {
+		var isKnown bool
+		o.faults, isKnown = validate.GitOps(o.Object.Object)
+		if !isKnown {
 			o.in.unchecked = append(o.in.unchecked, gvk.GroupKind())
 			return
 		}

@@ -22,11 +22,11 @@ type rule struct {
 
 // rules is in the order of the manual.
 var rules = []rule{
-	{code: validate.UnknownField, severity: diag.Error, object: serverWouldRefuse},
+	{code: validate.UnknownField, severity: diag.Error, object: serverWouldRefuse, input: appProblems},
 	{code: "duplicate-field", severity: diag.Error, input: duplicateFields},
-	{code: validate.WrongType, severity: diag.Error, object: serverWouldRefuse},
+	{code: validate.WrongType, severity: diag.Error, object: serverWouldRefuse, input: appProblems},
 	{code: validate.MissingField, severity: diag.Error, object: serverWouldRefuse, severalPerField: true},
-	{code: validate.InvalidValue, severity: diag.Error, object: serverWouldRefuse},
+	{code: validate.InvalidValue, severity: diag.Error, object: serverWouldRefuse, input: appProblems},
 	{code: validate.SelectorMismatch, severity: diag.Error, object: serverWouldRefuse},
 	{code: validate.MissingVolume, severity: diag.Error, object: serverWouldRefuse},
 	{code: validate.FailedRule, severity: diag.Error, object: serverWouldRefuse, severalPerField: true},
@@ -50,6 +50,8 @@ var rules = []rule{
 	{code: app.UnsetVariable, severity: diag.Error, input: appProblems, severalPerField: true},
 	{code: app.NotDecrypted, severity: diag.Error, input: appProblems},
 	{code: app.MetadataDropped, severity: diag.Error, input: appProblems},
+	{code: app.MissingKey, severity: diag.Error, input: appProblems, severalPerField: true},
+	{code: app.DuplicateApp, severity: diag.Error, input: appProblems, severalPerField: true},
 	{code: "reordered", severity: diag.Warning, object: reorderedLists, needsHistory: true},
 	{code: "unlisted-file", severity: diag.Warning, input: unlistedFiles},
 	{code: "escaped-string", severity: diag.Warning, object: escapedStrings, needsHistory: true},

@@ -22,16 +22,22 @@ type buildFlags struct {
 }
 
 func (f *buildFlags) add(cmd *cobra.Command) {
-	flags, o := cmd.Flags(), &f.opts
-	flags.StringArrayVar(&f.schemas, "schema", nil,
+	cmd.Flags().StringArrayVar(&f.schemas, "schema", nil,
 		"treat custom resources as built-in ones, by the CRDs or schemas in `SOURCE`: a file, "+
 			"a directory or auto (repeatable)")
+	f.addStock(cmd)
+}
 
+// addStock leaves out --schema, which no controller has.
+func (f *buildFlags) addStock(cmd *cobra.Command) {
+	flags, o := cmd.Flags(), &f.opts
 	f.restrictor = types.LoadRestrictionsRootOnly.String()
 	choiceFlag(cmd, &f.restrictor, "load-restrictor", "", "whether a kustomization may read files outside its directory",
 		types.LoadRestrictionsRootOnly.String(), types.LoadRestrictionsNone.String())
 
-	engineFlag(cmd, &o.Engine)
+	o.Engine = kustomize.Auto
+	choiceFlag(cmd, &o.Engine, "engine", "", "what builds: auto leaves to kustomize's krusty what kmt's pipeline cannot",
+		kustomize.Auto, kustomize.Pipeline, kustomize.Krusty)
 
 	flags.BoolVar(&o.Helm.Enabled, "enable-helm", false, "inflate helmCharts, which runs helm")
 	flags.StringVar(&o.Helm.Command, "helm-command", "helm", "the helm program")
@@ -56,12 +62,6 @@ func (f *buildFlags) add(cmd *cobra.Command) {
 	// cobra would say that these are deprecated on standard output, above the manifests.
 	must(flags.MarkHidden("reorder"))
 	must(flags.MarkHidden("enable-managedby-label"))
-}
-
-func engineFlag(cmd *cobra.Command, engine *kustomize.EngineChoice) {
-	*engine = kustomize.Auto
-	choiceFlag(cmd, engine, "engine", "", "what builds: auto leaves to kustomize's krusty what kmt's pipeline cannot",
-		kustomize.Auto, kustomize.Pipeline, kustomize.Krusty)
 }
 
 // loader returns a reader of inputs that builds as the flags say. It reads the sources of --schema.

@@ -109,7 +109,7 @@ func (o *checkOptions) inputs(ctx context.Context, streams Streams, args []strin
 		o.defaultTo(settings)
 		return check.Named(loader, named), nil
 	}
-	scope := target.Scope{Dir: pathOrDot(args), Base: repo.Base{Plugins: true}, Wants: target.Everything}
+	scope := target.Scope{Dir: pathOrDot(args), Base: repo.Base{Plugins: true}, Wants: target.Everything, NeedsAll: true}
 	chosen, err := o.roots.choose(ctx, streams, scope, loader.Build)
 	if err != nil {
 		return in, err

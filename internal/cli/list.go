@@ -19,6 +19,7 @@ import (
 type listOptions struct {
 	roots  rootFlags
 	hosts  hostFlags
+	build  buildFlags
 	apps   bool
 	output string
 }
@@ -29,7 +30,8 @@ func newListCommand(streams Streams) *cobra.Command {
 		Use:   "list [ROOT]",
 		Short: "List the root overlays or the apps, or those that a change affects",
 		Long: `List the root overlays under ROOT: each kustomization that no other includes and that is not a Component.
-With --apps, show the tree of clusters and apps that Flux deploys. That renders them, and exits 2 if one is broken.
+With --apps, show the tree of clusters and apps that Flux or Argo CD deploys.
+That renders them, and exits 2 if one is broken.
 
 With --base, list only those that the changes since the merge-base with a git revision affect, committed or not.
 Those that the change adds or deletes are among them. Changed manifests that none reads are named on stderr.`,
@@ -43,8 +45,9 @@ Those that the change adds or deletes are among them. Changed manifests that non
 		},
 	}
 	choiceFlag(cmd, &o.output, "output", "o", "output format", "text", "json")
-	cmd.Flags().BoolVar(&o.apps, "apps", false, "list the apps that Flux deploys, and not the root overlays")
+	cmd.Flags().BoolVar(&o.apps, "apps", false, "list the apps of Flux and Argo CD, and not the root overlays")
 	o.roots.add(cmd)
+	o.build.addStock(cmd)
 	o.hosts.add(cmd, "--apps and --base")
 	return cmd
 }
@@ -84,7 +87,11 @@ func (o *listOptions) listApps(ctx context.Context, streams Streams, dir string)
 	if o.roots.base != "" {
 		o.hosts.guard(&scope)
 	}
-	chosen, err := o.roots.choose(ctx, streams, scope, target.Options{})
+	loader, err := o.build.loader(ctx, streams, false)
+	if err != nil {
+		return err
+	}
+	chosen, err := o.roots.choose(ctx, streams, scope, loader.Build)
 	if err != nil {
 		return err
 	}
@@ -100,7 +107,7 @@ func (o *listOptions) listApps(ctx context.Context, streams Streams, dir string)
 		return err
 	}
 	if files := chosen.Undeployed(); files != nil && o.roots.base == "" {
-		streams.say("No entry point leads to the Kustomizations in " + diag.Some(files, 5) + ".")
+		streams.say("No entry point leads to the apps in " + diag.Some(files, 5) + ".")
 	}
 	apps, _ := chosen.Matching(nil) // only a glob can fail
 	fails := sayProblems(streams, apps, false)

@@ -11,7 +11,6 @@ import (
 	"kmt/internal/app"
 	"kmt/internal/diag"
 	"kmt/internal/escape"
-	"kmt/internal/kustomize"
 	"kmt/internal/render"
 	"kmt/internal/report"
 	"kmt/internal/target"
@@ -21,18 +20,19 @@ type renderOptions struct {
 	roots  rootFlags
 	apps   []string
 	output string
-	engine kustomize.EngineChoice
+	build  buildFlags
 }
 
 func newRenderCommand(streams Streams) *cobra.Command {
 	var o renderOptions
 	cmd := &cobra.Command{
 		Use:   "render [ROOT]",
-		Short: "Print what Flux would apply",
-		Long: `Print the objects of each app under ROOT as Flux would apply them, Secrets included.
+		Short: "Print what Flux or Argo CD would apply",
+		Long: `Print the objects of each app under ROOT as Flux or Argo CD would apply them, Secrets included.
 No cluster is needed. What cannot be rendered is named on stderr, with the reason.
+The flags of kustomize build apply to Argo CD's apps. Flux has none.
 
-Exit codes: 0 rendered, 2 Flux would fail on an app, or none could be rendered.`,
+Exit codes: 0 rendered, 2 the controller would fail on an app, or none could be rendered.`,
 		Example: `  kmt render
   kmt render --app shop
   kmt render --app 'clusters/prod/**' -o rendered`,
@@ -42,7 +42,7 @@ Exit codes: 0 rendered, 2 Flux would fail on an app, or none could be rendered.`
 	appFlag(cmd, &o.apps, "only the apps whose name, or the end of whose full name, matches `GLOB` (repeatable)")
 	cmd.Flags().StringVarP(&o.output, "output", "o", "", "write one file for each app into `DIR`")
 	o.roots.addRules(cmd)
-	engineFlag(cmd, &o.engine)
+	o.build.addStock(cmd)
 	return cmd
 }
 
@@ -53,8 +53,12 @@ func appFlag(cmd *cobra.Command, globs *[]string, usage string) {
 
 func (o *renderOptions) run(ctx context.Context, streams Streams, dir string) error {
 	relaxGC()
-	scope := target.Scope{Dir: dir, Wants: target.Apps, ShowSecrets: true}
-	selection, err := o.roots.choose(ctx, streams, scope, target.Options{Options: kustomize.Options{Engine: o.engine}})
+	loader, err := o.build.loader(ctx, streams, false)
+	if err != nil {
+		return err
+	}
+	scope := target.Scope{Dir: dir, Wants: target.Apps, Apps: o.apps, ShowSecrets: true}
+	selection, err := o.roots.choose(ctx, streams, scope, loader.Build)
 	if err != nil {
 		return err
 	}

@@ -30,7 +30,7 @@ func newWhyCommand(streams Streams) *cobra.Command {
 		Short: "Show which lines set a field, or each line of an object",
 		Long: `Build the overlay at PATH, and list each step that set FIELD, with its file, line and value.
 With no FIELD, print the object with the last source of each line in the margin.
-With --app, PATH is a repository, and the steps include Flux's patches and variables.
+With --app, PATH is a repository, and the steps include those of Flux or Argo CD.
 
 NAME may be the object's final name or any earlier one. FIELD is a path, as kmt diff --ignore takes it,
 or an end of one that is unique, such as image. A mapping or a list gives every field below it.
@@ -93,7 +93,7 @@ func (o *whyOptions) trace(
 	if o.apps == nil {
 		return why.Trace(ctx, loader, input.Source{Path: path})
 	}
-	scope := target.Scope{Dir: path, Wants: target.Apps, ShowSecrets: o.question.ShowSecrets}
+	scope := target.Scope{Dir: path, Wants: target.Apps, Apps: o.apps, ShowSecrets: o.question.ShowSecrets}
 	selection, err := new(rootFlags).choose(ctx, streams, scope, loader.Build)
 	if err != nil {
 		return nil, err

@@ -44,6 +44,7 @@ func Between(before, after []*manifest.Object, opts Options) []Change {
 			c.compare(p.before, p.after, opts)
 			return &c, nil
 		})
+		c.Hook = opts.Hooks[o.ID()]
 		if p.before != nil {
 			c.meet(opts.Fates[p.before.ID()])
 		}

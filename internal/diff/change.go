@@ -45,8 +45,9 @@ type Options struct {
 	Ignore            []Ignore
 	// KeepUnchanged fills in Old and New for unchanged objects too.
 	KeepUnchanged bool
-	// Fates are by the IDs of old objects. Only Between heeds them.
+	// Fates are by the IDs of old objects, and Hooks by those of any. Only Between heeds them.
 	Fates map[manifest.ID]Fate
+	Hooks map[manifest.ID]string
 }
 
 // A Change is what would happen to one object. All of it is masked, and none of it is escaped.
@@ -70,8 +71,10 @@ type Change struct {
 	// Restart holds the reasons why a workload's pods are replaced.
 	Restart []string
 
-	// From, Kept and Risk are those of its Fate. Waiting says why the controller does not apply it yet.
-	From, Kept, Risk, Waiting string
+	// From, Kept, AtOnce and Risk are those of its Fate. Waiting says why the controller does not apply it yet.
+	From, Kept, AtOnce, Risk, Waiting string
+	// Hook has the phases of a sync in which the controller runs the object.
+	Hook string
 
 	Method      Method // zero offline
 	Unvalidated string // why the server was not asked, where it should have been

@@ -7,15 +7,15 @@ type Fate struct {
 	// From is the app, directory or file that had the object. IsSameApp says that only its app's path has changed.
 	From      string
 	IsSameApp bool
-	// Kept is why the object is not deleted, if the new side lacks it.
-	Kept string
+	// If the new side lacks the object, these say why it is not deleted, what that waits for, or why it does not wait.
+	Kept, Waiting, AtOnce string
 	// Risk is what may happen instead.
 	Risk string
 }
 
 // meet applies a fate to the result of a comparison.
 func (c *Change) meet(fate Fate) {
-	c.Risk = fate.Risk
+	c.Risk, c.Waiting, c.AtOnce = fate.Risk, fate.Waiting, fate.AtOnce
 	switch {
 	case c.Action == Removed && fate.Kept != "":
 		c.Action, c.Kept, c.Hunks, c.New = LeftBehind, fate.Kept, nil, c.Old
@@ -31,7 +31,8 @@ func (c *Change) meet(fate Fate) {
 func (c *Change) Circumstances() []string {
 	var phrases []string
 	for _, pair := range [][2]string{
-		{"moved from ", c.From}, {"left behind: ", c.Kept}, {"", c.Risk}, {"waiting: ", c.Waiting},
+		{"hook: ", c.Hook}, {"moved from ", c.From}, {"left behind: ", c.Kept}, {"deleted at once: ", c.AtOnce},
+		{"", c.Risk}, {"waiting: ", c.Waiting},
 	} {
 		if pair[1] != "" {
 			phrases = append(phrases, pair[0]+pair[1])

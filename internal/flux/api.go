@@ -6,17 +6,14 @@ package flux
 
 import (
 	"cmp"
-	"crypto/sha256"
-	"encoding/json"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	utiljson "k8s.io/apimachinery/pkg/util/json"
 	"sigs.k8s.io/kustomize/api/types"
 
+	"kmt/internal/app"
 	"kmt/internal/manifest"
 	"kmt/internal/provenance"
 	"kmt/internal/validate"
@@ -138,30 +135,23 @@ func inSpec(keys ...string) manifest.Path { return manifest.Keys("spec").Key(key
 
 // decodeInto reads an object's spec. It passes over unknown fields, which kmt check reports.
 func decodeInto[T any](o *object, spec *T) *fault {
-	data, _ := json.Marshal(o.spec()) // it was decoded from JSON
-	if utiljson.Unmarshal(data, spec) == nil {
-		return nil
+	if wrong := validate.Decode(o.spec(), spec); wrong != nil {
+		return o.faultf(slices.Concat(inSpec(), wrong.Path), "%s", wrong.Message)
 	}
-	for _, wrong := range validate.Shape[T](o.spec()) {
-		if wrong.Code == validate.WrongType {
-			return o.faultf(slices.Concat(inSpec(), wrong.Path), "%s", wrong.Message)
-		}
-	}
-	return o.faultf(inSpec(), "a field has the wrong type")
+	return nil
 }
 
-// fingerprint differs wherever some values do. The metadata of an object does not count.
+// fingerprint is app.Fingerprint, in which the metadata of an object does not count.
 func fingerprint(values ...any) string {
-	hash := sha256.New()
-	for _, value := range values {
+	values = slices.Clone(values)
+	for i, value := range values {
 		if o, isObject := value.(*object); isObject && o != nil {
 			fields := maps.Clone(o.Object.Object)
 			delete(fields, "metadata")
-			value = fields
+			values[i] = fields
 		}
-		_ = json.NewEncoder(hash).Encode(value) // a hash takes every write, and these are plain data
 	}
-	return fmt.Sprintf("%x", hash.Sum(nil))
+	return app.Fingerprint(values...)
 }
 
 // hasMark looks for one of the marks of kustomize-controller, which may be a label or an annotation.

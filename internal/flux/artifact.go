@@ -52,7 +52,7 @@ func indexOf(checkout *repo.Checkout, tree *repo.Tree, root string) *index {
 	x := newIndex()
 	x.origins["."] = root
 	for _, found := range checkout.Walk(tree, root) {
-		name := relative(root, found.Path)
+		name := repo.Relative(root, found.Path)
 		switch {
 		case found.Err != nil:
 			x.addGap(name, checkout.Show(found.Path)+" cannot be read")
@@ -64,9 +64,6 @@ func indexOf(checkout *repo.Checkout, tree *repo.Tree, root string) *index {
 	}
 	return x
 }
-
-// relative takes a path that is root or lies below it.
-func relative(root, abs string) string { return path.Join(".", filepath.ToSlash(abs[len(root):])) }
 
 func (x *index) add(name string, f file) {
 	if _, isKnown := x.files[name]; !isKnown {

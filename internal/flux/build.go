@@ -102,7 +102,7 @@ func (s *side) run(j job) *build {
 	if s.Guard != nil {
 		opts.Hooks = []kustomize.Hook{s.Guard.Hook(opts, s.isBase)}
 	}
-	b.result, err = withschema.Build(s.ctx, s.builder, j.artifact.abs(j.dir), opts, nil)
+	b.result, err = withschema.Build(s.ctx, s.Builder, j.artifact.abs(j.dir), opts, nil)
 	if err == nil {
 		b.result.Pos = diag.Position{File: s.checkout.Show(j.artifact.origin(j.dir))}
 		b.warnings = slices.Concat(warnings, b.result.Warnings)

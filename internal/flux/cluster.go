@@ -33,7 +33,7 @@ func (p *pass) result() *app.Cluster {
 	e, nodes := p.entry, p.ordered()
 	cluster := &app.Cluster{Name: e.name, Entry: e.kind, Dir: e.dir, File: e.file}
 	if p.top.def == nil {
-		p.top.Pruning = app.Pruning{Protection: protection}
+		p.top.Pruning = app.Pruning{Stale: keeping(""), Cascade: keeping("")}
 		p.top.objects = slices.DeleteFunc(p.top.objects, func(o *object) bool { return e.takenOver[o.ID()] })
 	}
 	for _, n := range nodes {

@@ -30,6 +30,9 @@ type Options struct {
 	ShowSecrets bool
 	// Old and New are the .kmt.yaml of each side. They are the same if there is no base revision.
 	Old, New *config.Config
+	// Search has Word among its words.
+	Search  *repo.Search
+	Builder *kustomize.Builder
 }
 
 // A discovery is what the sides of one run share.
@@ -39,13 +42,11 @@ type discovery struct {
 	checkout *repo.Checkout
 	root     string // where the paths of Kustomizations start
 	sides    []*side
-	builder  *kustomize.Builder
 	vault    *mask.Vault
 	// trusted is the .kmt.yaml that may reach outside the repository.
 	trusted *config.Config
 
 	indexes memo.Map[scanKey, *index]
-	scans   memo.Map[*index, []*fluxFile]
 	scanned memo.Map[scanKey, *fluxFile]
 }
 
@@ -74,10 +75,9 @@ type side struct {
 
 // Discover renders every app of a repository. before is empty if the checkout has no base revision.
 func Discover(ctx context.Context, checkout *repo.Checkout, opts Options) (before, after *app.Set, _ error) {
-	const many = 2
-	d := &discovery{
-		Options: opts, ctx: ctx, checkout: checkout, builder: kustomize.NewBuilder(many), vault: &mask.Vault{},
-		trusted: opts.Old,
+	d := &discovery{Options: opts, ctx: ctx, checkout: checkout, vault: &mask.Vault{}, trusted: opts.Old}
+	if !d.isUsed(checkout.New) && !d.isUsed(checkout.Old) {
+		return &app.Set{}, &app.Set{}, nil
 	}
 	d.root = d.findRoot()
 	var base *side
@@ -110,7 +110,7 @@ func Discover(ctx context.Context, checkout *repo.Checkout, opts Options) (befor
 func (d *discovery) newSide(tree *repo.Tree, settings *config.Config, other *side) *side {
 	s := &side{discovery: d, tree: tree, other: other, config: settings, byName: map[string]*pass{}}
 	s.settings = plainObject(manifest.Document{Chunk: settings.Chunk, Object: manifest.New(nil)})
-	s.files = d.scan(tree, d.index(tree, d.root))
+	s.files = d.scan(tree, d.root)
 	s.whole = sync.OnceValue(func() *artifact {
 		return &artifact{index: d.index(tree, d.root), root: d.root, id: "whole", ignored: noIgnores()}
 	})

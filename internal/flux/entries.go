@@ -15,6 +15,7 @@ import (
 	"kmt/internal/git"
 	"kmt/internal/manifest"
 	"kmt/internal/provenance"
+	"kmt/internal/repo"
 )
 
 // syncFile is where bootstrap writes the source and the Kustomization that sync a cluster.
@@ -39,7 +40,7 @@ type entry struct {
 
 func (s *side) newEntry(kind app.EntryKind, dir, file string) *entry {
 	return &entry{
-		kind: kind, name: relative(s.root, dir), dir: dir, file: file,
+		kind: kind, name: repo.Relative(s.root, dir), dir: dir, file: file,
 		given: map[manifest.ID]*object{}, takenOver: map[manifest.ID]bool{},
 	}
 }
@@ -75,7 +76,7 @@ func (s *side) declaredEntries() []*entry {
 			entries = append(entries, e)
 		} else if other := entries[i]; e.kind == app.FluxInstance && other.kind == e.kind &&
 			fingerprint(e.given[e.source]) != fingerprint(other.given[other.source]) {
-			e.name = relative(s.root, e.file) // two clusters follow one path, at different revisions
+			e.name = repo.Relative(s.root, e.file) // two clusters follow one path, at different revisions
 			entries = append(entries, e)
 		}
 	}
@@ -120,7 +121,7 @@ func (s *side) declarations(f *fluxFile) func(yield func(home string, objects []
 		wasBuilt := false
 		for i := 0; !isAsBootstrapped && i < len(s.overlaysOf()[f.path]); i++ {
 			dir := s.overlaysOf()[f.path][i]
-			if objects := s.builtObjects(job{artifact: s.whole(), dir: relative(s.root, dir)}); objects != nil {
+			if objects := s.builtObjects(job{artifact: s.whole(), dir: repo.Relative(s.root, dir)}); objects != nil {
 				wasBuilt = true
 				if !yield(filepath.Join(dir, "kustomization.yaml"), objects) {
 					return
@@ -157,9 +158,9 @@ func (s *side) bootstrap(root *object, beside []*object, home string) *entry {
 	e := s.declared(app.Bootstrap, root, source, home)
 	// Its directory is where bootstrap put it, even if an edit has pointed it elsewhere.
 	if dir := filepath.Dir(home); filepath.Base(dir) == root.GetName() && dir != s.root &&
-		(filepath.Base(home) == syncFile || s.whole().isFile(relative(s.root, filepath.Join(dir, syncFile)))) {
+		(filepath.Base(home) == syncFile || s.whole().isFile(repo.Relative(s.root, filepath.Join(dir, syncFile)))) {
 		e.dir, e.isOwn = filepath.Dir(dir), true
-		e.name = relative(s.root, e.dir)
+		e.name = repo.Relative(s.root, e.dir)
 	}
 	return e
 }

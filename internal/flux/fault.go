@@ -6,7 +6,6 @@ import (
 	"kmt/internal/app"
 	"kmt/internal/diag"
 	"kmt/internal/manifest"
-	"kmt/internal/mask"
 )
 
 // A fault is something wrong with one field of one object. Its line is looked for only if it is reported.
@@ -31,11 +30,9 @@ func (f *fault) as(code diag.Code) *fault {
 }
 
 func (f *fault) problem() app.Problem {
-	id, _ := mask.Identity(f.object.Object)
-	return app.Problem{
-		Diagnostic: diag.Diagnostic{
-			Pos: f.object.field(f.path).Written(), Severity: f.severity, Code: f.code, Message: mask.Tokens(f.message),
-		},
-		Object: id, Path: mask.Paths(f.object.Object)(f.path), StopsApply: f.stopsApply,
-	}
+	p := app.NewProblem(f.object.Object, f.path, diag.Diagnostic{
+		Pos: f.object.field(f.path).Written(), Severity: f.severity, Code: f.code, Message: f.message,
+	})
+	p.StopsApply = f.stopsApply
+	return p
 }

@@ -3,9 +3,7 @@ package flux
 import (
 	"errors"
 	"io/fs"
-	"os"
 	"path/filepath"
-	"strings"
 	"syscall"
 
 	"sigs.k8s.io/kustomize/kyaml/filesys"
@@ -33,13 +31,13 @@ var errOutside = errors.New("outside the source")
 // find returns a path's name in the artifact. That is "" for one in a clone.
 func (f *buildFiles) find(abs string) (name string, err error) {
 	abs = filepath.Clean(abs)
-	if isInClone(abs) && !isInClone(f.root) {
+	if kustomize.IsInClone(abs) && !kustomize.IsInClone(f.root) {
 		return "", nil
 	}
 	if !repo.Within(f.root, abs) {
 		return "", &fs.PathError{Op: "open", Path: abs, Err: errOutside}
 	}
-	name = relative(f.root, abs)
+	name = repo.Relative(f.root, abs)
 	if gap := f.gapAt(name); gap != "" {
 		f.gap = gap
 	}
@@ -48,14 +46,6 @@ func (f *buildFiles) find(abs string) (name string, err error) {
 		return name, &fs.PathError{Op: "open", Path: abs, Err: syscall.ENOENT}
 	}
 	return name, nil
-}
-
-func isInClone(abs string) bool {
-	if !strings.Contains(abs, "kustomize-") {
-		return false
-	}
-	temp, _ := filepath.EvalSymlinks(os.TempDir()) // without it, there is no clone
-	return strings.HasPrefix(abs, filepath.Join(temp, "kustomize-"))
 }
 
 func (f *buildFiles) Exists(abs string) bool {
@@ -101,7 +91,7 @@ func (a *artifact) originOf(abs string) string {
 	if !repo.Within(a.root, abs) {
 		return abs
 	}
-	name := relative(a.root, abs)
+	name := repo.Relative(a.root, abs)
 	if len(a.files[name].origins) > 1 { // its lines are those of no file on disk
 		return a.origin(name) + " (as merged)"
 	}

@@ -15,6 +15,7 @@ import (
 	"kmt/internal/manifest"
 	"kmt/internal/mask"
 	"kmt/internal/provenance"
+	"kmt/internal/repo"
 )
 
 // A node is an app while it is being rendered.
@@ -72,7 +73,7 @@ func (p *pass) topNode() *node {
 		return p.newNode(e.given[e.root], nil)
 	}
 	shown, whole := p.checkout.Show(e.dir), p.whole()
-	n := &node{dir: relative(p.root, e.dir), source: source{artifact: whole}, App: &app.App{
+	n := &node{dir: repo.Relative(p.root, e.dir), source: source{artifact: whole}, App: &app.App{
 		Kind: app.Overlay, Name: path.Base(shown), Path: shown, Dir: e.dir,
 		Pos: func() diag.Position { return diag.Position{File: shown} },
 	}}

@@ -1,6 +1,7 @@
 package flux
 
 import (
+	"cmp"
 	"strings"
 
 	"kmt/internal/app"
@@ -9,19 +10,24 @@ import (
 
 // pruning says what Flux does with what an app no longer has.
 func (s *spec) pruning() app.Pruning {
-	p := app.Pruning{Protection: protection, OwnerLabels: []string{ownerName, ownerNamespace}}
+	var stale, cascade string
 	if !s.Prune {
-		p.Stale = "the app has prune: false"
+		stale = "the app has prune: false"
 	}
 	switch {
 	case s.Suspend:
-		p.Cascade = "the app is suspended"
+		cascade = "the app is suspended"
 	case s.DeletionPolicy == "Orphan":
-		p.Cascade = "the app has deletionPolicy: Orphan"
+		cascade = "the app has deletionPolicy: Orphan"
 	case s.DeletionPolicy == "" || s.DeletionPolicy == "MirrorPrune":
-		p.Cascade = p.Stale
+		cascade = stale
 	}
-	return p
+	return app.Pruning{Stale: keeping(stale), Cascade: keeping(cascade), OwnerLabels: []string{ownerName, ownerNamespace}}
+}
+
+// keeping spares the objects that are marked and, if there is a reason, all others.
+func keeping(reason string) func(*manifest.Object) app.Deletion {
+	return func(o *manifest.Object) app.Deletion { return app.Deletion{Kept: cmp.Or(protection(o), reason)} }
 }
 
 // protection returns why Flux does not delete an object, or "".

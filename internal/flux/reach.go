@@ -132,10 +132,8 @@ func (p *pass) namedBy(l lead) (names []string) {
 		return names
 	}
 	if isChart {
-		for _, url := range textsAt(decode(manifest.Whole("", data).Text), "dependencies/repository") {
-			if local, isLocal := strings.CutPrefix(url, "file://"); isLocal {
-				names = append(names, path.Join(dir, local))
-			}
+		for _, local := range kustfile.LocalDependencies(manifest.Whole("", data)) {
+			names = append(names, path.Join(dir, local))
 		}
 	} else if k, err := kustfile.ParseLeniently(l.abs(l.name), "", data); err == nil {
 		for _, ref := range k.Refs() {

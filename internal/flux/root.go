@@ -26,12 +26,12 @@ func (d *discovery) findRoot() string {
 				// A path that is wrongly written from its own file is no evidence, unless the user has named that place.
 				if x.dirs[name] != nil {
 					vetoed[dir] = true
-				} else if x.dirs[path.Join(relative(c.Top, dir), name)] != nil && (!isGit || repo.Within(dir, c.Dir)) {
+				} else if x.dirs[path.Join(repo.Relative(c.Top, dir), name)] != nil && (!isGit || repo.Within(dir, c.Dir)) {
 					votes[dir]++
 				}
 			}
 		}
-		for _, f := range d.scan(tree, x) {
+		for _, f := range d.scan(tree, c.Top) {
 			for _, o := range manifest.Objects(f.docs) {
 				at, source := inSpec(), inSpec("sourceRef")
 				if instance := instanceIn(o); instance != nil {
@@ -53,7 +53,7 @@ func (d *discovery) findRoot() string {
 	}
 	// Bootstrap's stubs name no path. A cluster's own directory has flux-system at its top; a repository, further down.
 	if x := d.index(c.New, c.Top); root == c.Top && c.Dir != c.Top && !vetoed[c.Dir] {
-		prefix := relative(c.Top, c.Dir) + "/"
+		prefix := repo.Relative(c.Top, c.Dir) + "/"
 		if slices.ContainsFunc(x.dirsNamed(systemName), func(dir string) bool {
 			below, isBelow := strings.CutPrefix(dir, prefix)
 			return isBelow && strings.Count(below, "/") > 1 && x.files[path.Join(dir, syncFile)].tree != nil

@@ -1,7 +1,6 @@
 package flux
 
 import (
-	"bytes"
 	"maps"
 	"path"
 	"path/filepath"
@@ -30,19 +29,14 @@ func (f *fluxFile) kustomizations() (found []*manifest.Object) {
 	return found
 }
 
-// scan finds the files under a directory that mention Flux's entry points or Kustomizations.
-func (d *discovery) scan(tree *repo.Tree, x *index) []*fluxFile {
-	files, _ := d.scans.Get(x, func() ([]*fluxFile, error) { return d.scanAll(tree, x), nil })
-	return files
-}
+// Word is in every file that may lead to an entry point.
+const Word = "fluxcd"
 
-func (d *discovery) scanAll(tree *repo.Tree, x *index) []*fluxFile {
-	var paths []string
-	for name, f := range x.files {
-		if manifest.HasExtension(name) && !f.isLink && !strings.Contains("/"+name, "/node_modules/") {
-			paths = append(paths, f.origin())
-		}
-	}
+// scan finds the files under a directory that mention Flux's entry points or Kustomizations.
+func (d *discovery) scan(tree *repo.Tree, dir string) []*fluxFile {
+	paths := slices.DeleteFunc(slices.Clone(d.Search.Files(tree, Word)), func(path string) bool {
+		return !repo.Within(dir, path)
+	})
 	slices.Sort(paths)
 	files, _ := parallel.Map(paths, func(path string) (*fluxFile, error) { // a file that panics has no entry point
 		key := scanKey{path: path}
@@ -57,6 +51,12 @@ func (d *discovery) scanAll(tree *repo.Tree, x *index) []*fluxFile {
 	return slices.DeleteFunc(files, func(f *fluxFile) bool { return f == nil })
 }
 
+// isUsed reports whether a side may have an entry point.
+func (d *discovery) isUsed(tree *repo.Tree) bool {
+	isStub := func(f repo.File) bool { return strings.HasSuffix(f.Path, syncFile) }
+	return tree != nil && (len(d.Search.Files(tree, Word)) > 0 || slices.ContainsFunc(d.checkout.Files(tree), isStub))
+}
+
 // A scanKey has no tree for a file that is the same on both sides.
 type scanKey struct {
 	path string
@@ -65,9 +65,6 @@ type scanKey struct {
 
 // scanFile returns nil for a file of no interest. A document that does not parse may be a template, and is passed over.
 func scanFile(path, name string, data []byte) *fluxFile {
-	if !bytes.Contains(data, []byte("fluxcd")) && bytes.IndexByte(data, 0) < 0 { // UTF-16 has zeros
-		return nil
-	}
 	f, leads := &fluxFile{path: path}, false
 	for _, chunk := range manifest.Split(name, manifest.Whole(name, data).Text) {
 		has := func(text string) bool { return strings.Contains(chunk.Text, text) }
@@ -100,7 +97,7 @@ func (s *side) findOverlays() map[string][]string {
 	for _, dir := range slices.Sorted(maps.Keys(overlays)) {
 		needs := overlays[dir]
 		// Flux could not build one that runs a program, or that is a link.
-		if needs.Helm || needs.Plugins || !s.whole().isDir(relative(s.root, dir)) {
+		if needs.Helm || needs.Plugins || !s.whole().isDir(repo.Relative(s.root, dir)) {
 			continue
 		}
 		for _, path := range needs.Paths {

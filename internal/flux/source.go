@@ -54,7 +54,7 @@ func (p *pass) resolve(id manifest.ID, def *object) source {
 	if def != nil {
 		url = def.text("url")
 	}
-	if key, dir := p.mapped(id, url); dir != "" {
+	if key, dir := p.tree.Source(p.trusted, url, id.String(), id.Qualified()); dir != "" {
 		if !p.tree.FS().IsDir(dir) {
 			return source{err: p.trusted.Errorf(manifest.Keys("sources", key), "%s is not a directory", p.checkout.Show(dir))}
 		}
@@ -81,20 +81,6 @@ func (p *pass) resolve(id manifest.ID, def *object) source {
 		return source{unavailable: "its source is an OCI artifact, " + mask.Message(url) + cure}
 	}
 	return source{unavailable: "its source is a " + id.Kind + cure}
-}
-
-// mapped returns the directory that .kmt.yaml gives for a source, or "".
-func (s *side) mapped(id manifest.ID, url string) (key, dir string) {
-	for _, key := range slices.Sorted(maps.Keys(s.trusted.Sources)) {
-		if key == id.String() || key == id.Qualified() || url != "" && git.Identity(key) == git.Identity(url) {
-			dir := s.trusted.Join(s.trusted.Sources[key])
-			if resolved, _, err := s.tree.FS().CleanedAbs(dir); err == nil && s.tree.FS().IsDir(dir) {
-				dir = string(resolved)
-			}
-			return key, dir
-		}
-	}
-	return "", ""
 }
 
 // isOwn reports whether a source is this repository, and notes where that is only assumed.

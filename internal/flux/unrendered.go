@@ -31,11 +31,11 @@ func (s *side) holders() []*holder {
 		}
 		dirs := s.overlaysOf()[f.path]
 		// A file that the kustomization beside it does not list is not deployed.
-		if dir := filepath.Dir(f.path); dirs == nil && whole.kustomizationIn(relative(s.root, dir)) == "" {
+		if dir := filepath.Dir(f.path); dirs == nil && whole.kustomizationIn(repo.Relative(s.root, dir)) == "" {
 			dirs = []string{dir}
 		}
 		for _, dir := range dirs {
-			name := relative(s.root, dir)
+			name := repo.Relative(s.root, dir)
 			if leadsTo == nil || name != "." && strings.Contains("/"+name, "/.") {
 				continue
 			}
@@ -179,7 +179,7 @@ func (s *side) agreeWith(other *side) {
 		return slices.ContainsFunc(s.clusters, func(p *pass) bool { return p.entry.dir == dir })
 	}
 	for _, p := range other.clusters {
-		if h := p.holder; h != nil && !has(h.dir) && s.whole().isDir(relative(s.root, h.dir)) && !s.claims.covers(h, s.root) {
+		if h := p.holder; h != nil && !has(h.dir) && s.whole().isDir(repo.Relative(s.root, h.dir)) && !s.claims.covers(h, s.root) {
 			s.add(s.cluster(s.newEntry(app.Unrendered, h.dir, h.dir)))
 		}
 	}

@@ -41,3 +41,19 @@ func (r Repo) Commit(ctx context.Context, rev string) string {
 	id, _ := r.output(ctx, "rev-parse", "--verify", "--quiet", "--end-of-options", rev+"^{commit}")
 	return strings.TrimSpace(id)
 }
+
+// Refs returns the full names of the branches, local and remote, and of the tags.
+func (r Repo) Refs(ctx context.Context) []string {
+	out, _ := r.output(ctx, "for-each-ref", "--format=%(refname)", "refs/heads", "refs/remotes", "refs/tags")
+	return strings.Fields(out) // outside a repository there are none
+}
+
+// Ignored returns the absolute paths of the files and the whole directories that git ignores.
+func (r Repo) Ignored(ctx context.Context) map[string]bool {
+	out, _ := r.output(ctx, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+	paths := map[string]bool{}
+	for path := range strings.FieldsFuncSeq(out, func(r rune) bool { return r == 0 }) {
+		paths[r.abs(path)] = true
+	}
+	return paths
+}

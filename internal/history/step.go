@@ -34,6 +34,10 @@ const (
 	Metadata    Kind = "buildMetadata"
 	// Substitution is Flux's filling in of variables, after the build.
 	Substitution Kind = "substitution"
+	// Template is an ApplicationSet's making of an Application.
+	Template Kind = "template"
+	// Tracking is Argo CD's marking of an object as an app's.
+	Tracking Kind = "tracking"
 	// Output is kustomize's last tidying of annotations, which makes strings of them.
 	Output Kind = "output"
 	// LocalConfig leaves an object out of the output, as its annotation asks.

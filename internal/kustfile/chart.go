@@ -3,6 +3,9 @@ package kustfile
 import (
 	"cmp"
 	"path/filepath"
+	"strings"
+
+	"kmt/internal/manifest"
 
 	"sigs.k8s.io/kustomize/api/types"
 )
@@ -33,4 +36,15 @@ func (c Chart) Dir() string {
 		return filepath.Join(home, c.Name+"-"+c.Version, c.Name)
 	}
 	return filepath.Join(home, c.Name)
+}
+
+// LocalDependencies returns the relative paths of the charts that a Chart.yaml takes from the disk.
+func LocalDependencies(chart manifest.Chunk) (paths []string) {
+	document, _ := chart.Decode() // helm reports one that does not parse
+	for _, url := range manifest.Find[string](document, nil, "dependencies/repository") {
+		if path, isLocal := strings.CutPrefix(url, "file://"); isLocal {
+			paths = append(paths, path)
+		}
+	}
+	return paths
 }

@@ -15,6 +15,8 @@ type Edits struct {
 	// Pos returns the line of a field of that definition.
 	Pos  func(manifest.Path) diag.Position
 	from map[string]manifest.Path
+	// moved has the place in the file of each of its own entries that an edit has put elsewhere.
+	moved map[string]manifest.Path
 }
 
 // Add records that a field, or an item of one, comes from a field of the definition.
@@ -25,11 +27,29 @@ func (e *Edits) Add(field, from manifest.Path) {
 	e.from[field.String()] = from
 }
 
+// Move records that an item of a list is the one that the file has at another place.
+func (e *Edits) Move(item, written manifest.Path) {
+	if e.moved == nil {
+		e.moved = map[string]manifest.Path{}
+	}
+	e.moved[item.String()] = written
+}
+
 // From returns the field of the definition that a field of the kustomization comes from, or nil.
-func (e *Edits) From(field manifest.Path) manifest.Path {
-	for n := min(len(field), 2); n > 0 && e.from != nil; n-- {
-		if from := e.from[field[:n].String()]; from != nil {
-			return slices.Concat(from, field[n:])
+func (e *Edits) From(field manifest.Path) manifest.Path { return translate(e.from, field) }
+
+// InFile returns the place in the file of a field that comes from there.
+func (e *Edits) InFile(field manifest.Path) manifest.Path {
+	if written := translate(e.moved, field); written != nil {
+		return written
+	}
+	return field
+}
+
+func translate(starts map[string]manifest.Path, field manifest.Path) manifest.Path {
+	for n := len(field); n > 0 && starts != nil; n-- {
+		if start := starts[field[:n].String()]; start != nil {
+			return slices.Concat(start, field[n:])
 		}
 	}
 	return nil
@@ -40,7 +60,7 @@ func (f *File) Written(field manifest.Path) manifest.Path {
 	if from := f.Edits.From(field); from != nil {
 		return from
 	}
-	return field
+	return f.Edits.InFile(field)
 }
 
 // ParseLeniently is Parse, but passes over unknown fields.

@@ -93,6 +93,7 @@ func (f *File) Pos(path manifest.Path) diag.Position {
 	if from := f.Edits.From(path); from != nil {
 		return f.Edits.Pos(from)
 	}
+	path = f.Edits.InFile(path)
 	// kustomize matches keys without regard to case.
 	if root := f.root(); len(path) > 0 {
 		for i := 0; i < len(root.Content); i += 2 {

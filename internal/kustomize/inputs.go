@@ -1,6 +1,7 @@
 package kustomize
 
 import (
+	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -21,6 +22,15 @@ type Namer struct {
 var cloneDir = regexp.MustCompile(`[^\s']*kustomize-\d+[/\\]`)
 
 const remoteDir = "<remote>/"
+
+// IsInClone reports whether an absolute path is in the clone of a remote base.
+func IsInClone(abs string) bool {
+	if !strings.Contains(abs, "kustomize-") {
+		return false
+	}
+	temp, _ := filepath.EvalSymlinks(os.TempDir()) // without it, there is no clone
+	return strings.HasPrefix(abs, filepath.Join(temp, "kustomize-"))
+}
 
 // Name returns the name of a file for messages.
 func (n Namer) Name(path string) string {

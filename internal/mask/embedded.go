@@ -16,12 +16,13 @@ var (
 	secretWord = memo.Regexp(`\bSecret\b`)
 )
 
-// EmbedsSecret reports whether one of Flux's objects has a Secret inside it, or a patch for one.
+// EmbedsSecret reports whether an object of Flux or Argo CD has a Secret inside it, or a patch for one.
 func EmbedsSecret(o *manifest.Object) bool { return hideEmbedded(o) != o }
 
 // hideEmbedded puts tokens in the place of those. It returns o itself if there are none, and takes nil too.
 func hideEmbedded(o *manifest.Object) *manifest.Object {
-	if o == nil || !strings.Contains(o.GroupVersionKind().Group, "fluxcd.") {
+	if o == nil || !strings.Contains(o.GetAPIVersion(), "fluxcd.") &&
+		(!strings.HasPrefix(o.GetAPIVersion(), "argoproj.io/") || !strings.HasPrefix(o.GetKind(), "Application")) {
 		return o
 	}
 	spec := withoutSecrets(o.Object["spec"])

@@ -3,6 +3,7 @@ package mask
 import (
 	"cmp"
 	"crypto/sha256"
+	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -17,7 +18,10 @@ import (
 // of a string in any place. So the value itself reaches no other object, name or message.
 const tokenPrefix = "kmthidden"
 
-var tokenPattern = memo.Regexp(tokenPrefix + `[0-9a-f]{12}`)
+// Token is the pattern of one.
+const Token = tokenPrefix + `[0-9a-f]{12}`
+
+var tokenPattern = memo.Regexp(Token)
 
 // A Vault makes tokens, and knows what they stand for. The zero value is ready for use by any number of goroutines.
 type Vault struct{ values sync.Map }
@@ -27,6 +31,26 @@ func (v *Vault) Hide(value string) string {
 	token := tokenOf(value)
 	v.values.Store(token, value)
 	return token
+}
+
+// HideSecrets puts a token in the place of each value of the Secrets in a decoded document, and returns it as JSON.
+func (v *Vault) HideSecrets(document any) (text string, hasSecret bool) {
+	manifest.Walk(document, nil, func(_ manifest.Path, value any) bool {
+		fields := manifest.Get[manifest.Fields](value)
+		if fields["kind"] == nil || !IsSecret(manifest.New(fields)) {
+			return true
+		}
+		for _, field := range []string{"data", "stringData"} {
+			values := manifest.Get[manifest.Fields](fields, field)
+			for key, value := range values {
+				values[key] = v.Hide(fmt.Sprint(value))
+			}
+		}
+		hasSecret = true
+		return false
+	})
+	data, _ := json.Marshal(document) // it has only JSON's types
+	return string(data), hasSecret
 }
 
 func tokenOf(value string) string {

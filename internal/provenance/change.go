@@ -187,6 +187,8 @@ func (o *Object) cause(c *Change) (writing, []Source) {
 		return o.renaming(c)
 	case history.Substitution:
 		return o.substitution(c)
+	case history.Template:
+		return o.texts.controller.Definition(slices.Concat(step.Field, path)).written(), nil
 	case history.Var:
 		var first history.Entry
 		var sources []Source

@@ -51,6 +51,16 @@ func (o *Object) Then(final *manifest.Object, steps []LaterStep) *Object {
 	}}
 }
 
+// Templated returns an object that is in no file. Each of its fields comes from the like one below a field of the
+// app's definition.
+func Templated(o *manifest.Object, template manifest.Path, controller *Controller) *Object {
+	return &Object{Object: o, texts: &texts{controller: controller}, load: func() []*Layer {
+		text, _ := json.Marshal(o.Object) // it has only JSON's types
+		step := &history.Step{Kind: history.Template, Entry: history.Entry{Field: template}}
+		return []*Layer{{Version: history.Version{Step: step, Tree: manifest.Chunk{Text: string(text)}.Node()}}}
+	}}
+}
+
 // Written returns the line at which a field, or as much of its path as exists, is written. That is the line with the
 // variable, if one was substituted there. Any goroutine may ask.
 func (s Source) Written() diag.Position { return s.written().pos() }

@@ -161,7 +161,7 @@ func (t *texts) entry(e history.Entry) writing {
 	text := cached(&t.documents, textKey{node: k.Root()}, func() []*Text {
 		return []*Text{{Root: k.Root(), chunk: t.chunkOf(e.In), isRemote: e.In.URL != ""}}
 	})[0]
-	return t.below(text.whole(), e.Field)
+	return t.below(text.whole(), k.Edits.InFile(e.Field))
 }
 
 // below follows a path through settings, in which the case of a key does not matter.

@@ -43,7 +43,7 @@ func (m Match) Path() manifest.Path {
 	if field := m.texts.inDefinition(m.Entry); field != nil {
 		return field
 	}
-	return m.Field
+	return m.In.Edits.InFile(m.Field)
 }
 
 // AddFile adds the objects of a plain manifest.
@@ -57,8 +57,11 @@ func (t *Trace) AddFile(name string, data []byte, docs []manifest.Document) {
 }
 
 // Plain returns an object that is just as it is written.
-func Plain(doc manifest.Document) *Object {
-	return &Object{Object: doc.Object, texts: &texts{}, load: func() []*Layer {
+func Plain(doc manifest.Document) *Object { return InApp(doc, nil) }
+
+// InApp is Plain for an object on which a controller may take later steps.
+func InApp(doc manifest.Document, controller *Controller) *Object {
+	return &Object{Object: doc.Object, texts: &texts{controller: controller}, load: func() []*Layer {
 		return []*Layer{definedBy(&Text{Root: doc.Node(), chunk: doc.Chunk})}
 	}}
 }

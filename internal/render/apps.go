@@ -49,6 +49,11 @@ func fileOf(a *app.App) string {
 	if !a.IsDefined() {
 		return filepath.Join(a.Cluster.Name, rootFile)
 	}
-	parts := []string{a.Cluster.Name, escape.FileName(a.ID.Namespace), escape.FileName(a.ID.Name)}
+	parts := []string{a.Cluster.Name}
+	for _, part := range a.NameParts(a.ID.Namespace, a.ID.Name) {
+		if part != "" {
+			parts = append(parts, escape.FileName(part))
+		}
+	}
 	return strings.Join(parts, "/")
 }

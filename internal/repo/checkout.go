@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"io/fs"
+	"maps"
 	"path/filepath"
 	"slices"
 	"sync"
@@ -33,6 +34,12 @@ type Checkout struct {
 	Warnings []diag.Diagnostic
 	// Remotes returns the repositories that git's remotes name.
 	Remotes func() []string
+	// Refs returns the full names of git's branches and tags.
+	Refs func() []string
+	// Head returns the ID of the commit that is checked out, or "".
+	Head func() string
+	// ignored returns the files and directories that git ignores.
+	ignored func() map[string]bool
 
 	scope     scope
 	base      Base
@@ -41,6 +48,8 @@ type Checkout struct {
 	changed   changeSet
 	now, then scan
 	commits   memo.Map[string, *Tree]
+	graphs    memo.Map[*Tree, *graph]
+	walks     memo.Map[walkKey, []File]
 }
 
 // Open finds the kustomizations under dir, on each side.
@@ -53,6 +62,9 @@ func Open(ctx context.Context, dir string, base Base) (*Checkout, error) {
 	c.Top = cmp.Or(config.WorkTree(c.Dir), c.Dir)
 	c.work = git.Repo{Top: c.Top, Offline: base.Offline}
 	c.Remotes = sync.OnceValue(func() []string { return c.work.Remotes(ctx) })
+	c.Refs = sync.OnceValue(func() []string { return c.work.Refs(ctx) })
+	c.Head = sync.OnceValue(func() string { return c.work.Commit(ctx, "HEAD") })
+	c.ignored = sync.OnceValue(func() map[string]bool { return c.work.Ignored(ctx) })
 	// The search of the disk need not wait for git.
 	disk := &Tree{listings: &memo.Map[string, []fs.DirEntry]{}}
 	waitForScan := parallel.Start(func() (scan, error) { return newGraph(disk).scan(c.Dir) })
@@ -114,6 +126,64 @@ func (c *Checkout) Show(path string) string { return c.scope.show(path) }
 // ChangedBelow reports whether a change lies at, above or below one of some paths.
 func (c *Checkout) ChangedBelow(paths ...string) bool { return c.changed.touchesAny(paths) }
 
+// Changed returns the absolute path of each change.
+func (c *Checkout) Changed() (paths []string) {
+	for _, change := range c.changes {
+		paths = append(paths, change.Path)
+	}
+	return paths
+}
+
+// IsIgnored reports whether a side has a path only because it is on this disk, and git ignores it.
+func (c *Checkout) IsIgnored(t *Tree, path string) bool {
+	for above := range ancestors(path) {
+		if c.ignored()[above] {
+			return t.undone[path] == nil && t.restored[path] == nil && !c.changed.at[path] && !c.changed.below[path]
+		}
+	}
+	return false
+}
+
+// NeedsOf returns what any tree's build of some directories depends on.
+func (c *Checkout) NeedsOf(t *Tree, dirs ...string) Needs { return c.graphOf(t).needs(dirs...) }
+
+// NeedsBelow is NeedsOf for a program that may read all that is at a path. The path comes first.
+func (c *Checkout) NeedsBelow(t *Tree, path string) Needs {
+	g, below := c.graphOf(t), &includeNode{Needs: Needs{Paths: []string{path}}}
+	if g.lookBelow(below, path).isDir() && g.hasKustomization(path) {
+		below.add(g.needs(path))
+	}
+	return below.Needs
+}
+
+func (c *Checkout) graphOf(t *Tree) *graph {
+	g, _ := c.graphs.Get(t, func() (*graph, error) {
+		switch t {
+		case c.New:
+			return c.now.graph, nil
+		case c.Old:
+			return c.then.graph, nil
+		}
+		return &graph{tree: t, parsed: c.now.parsed}, nil
+	})
+	return g
+}
+
+// Source returns the directory that .kmt.yaml gives for a repository, by its URL or by one of some names, and the key
+// under which it does. It returns "" if there is none.
+func (t *Tree) Source(settings *config.Config, url string, names ...string) (key, dir string) {
+	for _, key := range slices.Sorted(maps.Keys(settings.Sources)) {
+		if slices.Contains(names, key) || url != "" && git.Identity(key) == git.Identity(url) {
+			dir := settings.Join(settings.Sources[key])
+			if target, _ := t.Follow(dir); target.Mode.IsDir() {
+				dir = target.Path
+			}
+			return key, dir
+		}
+	}
+	return "", ""
+}
+
 // HasDir reports whether the work tree has a directory. One that the change has emptied is not there, as for git.
 func (c *Checkout) HasDir(dir string) bool {
 	return c.New.FS().IsDir(dir) && len(c.Walk(c.New, dir)) > 0
@@ -158,32 +228,4 @@ func (c *Checkout) Overlays(side *Tree, dir string) (map[string]Needs, error) {
 		}
 	}
 	return overlays, err
-}
-
-// A File is what a walk finds, other than a directory with something in it.
-type File struct {
-	Path string
-	Mode fs.FileMode
-	Err  error // why a directory could not be listed
-}
-
-// Walk returns all that a tree has below a directory, in path order. It follows no link.
-func (c *Checkout) Walk(t *Tree, dir string) (files []File) {
-	var walk func(dir string)
-	walk = func(dir string) {
-		children, err := t.list(dir)
-		// git keeps no empty directory, so one that only a change has emptied is not there.
-		if err != nil || len(children) == 0 && !c.changed.below[dir] && (t == c.New || t == c.Old) {
-			files = append(files, File{dir, fs.ModeDir, err})
-		}
-		for _, child := range children {
-			if path := filepath.Join(dir, child.name); child.mode.IsDir() {
-				walk(path)
-			} else {
-				files = append(files, File{Path: path, Mode: child.mode})
-			}
-		}
-	}
-	walk(dir)
-	return files
 }

@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 )
@@ -29,7 +30,9 @@ func (f treeFS) find(path string) resolvedPath {
 	if !dir.isDir() || name == "" {
 		return f.tree.resolve("", abs)
 	}
-	return f.tree.resolve(dir.path, name)
+	found := f.tree.resolve(dir.path, name)
+	found.links = slices.Concat(dir.links, found.links)
+	return found
 }
 
 func (f treeFS) Exists(path string) bool { return f.find(path).err == nil }
@@ -52,19 +55,27 @@ func (f treeFS) ReadFile(path string) ([]byte, error) {
 	return f.tree.read(p.path, p.mode)
 }
 
-// Copy writes what exists of paths, and all below them, for programs that read the disk themselves.
-// Each keeps its whole path, as CopyOf gives it, so relative paths between them still hold.
-func (t *Tree) Copy(ctx context.Context, into string, paths []string) error {
+// CopyToTemp writes what exists of paths, and all below them, to a new directory, for programs that read the disk
+// themselves. Each keeps its whole path, as CopyOf gives it, so relative paths between them still hold.
+// The caller removes the directory, even after an error.
+func (t *Tree) CopyToTemp(ctx context.Context, paths []string) (into string, err error) {
+	into, err = os.MkdirTemp("", "tree-")
+	if err != nil {
+		return "", err
+	}
+	if resolved, err := filepath.EvalSymlinks(into); err == nil {
+		into = resolved
+	}
 	done := map[string]bool{}
 	for _, path := range paths {
 		if err := t.copy(ctx, into, path, done); err != nil {
-			return err
+			return into, err
 		}
 	}
-	return nil
+	return into, nil
 }
 
-// CopyOf returns where Copy puts path.
+// CopyOf returns where CopyToTemp puts path.
 func CopyOf(into, path string) string {
 	return filepath.Join(into, path[len(filepath.VolumeName(path)):])
 }

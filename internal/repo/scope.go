@@ -155,3 +155,6 @@ func Within(dir, path string) bool {
 	rest, found := strings.CutPrefix(path, strings.TrimSuffix(dir, string(filepath.Separator)))
 	return found && (rest == "" || rest[0] == filepath.Separator)
 }
+
+// Relative returns, with forward slashes, the rest of an absolute path that is Within dir.
+func Relative(dir, abs string) string { return path.Join(".", filepath.ToSlash(abs[len(dir):])) }

@@ -138,6 +138,16 @@ func (t *Tree) readDir(dir string) ([]fs.DirEntry, error) {
 // Read returns the content of the file that an absolute path leads to.
 func (t *Tree) Read(path string) ([]byte, error) { return treeFS{tree: t}.ReadFile(path) }
 
+// Follow returns where an absolute path leads, and the links on the way. Its mode is that of an irregular file if
+// nothing is there.
+func (t *Tree) Follow(path string) (target File, links []string) {
+	p := treeFS{tree: t}.find(path)
+	if p.err != nil {
+		p.mode = fs.ModeIrregular
+	}
+	return File{p.path, p.mode, p.err}, p.links
+}
+
 // ReadFound is Read for a regular file that a walk has found. Unless a build needs it, Err does not report its failure.
 func (t *Tree) ReadFound(path string, isNeeded bool) ([]byte, error) {
 	if isNeeded {

@@ -2,8 +2,10 @@ package report
 
 import (
 	"bufio"
+	"cmp"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"text/tabwriter"
 
@@ -33,7 +35,8 @@ func AppTree(w io.Writer, apps []app.Pair) error {
 			remarks = []string{"(" + strings.Join(remarks, "; ") + ")"}
 		}
 		place := strings.TrimSpace(strings.Join(append([]string{a.Path}, remarks...), " "))
-		cells := []string{strings.TrimPrefix(a.Namespace+"/"+a.Name, "/"), string(a.Kind), state, place}
+		name := slices.DeleteFunc([]string{a.Qualifier, a.Namespace, a.Name}, func(part string) bool { return part == "" })
+		cells := []string{strings.Join(name, "/"), string(a.Kind), state, place}
 		for i, cell := range cells {
 			cells[i] = strings.ReplaceAll(escape.Line(cell), "\t", " ")
 		}
@@ -45,6 +48,7 @@ func AppTree(w io.Writer, apps []app.Pair) error {
 
 var entryWords = map[app.EntryKind]string{
 	app.Bootstrap: "flux bootstrap", app.FluxInstance: "FluxInstance", app.Unrendered: "applied by something else",
+	app.ArgoCD: "Argo CD",
 }
 
 func appState(p app.Pair) (state string, remarks []string) {
@@ -59,6 +63,15 @@ func appState(p app.Pair) (state string, remarks []string) {
 	default:
 		state = count(len(a.Objects), "object")
 	}
+	if a.Omitted != "" && a.IsRendered() {
+		remarks = append(remarks, "not rendered "+a.Omitted)
+	}
+	if hooks := a.Hooks(); hooks > 0 {
+		remarks = append(remarks, count(hooks, "hook"))
+	}
+	if a.Target != "" && a.Kind == app.Application {
+		remarks = slices.Insert(remarks, 0, "to "+a.Target)
+	}
 	if a.Pin != "" && a.NotRendered == "" {
 		remarks = append(remarks, "pinned to "+a.Pin)
 	}
@@ -70,21 +83,23 @@ func appState(p app.Pair) (state string, remarks []string) {
 
 // A jsonApp is described by schemas/apps.schema.json.
 type jsonApp struct {
-	App       string   `json:"app"`
-	Cluster   string   `json:"cluster"`
-	Kind      app.Kind `json:"kind"`
-	Namespace string   `json:"namespace"`
-	Name      string   `json:"name"`
-	Path      string   `json:"path"`
-	Parent    string   `json:"parent,omitempty"`
-	Source    string   `json:"source,omitempty"`
-	Rendered  bool     `json:"rendered"`
-	Reason    string   `json:"reason,omitempty"`
-	Broken    bool     `json:"broken,omitzero"`
-	Deleted   bool     `json:"deleted,omitzero"`
-	Pin       string   `json:"pin,omitempty"`
-	Suspended bool     `json:"suspended,omitzero"`
-	Variables []string `json:"unresolvedVariables,omitempty"`
+	App         string   `json:"app"`
+	Cluster     string   `json:"cluster"`
+	Kind        app.Kind `json:"kind"`
+	Namespace   string   `json:"namespace"`
+	Name        string   `json:"name"`
+	Path        string   `json:"path"`
+	Parent      string   `json:"parent,omitempty"`
+	Source      string   `json:"source,omitempty"`
+	Destination string   `json:"destination,omitempty"`
+	Omitted     string   `json:"omitted,omitempty"`
+	Rendered    bool     `json:"rendered"`
+	Reason      string   `json:"reason,omitempty"`
+	Broken      bool     `json:"broken,omitzero"`
+	Deleted     bool     `json:"deleted,omitzero"`
+	Pin         string   `json:"pin,omitempty"`
+	Suspended   bool     `json:"suspended,omitzero"`
+	Variables   []string `json:"unresolvedVariables,omitempty"`
 }
 
 // AppsJSON writes the apps as one flat list on one line, which is what a CI matrix takes.
@@ -95,7 +110,7 @@ func AppsJSON(w io.Writer, apps []app.Pair) error {
 		entry := jsonApp{
 			App: a.FullName(), Cluster: a.Cluster.Name, Kind: a.Kind, Namespace: a.Namespace, Name: a.Name, Path: a.Path,
 			Source: a.Source, Rendered: p.New != nil && a.IsRendered(), Reason: a.NotRendered, Deleted: p.New == nil,
-			Pin: a.Pin, Suspended: a.Suspended, Variables: a.Unresolved,
+			Pin: a.Pin, Suspended: a.Suspended, Variables: a.Unresolved, Destination: a.Target, Omitted: a.Omitted,
 		}
 		if a.Parent != nil {
 			entry.Parent = a.Parent.FullName()
@@ -114,13 +129,14 @@ func AppsJSON(w io.Writer, apps []app.Pair) error {
 func NotRendered(apps []*app.App) (lines []string) {
 	names := map[string][]string{}
 	for _, a := range apps {
-		if a.NotRendered == "" || a.Err != nil {
+		reason := cmp.Or(a.NotRendered, a.Omitted)
+		if reason == "" || a.Err != nil {
 			continue
 		}
-		if names[a.NotRendered] == nil {
-			lines = append(lines, a.NotRendered)
+		if names[reason] == nil {
+			lines = append(lines, reason)
 		}
-		names[a.NotRendered] = append(names[a.NotRendered], a.FullName())
+		names[reason] = append(names[reason], a.FullName())
 	}
 	for i, reason := range lines {
 		lines[i] = diag.Skipped{Path: diag.Some(names[reason], 3), Reason: reason}.Line("not rendered")

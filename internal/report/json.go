@@ -57,6 +57,8 @@ type (
 		Apps         []string    `json:"apps,omitempty"`
 		MovedFrom    string      `json:"movedFrom,omitempty"`
 		LeftBehind   string      `json:"leftBehind,omitempty"`
+		AtOnce       string      `json:"deletedAtOnce,omitempty"`
+		Hook         string      `json:"hook,omitempty"`
 		Risk         string      `json:"risk,omitempty"`
 		Waiting      string      `json:"waiting,omitempty"`
 		Apply        *jsonMethod `json:"apply,omitempty"`
@@ -129,6 +131,7 @@ func newJSONObject(c *diff.Change, overlays, apps []string) jsonObject {
 	o := jsonObject{
 		Action: c.Action, APIVersion: c.APIVersion(), jsonID: jsonID(c.ID), OldNamespace: c.OldID.Namespace,
 		OldName: c.OldID.Name, Apps: apps, MovedFrom: c.From, LeftBehind: c.Kept, Risk: c.Risk, Waiting: c.Waiting,
+		AtOnce: c.AtOnce, Hook: c.Hook,
 		Guess: c.Guess, Overlays: overlays, NotValidated: c.Unvalidated, Error: c.Error, Diff: unifiedText(c),
 		Fields: fieldNames(c), Restarts: append([]string{}, c.Restart...), Notes: []jsonNote{},
 	}

@@ -39,7 +39,7 @@ func everywhere(text string) *diff.Result {
 	change := diff.Change{
 		ID: id, OldID: manifest.ID{Name: text + "old"}, Action: diff.Failed, Error: text, Restart: []string{text},
 		Unvalidated: text,
-		From:        text, Kept: text, Risk: text, Waiting: text,
+		From:        text, Kept: text, Risk: text, AtOnce: text, Hook: text, Waiting: text,
 		Fields: []manifest.Path{manifest.Keys(text)}, Notes: []diff.Note{{Text: text}},
 		Hunks: []diff.Hunk{{Within: text, Lines: []diff.Line{{Op: ' ', Text: text}, {Op: '+', Text: text}}}},
 	}

@@ -2,6 +2,7 @@
 package review
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -96,7 +97,7 @@ func compare(before, after rendered, waiting string, opts diff.Options) outcome 
 	changes = slices.DeleteFunc(changes, func(c diff.Change) bool { return c.Action == diff.Unchanged && !c.Ignored })
 	for i := range changes {
 		if changes[i].Action != diff.Unchanged {
-			changes[i].Waiting = waiting
+			changes[i].Waiting = cmp.Or(changes[i].Waiting, waiting)
 		}
 	}
 	o.unchanged, o.edits = compared-len(changes), newNameNormalizer(before, after).edits(changes)

@@ -3,7 +3,6 @@ package review
 import (
 	"context"
 	"os"
-	"path/filepath"
 	"slices"
 
 	"kmt/internal/app"
@@ -55,15 +54,8 @@ func (s *side) copy(ctx context.Context, top string, targets []*target.Target) (
 	if len(paths) == 0 {
 		return nil
 	}
-	s.copies, err = os.MkdirTemp("", "tree-")
-	if err != nil {
-		return err
-	}
-	s.copies, err = filepath.EvalSymlinks(s.copies)
-	if err != nil {
-		return err
-	}
-	return s.tree.Copy(ctx, s.copies, paths)
+	s.copies, err = s.tree.CopyToTemp(ctx, paths)
+	return err
 }
 
 func (s *side) close() { os.RemoveAll(s.copies) }

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"kmt/internal/app"
+	"kmt/internal/argocd"
 	"kmt/internal/config"
 	"kmt/internal/diag"
 	"kmt/internal/flux"
@@ -15,20 +16,45 @@ import (
 	"kmt/internal/repo"
 )
 
-// addApps renders the apps of each side, and returns the roots that none of them deploys.
-func (s *Selection) addApps(
-	ctx context.Context, scope Scope, engine kustomize.EngineChoice, current *config.Config, roots []repo.Root,
-) ([]repo.Root, error) {
+// discover finds the apps of both controllers, on each side.
+func (s *Selection) discover(
+	ctx context.Context, scope Scope, opts Options, current *config.Config,
+) (before, after *app.Set, _ error) {
 	if s.Guard != nil {
 		defer s.Guard.Watch()()
 	}
+	const many = 2
+	search, builder := s.Search(append(argocd.Words(), flux.Word)...), kustomize.NewBuilder(many)
 	before, after, err := flux.Discover(ctx, s.Checkout, flux.Options{
-		Engine: engine, Guard: s.Guard, ShowSecrets: scope.ShowSecrets, Old: s.Config, New: current,
+		Engine: opts.Engine, Guard: s.Guard, ShowSecrets: scope.ShowSecrets, Old: s.Config, New: current,
+		Search: search, Builder: builder,
 	})
+	if err != nil {
+		return nil, nil, err
+	}
+	argoBefore, argoAfter, err := argocd.Discover(ctx, s.Checkout, argocd.Options{
+		Flags: opts.Options, Schema: opts.Schema, Guard: s.Guard, ShowSecrets: scope.ShowSecrets, Old: s.Config, New: current,
+		Search: search, Builder: builder, Wants: func(p app.Pair) bool {
+			return scope.NeedsAll || p.IsAffected(s.ChangedBelow) &&
+				(scope.Apps == nil || slices.ContainsFunc(scope.Apps, p.Latest().Matches))
+		},
+	})
+	if err != nil {
+		return nil, nil, err
+	}
+	s.Groups = slices.Concat(app.Pairs(before, after), app.Pairs(argoBefore, argoAfter))
+	return before.Join(argoBefore), after.Join(argoAfter), nil
+}
+
+// addApps renders the apps of each side, and returns the roots that none of them deploys.
+func (s *Selection) addApps(
+	ctx context.Context, scope Scope, opts Options, current *config.Config, roots []repo.Root,
+) ([]repo.Root, error) {
+	before, after, err := s.discover(ctx, scope, opts, current)
 	if err != nil {
 		return nil, err
 	}
-	s.Deployed, s.Groups = after, app.Pairs(before, after)
+	s.Deployed, s.Notes = after, append(s.Notes, after.Notes...)
 	if s.Groups == nil {
 		return roots, nil
 	}
@@ -167,8 +193,8 @@ func (s *Selection) noApps(dir string) error {
 	if len(s.Groups) > 0 && s.rules != nil {
 		return fmt.Errorf("no app under %s is left after --exclude", dir)
 	}
-	return fmt.Errorf("no app under %s: kmt found no Flux Kustomization or FluxInstance that deploys from there; "+
-		"kmt list and kmt build --all take root overlays", dir)
+	return fmt.Errorf("no app under %s: kmt found no Flux Kustomization, FluxInstance or Argo CD Application that "+
+		"deploys from there; kmt list and kmt build --all take root overlays", dir)
 }
 
 // Matching returns the work tree's apps that any of some globs selects, or all of them if there is no glob.

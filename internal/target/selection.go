@@ -20,6 +20,10 @@ type Scope struct {
 	// Rules are those of the command line. The last one that matches decides.
 	Rules []repo.Rule
 	Wants Wants
+	// Apps, if set, are globs for the only apps whose objects are needed. NeedsAll asks for those of every app, even one
+	// that a change does not affect.
+	Apps     []string
+	NeedsAll bool
 	// IsGuarded keeps the work tree to the hosts that the base revision uses or, offline, both to none.
 	IsGuarded bool
 	// ShowSecrets substitutes the values of Secrets into apps, and not tokens.
@@ -105,7 +109,7 @@ func Select(ctx context.Context, scope Scope, opts Options, log *diag.Log) (*Sel
 		s.Guard = source.NewGuard(s.OldURLs(), scope.Base.Offline)
 	}
 	if scope.Wants != Overlays {
-		roots, err = s.addApps(ctx, scope, opts.Engine, current, roots)
+		roots, err = s.addApps(ctx, scope, opts, current, roots)
 		if err != nil {
 			return nil, err
 		}

@@ -45,17 +45,12 @@ var fluxTypes = sync.OnceValue(func() map[schema.GroupVersionKind]reflect.Type {
 	return scheme.AllKnownTypes()
 })
 
-// Flux checks one of Flux's own objects for unknown fields and wrong types, by the Go types that its CRDs are made
-// from. For any other, known is false.
-func Flux(o *manifest.Object) (faults []Fault, known bool) {
-	gvk := o.GroupVersionKind()
-	if !strings.HasSuffix(gvk.Group, ".fluxcd.io") || fluxTypes()[gvk] == nil {
-		return nil, false
+// fluxType returns the Go type that the CRD of one of Flux's own objects is made from, or nil.
+func fluxType(o *manifest.Object) reflect.Type {
+	if gvk := o.GroupVersionKind(); strings.HasSuffix(gvk.Group, ".fluxcd.io") {
+		return fluxTypes()[gvk]
 	}
-	n := root(o)
-	builtins().conform(n, fluxTypes()[gvk], false)
-	checkMetadata(n, nameFormat(gvk.GroupKind(), LatestMinor))
-	return tidy(n.faults), true
+	return nil
 }
 
 // misnamedFlux finds only a near miss, since a later release of Flux may have more kinds.

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
+	utiljson "k8s.io/apimachinery/pkg/util/json"
 
 	"kmt/internal/manifest"
 	"kmt/internal/suggest"
@@ -176,4 +177,18 @@ func (n node) unknown(known []string) {
 		fault.Message = fmt.Sprintf("unknown field (did you mean %q?)", fault.meant)
 	}
 	n.faults = append(n.faults, fault)
+}
+
+// Decode reads a decoded document into a T, and passes over unknown fields. It returns the first wrong type.
+func Decode[T any](document any, into *T) *Fault {
+	data, _ := json.Marshal(document) // it has only JSON's types
+	if utiljson.Unmarshal(data, into) == nil {
+		return nil
+	}
+	for _, fault := range Shape[T](document) {
+		if fault.Code == WrongType {
+			return &fault
+		}
+	}
+	return &Fault{Code: WrongType, Message: "a field has the wrong type"}
 }

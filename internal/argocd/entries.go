@@ -1,0 +1,216 @@
+package argocd
+
+import (
+	"path/filepath"
+	"slices"
+
+	"kmt/internal/app"
+	"kmt/internal/argocd/appset"
+	"kmt/internal/manifest"
+	"kmt/internal/repo"
+)
+
+// candidates have each side's holder of each entry, or nil.
+type candidates map[entry][]*holder
+
+func (d *discovery) candidates() candidates {
+	all := candidates{}
+	for i, s := range d.sides {
+		for e, h := range s.holders() {
+			if all[e] == nil {
+				all[e] = make([]*holder, len(d.sides))
+			}
+			all[e][i] = h
+		}
+	}
+	for _, holders := range all {
+		for i, other := range slices.Backward(slices.Clone(holders)) {
+			if own := len(holders) - 1 - i; own != i && other != nil {
+				holders[own] = d.sides[own].counterpart(holders[own], other)
+			}
+		}
+	}
+	return all
+}
+
+// findEntries leaves each side with a pass for each entry point. What either side deploys as an app is an entry point
+// on neither.
+func (d *discovery) findEntries() {
+	all := d.candidates()
+	d.assumeRepository(all)
+	// It saves work to start with those that no app seems to lead to.
+	order, named := sortedEntries(all), d.namedDirs()
+	isNamed := func(e entry) bool {
+		return slices.ContainsFunc(named, func(n entry) bool { return filepath.Dir(n.file) != e.dir && repo.Within(n.dir, e.dir) })
+	}
+	order = slices.Concat(slices.DeleteFunc(slices.Clone(order), isNamed),
+		slices.DeleteFunc(order, func(e entry) bool { return !isNamed(e) }))
+	for i := 0; i < len(order) && d.ctx.Err() == nil; i++ {
+		if e := order[i]; d.expand(e, all[e]) && slices.ContainsFunc(d.sides, func(s *side) bool {
+			return s.passes[e].hasRivals()
+		}) {
+			order = append(order, d.split(e, all)...)
+		}
+	}
+	d.shareClusters(order, all)
+	for _, e := range slices.Backward(order) {
+		if slices.ContainsFunc(d.sides, func(s *side) bool {
+			return s.passes[e] != nil && slices.ContainsFunc(s.passes[e].holder.units, d.isDeployedBeside(e))
+		}) {
+			d.expand(e, all[e])
+		}
+		d.dropIfIdle(e)
+	}
+}
+
+// namedDirs returns the directories that sources name, each with the file that does.
+func (d *discovery) namedDirs() (named []entry) {
+	for _, f := range d.sides[len(d.sides)-1].sortedLeads() {
+		for _, doc := range f.definitions() {
+			for _, use := range usesIn(doc.Object) {
+				if dir := certainPart(use.path); dir != "." {
+					named = append(named, entry{filepath.Join(d.root, dir), f.path})
+				}
+			}
+		}
+	}
+	return named
+}
+
+// isDeployedBeside returns a test of whether an app of another entry point reads a file.
+func (d *discovery) isDeployedBeside(e entry) func(unit string) bool {
+	return func(unit string) bool {
+		for _, s := range d.sides {
+			for other, p := range s.passes {
+				if other != e && p.deploys[unit] {
+					return true
+				}
+			}
+		}
+		return false
+	}
+}
+
+// expand renders on each side what is left of an entry, and reports whether anything is.
+func (d *discovery) expand(e entry, holders []*holder) (isLeft bool) {
+	isDeployed := d.isDeployedBeside(e)
+	for i, s := range d.sides {
+		delete(s.passes, e)
+		if h := holders[i].keeping(func(unit string) bool { return !isDeployed(unit) }); h != nil {
+			s.passes[e], isLeft = s.settle(h), true
+		}
+	}
+	return isLeft
+}
+
+// hasRivals reports whether two plain files each lead to mostly the same apps, as those of staging and production do.
+// It takes nil too.
+func (p *pass) hasRivals() bool {
+	if p == nil || p.holder.isOverlay || len(p.holder.units) < 2 {
+		return false
+	}
+	trees := map[string]map[manifest.ID]bool{}
+	for _, n := range p.nodes[1:] {
+		if root := n.root(); root.Kind == app.Application && len(root.definitions()) > 0 {
+			file := root.def.Pos.File
+			if trees[file] == nil {
+				trees[file] = map[manifest.ID]bool{}
+			}
+			trees[file][root.ID] = true
+			for _, o := range n.definitions() {
+				trees[file][o.ID()] = true
+			}
+		}
+	}
+	for file, tree := range trees {
+		for other, theirs := range trees {
+			shared := 0
+			for id := range tree {
+				if theirs[id] {
+					shared++
+				}
+			}
+			if file != other && 2*shared >= len(tree) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// split makes an entry of each file of a directory.
+func (d *discovery) split(e entry, all candidates) []entry {
+	parts := candidates{}
+	for i, h := range all[e] {
+		for j := 0; h != nil && j < len(h.units); j++ {
+			part := entry{e.dir, h.units[j]}
+			if parts[part] == nil {
+				parts[part] = make([]*holder, len(d.sides))
+			}
+			parts[part][i], all[part] = &holder{entry: part, units: h.units[j : j+1]}, parts[part]
+		}
+		delete(d.sides[i].passes, e)
+	}
+	return sortedEntries(parts)
+}
+
+// shareClusters gives the entry points the clusters that they do not deploy themselves.
+func (d *discovery) shareClusters(order []entry, all candidates) {
+	for _, s := range d.sides {
+		for _, e := range sortedEntries(s.passes) {
+			p := s.passes[e]
+			s.all = append(s.all, p.rendered...)
+			if len(p.nodes) == 1 && !slices.ContainsFunc(p.holder.units, d.isDeployedBeside(e)) {
+				s.loose = append(s.loose, p.rendered...)
+			}
+		}
+	}
+	for _, e := range order {
+		if slices.ContainsFunc(d.sides, func(s *side) bool {
+			return s.passes[e] != nil && len(s.passes[e].nodes) > 1 && !s.passes[e].knows(s.clustersWith(s.passes[e].rendered))
+		}) {
+			d.expand(e, all[e])
+		}
+	}
+}
+
+// clustersWith returns all that an entry point knows, given those that it renders. It is nil if nothing says.
+func (s *side) clustersWith(rendered []appset.Cluster) []appset.Cluster {
+	if rendered == nil {
+		rendered = s.all
+	}
+	var clusters []appset.Cluster
+	if s.config.Clusters != nil {
+		clusters = []appset.Cluster{}
+	}
+	seen := map[string]bool{}
+	for _, c := range slices.Concat(configured(s.config.Clusters), rendered, s.loose) {
+		if !seen[c.Name] {
+			clusters, seen[c.Name] = append(clusters, c), true
+		}
+	}
+	return clusters
+}
+
+// dropIfIdle drops an entry that has no app. So it does a file that the kustomization beside it has left out of a
+// collection of apps, unless it leads to others, as one that starts a cluster does.
+func (d *discovery) dropIfIdle(e entry) {
+	isActive := func(s *side) bool {
+		p, least := s.passes[e], 2
+		if p != nil && e.file != "" && slices.ContainsFunc(s.checkout.NeedsOf(s.tree, e.dir).Paths, func(path string) bool {
+			return s.leads[path] != nil && s.leads[path].definitions() != nil
+		}) {
+			least++
+		}
+		return p != nil && (len(p.nodes) >= least || !p.holder.isOverlay && p.top.Err != nil)
+	}
+	if slices.ContainsFunc(d.sides, isActive) {
+		return
+	}
+	for _, s := range d.sides {
+		if p := s.passes[e]; p != nil && len(p.nodes) > 1 {
+			s.undeployed = slices.Insert(s.undeployed, 0, e.file)
+		}
+		delete(s.passes, e)
+	}
+}

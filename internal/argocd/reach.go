@@ -1,0 +1,210 @@
+package argocd
+
+import (
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"kmt/internal/app"
+	"kmt/internal/argocd/api"
+	"kmt/internal/argocd/appset"
+	"kmt/internal/kustfile"
+	"kmt/internal/mask"
+	"kmt/internal/memo"
+	"kmt/internal/repo"
+)
+
+// A lead is what an app may read, where kmt cannot render it to find out: an absolute path with all that is below it,
+// or those that match a pattern.
+type lead struct {
+	path    string
+	pattern *regexp.Regexp
+}
+
+func pathLeads(paths ...string) (leads []lead) {
+	for _, path := range paths {
+		leads = append(leads, lead{path: path})
+	}
+	return leads
+}
+
+func (l lead) covers(path string) bool {
+	if l.pattern != nil {
+		return l.pattern.MatchString(filepath.ToSlash(path))
+	}
+	return repo.Within(l.path, path) || repo.Within(path, l.path)
+}
+
+// omit records why kmt does not render a source. One that is pinned reads nothing of the work tree.
+func (p *part) omit(reason string, leads ...lead) {
+	p.omitted = reason
+	if p.revision == nil || p.revision.pin == "" {
+		p.leads = append(p.leads, leads...)
+	}
+}
+
+// below returns a directory, and what its links and its kustomization lead to.
+func (p *part) below(dir string) []lead {
+	return pathLeads(p.node.checkout.NeedsBelow(p.revision.tree, dir).Paths...)
+}
+
+// uncertain matches a placeholder, a token, a variable, a tag of a template, or a wildcard.
+var uncertain = memo.Regexp(appset.Placeholder + `|` + mask.Token + `|\$\{\w+\}|\{\{.*?\}\}|\*+|\?|\[.*?\]`)
+
+// matching returns what a path of a repository may stand for, and what the kustomizations there read. One of which
+// nothing is known has no leads: a change that no app reads is named in any case.
+func (s *side) matching(r *revision, name string) []lead {
+	parts := uncertain().Split(path.Join(".", path.Clean("/"+name)), -1)
+	if r == nil || r.tree == nil || r.pin != "" || len(s.checkout.Changed()) == 0 && len(parts) > 1 ||
+		len(parts) > 1 && strings.Trim(strings.Join(parts, ""), "/.") == "" {
+		return nil
+	} else if len(parts) == 1 {
+		return pathLeads(s.checkout.NeedsBelow(r.tree, filepath.Join(r.root, parts[0])).Paths...)
+	}
+	for i, part := range parts {
+		parts[i] = regexp.QuoteMeta(part)
+	}
+	// A part that is not known may be empty, and so take a slash with it.
+	text := strings.ReplaceAll(strings.Join(parts, ".*"), "/.*/", "/(?:.*/)?")
+	leads, _ := s.patterns.Get(fileKey{r.root + "/" + text, r.tree}, func() ([]lead, error) {
+		pattern, err := regexp.Compile("^" + regexp.QuoteMeta(filepath.ToSlash(r.root)) + "/" + text + "(?:$|/)")
+		if err != nil { // it is too long, or not UTF-8
+			return pathLeads(r.root), nil
+		}
+		leads := []lead{{pattern: pattern}}
+		for _, dir := range s.index(r.tree, r.root).Dirs {
+			if abs := filepath.Join(r.root, dir); leads[0].covers(abs) && kustomizationIn(r.tree, abs) != "" {
+				leads = append(leads, pathLeads(s.checkout.NeedsOf(r.tree, abs).Paths...)...)
+			}
+		}
+		return leads, nil
+	})
+	return leads
+}
+
+// omitChart takes all the sources, of which some may hold its values.
+func (p *part) omitChart(refs []*part) {
+	p.omitted = "kmt does not render a Helm chart"
+	if p.dir != "" && p.revision.pin == "" {
+		p.followChart(p.dir, map[string]bool{})
+	}
+	var names []string
+	if helm := p.Helm; helm != nil {
+		names = slices.Clone(helm.ValueFiles)
+		for _, parameter := range helm.FileParameters {
+			names = append(names, parameter.Path)
+		}
+	}
+	for _, name := range names {
+		first, rest, _ := strings.Cut(name, "/")
+		switch i := slices.IndexFunc(refs, func(ref *part) bool { return "$"+ref.Ref == first }); {
+		case i >= 0:
+			p.leads = append(p.leads, p.node.matching(refs[i].revision, p.expand(rest))...)
+		case p.dir != "" && first == "":
+			p.leads = append(p.leads, p.node.matching(p.revision, p.expand(rest))...)
+		case p.dir != "":
+			p.leads = append(p.leads, p.node.matching(p.revision, path.Join(repo.Relative(p.revision.root, p.dir), p.expand(name)))...)
+		}
+	}
+	p.answerFor(p.leads)
+}
+
+func (p *part) followChart(dir string, seen map[string]bool) {
+	if seen[dir] || !repo.Within(p.revision.root, dir) {
+		return
+	}
+	seen[dir], p.leads = true, append(p.leads, p.below(dir)...)
+	if target, _ := p.revision.tree.Follow(filepath.Join(dir, "Chart.yaml")); p.revision.confine(target, "") == nil {
+		for _, name := range kustfile.LocalDependencies(p.node.read(p.revision.tree, target.Path, false).text) {
+			p.followChart(filepath.Join(dir, name), seen)
+		}
+	}
+}
+
+var jsonnetFile = memo.Regexp(`\.(?:jsonnet|libsonnet)$`)
+
+// omitJsonnet takes the directories of libraries. A file can import any other.
+func (p *part) omitJsonnet(libs []string) {
+	if p.omitted != "" {
+		return
+	}
+	leads := append(p.below(p.dir), lead{pattern: jsonnetFile()})
+	for _, lib := range libs {
+		leads = append(leads, p.node.matching(p.revision, lib)...)
+	}
+	p.omit("kmt does not evaluate jsonnet", leads...)
+	p.answerFor(p.leads[:min(len(p.leads), 1)])
+}
+
+// answerFor takes the files at some leads for its own, so that a change to one is not said to be read by nothing.
+func (p *part) answerFor(leads []lead) {
+	for _, l := range leads {
+		if l.pattern == nil {
+			p.looked = append(p.looked, l.path)
+		}
+	}
+	p.looked = append(p.looked, p.node.changed(leads)...)
+}
+
+// changed returns the changes that some leads cover.
+func (s *side) changed(leads []lead) []string {
+	return slices.DeleteFunc(s.checkout.Changed(), func(path string) bool {
+		return filepath.Ext(path) == ".md" || !slices.ContainsFunc(leads, func(l lead) bool { return l.covers(path) })
+	})
+}
+
+// changesTo differs between the two sides wherever the change touches a lead.
+func (s *side) changesTo(leads []lead) (fingerprint string) {
+	for _, path := range s.changed(leads) {
+		data, _ := s.tree.ReadFound(path, false) // one that cannot be read differs from one that can
+		fingerprint = app.Fingerprint(fingerprint, path, data)
+	}
+	return fingerprint
+}
+
+// noteOmissions takes where all its sources are, since a chart may have values in any.
+func (n *node) noteOmissions(places []api.Source) {
+	var reasons []string
+	inputs, hasAny := []any{places, n.Destination, n.spec.Destination.Namespace}, false
+	for _, p := range n.parts {
+		hasAny = hasAny || p.isRendered()
+		if p.omitted != "" {
+			reasons, inputs = append(reasons, p.omitted), append(inputs, p.Source, n.changesTo(p.leads))
+		}
+	}
+	if reasons != nil {
+		n.omit(reasons, hasAny, app.Fingerprint(inputs...))
+	}
+}
+
+// omit says why kmt lacks some or all of an app's objects. inputs differs wherever those may.
+func (n *node) omit(reasons []string, hasAny bool, inputs string) {
+	reason := strings.Join(slices.Compact(reasons), "; ")
+	switch {
+	case reason == "":
+		return
+	case hasAny:
+		reason = "in part: " + reason
+		n.Omitted = reason
+	default:
+		n.NotRendered = reason
+	}
+	n.Unseen[reason] = inputs
+}
+
+// leadsOfSet returns what the Applications that kmt cannot generate may read.
+func (n *node) leadsOfSet(g *generation) (leads []lead) {
+	if g.Omitted == nil {
+		return nil
+	}
+	for _, use := range usesIn(n.def.Object) {
+		r := n.workTree()
+		if !strings.Contains(use.url, "{{") {
+			r = n.revisionOf(use.url, "", "", false)
+		}
+		leads = append(leads, n.matching(r, use.path)...)
+	}
+	return leads
+}
