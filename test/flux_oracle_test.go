@@ -89,7 +89,7 @@ func TestRenderAgreesWithFluxLibrary(t *testing.T) {
 
 type specGenerator struct{ *rand.Rand }
 
-func oneOf[T any](g specGenerator, choices ...T) T { return choices[g.IntN(len(choices))] }
+func oneOf[T any](g interface{ IntN(int) int }, choices ...T) T { return choices[g.IntN(len(choices))] }
 
 // someOf keeps one in three of some fields.
 func someOf(g specGenerator, pairs ...any) manifest.Fields {

@@ -133,6 +133,9 @@ func (p *part) prepare(refs []*part) {
 		p.fail(manifest.Keys(types[1]), "a source can have only one of %s", strings.Join(types, " and "))
 	case p.Plugin != nil:
 		p.omit("kmt does not run its plugin"+strings.TrimRight(", "+mask.Tokens(p.Plugin.Name), ", "), p.below(p.dir)...)
+	case p.Kustomize == nil && p.Helm == nil && slices.Contains(p.looked, filepath.Join(p.revision.root, p.Path)):
+		n.report(n.def, p.at.Key("path"), app.MissingPath,
+			"%s is a symbolic link, in which Argo CD finds nothing; name the directory that it leads to", p.Path)
 	case p.Kustomize != nil || types == nil && kustomizationIn(tree, p.dir) != "":
 		p.prepareKustomization()
 	case p.Helm != nil || types == nil && chart.Mode.IsRegular():
