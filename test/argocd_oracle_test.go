@@ -61,7 +61,11 @@ func (r argoRepo) live(kinds string) []*manifest.Object {
 
 // apps returns the Applications and ApplicationSets of this repository.
 func (r argoRepo) apps() []*manifest.Object {
+	panics := strings.Join(r.argo.Panics(), "")
 	return slices.DeleteFunc(r.live("applications,applicationsets"), func(o *manifest.Object) bool {
+		if strings.Contains(panics, `"Name":"`+o.GetName()+`"`) { // on parameters whose types cannot be merged
+			o.Object["status"] = mapping("conditions", []any{mapping("type", "ErrorOccurred", "status", "True", "message", "panic")})
+		}
 		return !strings.Contains(fmt.Sprint(o.Object["spec"]), r.url)
 	})
 }

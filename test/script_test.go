@@ -62,7 +62,7 @@ func TestScript(t *testing.T) {
 					return true, corpusErr
 				},
 				Cmds: map[string]func(*testscript.TestScript, bool, []string){
-					"exits": cmdExits, "cluster": cmdCluster, "replace": cmdReplace,
+					"exits": cmdExits, "cluster": cmdCluster, "replace": cmdReplace, "commit": cmdCommit, "undo": cmdUndo,
 				},
 			})
 		})
@@ -101,4 +101,14 @@ func cmdReplace(ts *testscript.TestScript, _ bool, args []string) {
 		ts.Fatalf("%s does not hold %q", args[0], from)
 	}
 	ts.Check(os.WriteFile(ts.MkAbs(args[0]), []byte(strings.ReplaceAll(text, from, to)), 0o666))
+}
+
+// commit: commit all that is in the directory to main, in a new repository if need be.
+func cmdCommit(ts *testscript.TestScript, _ bool, _ []string) {
+	ts.Check(ts.Exec("sh", "-ec", "[ -d .git ] || git init -q -b main; git add -A; git commit -qm more"))
+}
+
+// undo: go back to the last commit.
+func cmdUndo(ts *testscript.TestScript, _ bool, _ []string) {
+	ts.Check(ts.Exec("sh", "-ec", "git reset -q --hard; git clean -qfd"))
 }

@@ -97,9 +97,9 @@ type side struct {
 	sets     memo.Map[string, *generation]
 
 	passes map[entry]*pass
-	// loose are the clusters whose Secrets no entry point deploys, and all those of every Secret.
-	loose, all []appset.Cluster
-	undeployed []string
+	// loose are the clusters that no entry point has, and spare those that plain files lead to.
+	loose, spare []appset.Cluster
+	undeployed   []string
 
 	mu sync.Mutex
 	// texts are the files that were read, by their names in positions.

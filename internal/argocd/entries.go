@@ -6,7 +6,6 @@ import (
 
 	"kmt/internal/app"
 	"kmt/internal/argocd/appset"
-	"kmt/internal/manifest"
 	"kmt/internal/repo"
 )
 
@@ -109,16 +108,16 @@ func (p *pass) hasRivals() bool {
 	if p == nil || p.holder.isOverlay || len(p.holder.units) < 2 {
 		return false
 	}
-	trees := map[string]map[manifest.ID]bool{}
+	trees := map[string]map[appName]bool{}
 	for _, n := range p.nodes[1:] {
 		if root := n.root(); root.Kind == app.Application && len(root.definitions()) > 0 {
 			file := root.def.Pos.File
 			if trees[file] == nil {
-				trees[file] = map[manifest.ID]bool{}
+				trees[file] = map[appName]bool{}
 			}
-			trees[file][root.ID] = true
+			trees[file][appName{ID: root.ID}] = true
 			for _, o := range n.definitions() {
-				trees[file][o.ID()] = true
+				trees[file][appName{n.Destination, o.ID()}] = true
 			}
 		}
 	}
@@ -154,14 +153,17 @@ func (d *discovery) split(e entry, all candidates) []entry {
 	return sortedEntries(parts)
 }
 
-// shareClusters gives the entry points the clusters that they do not deploy themselves.
+// shareClusters gives the entry points the clusters whose Secrets something else applies: those that no entry point has
+// and, for one with none of its own, those of plain files. Two overlays with apps are two Argo CDs, and share none.
 func (d *discovery) shareClusters(order []entry, all candidates) {
 	for _, s := range d.sides {
 		for _, e := range sortedEntries(s.passes) {
-			p := s.passes[e]
-			s.all = append(s.all, p.rendered...)
-			if len(p.nodes) == 1 && !slices.ContainsFunc(p.holder.units, d.isDeployedBeside(e)) {
+			switch p := s.passes[e]; {
+			case slices.ContainsFunc(p.holder.units, d.isDeployedBeside(e)):
+			case len(p.nodes) == 1:
 				s.loose = append(s.loose, p.rendered...)
+			case !p.holder.isOverlay:
+				s.spare = append(s.spare, p.rendered...)
 			}
 		}
 	}
@@ -177,7 +179,7 @@ func (d *discovery) shareClusters(order []entry, all candidates) {
 // clustersWith returns all that an entry point knows, given those that it renders. It is nil if nothing says.
 func (s *side) clustersWith(rendered []appset.Cluster) []appset.Cluster {
 	if rendered == nil {
-		rendered = s.all
+		rendered = s.spare
 	}
 	var clusters []appset.Cluster
 	if s.config.Clusters != nil {
@@ -192,25 +194,37 @@ func (s *side) clustersWith(rendered []appset.Cluster) []appset.Cluster {
 	return clusters
 }
 
-// dropIfIdle drops an entry that has no app. So it does a file that the kustomization beside it has left out of a
-// collection of apps, unless it leads to others, as one that starts a cluster does.
+// dropIfIdle drops an entry that has no app. So it does plain files that a kustomization has left out of a collection of
+// apps, unless they lead to others, as one that starts a cluster does.
 func (d *discovery) dropIfIdle(e entry) {
 	isActive := func(s *side) bool {
-		p, least := s.passes[e], 2
-		if p != nil && e.file != "" && slices.ContainsFunc(s.checkout.NeedsOf(s.tree, e.dir).Paths, func(path string) bool {
-			return s.leads[path] != nil && s.leads[path].definitions() != nil
-		}) {
-			least++
+		p := s.passes[e]
+		switch {
+		case p == nil:
+			return false
+		case !p.holder.isOverlay && s.isCollection(e.dir):
+			return len(p.nodes) > 1+len(p.top.children)
 		}
-		return p != nil && (len(p.nodes) >= least || !p.holder.isOverlay && p.top.Err != nil)
+		return len(p.nodes) > 1 || !p.holder.isOverlay && p.top.Err != nil
 	}
 	if slices.ContainsFunc(d.sides, isActive) {
 		return
 	}
 	for _, s := range d.sides {
 		if p := s.passes[e]; p != nil && len(p.nodes) > 1 {
-			s.undeployed = slices.Insert(s.undeployed, 0, e.file)
+			s.undeployed = slices.Concat(p.holder.units, s.undeployed)
 		}
 		delete(s.passes, e)
 	}
+}
+
+// isCollection reports whether a directory's kustomization has apps, or any has some of those in the directory.
+func (s *side) isCollection(dir string) bool {
+	hasApps := func(path string) bool { return s.leads[path] != nil && s.leads[path].definitions() != nil }
+	for _, leads := range s.overlays {
+		if slices.ContainsFunc(leads, func(path string) bool { return filepath.Dir(path) == dir && hasApps(path) }) {
+			return true
+		}
+	}
+	return slices.ContainsFunc(s.checkout.NeedsOf(s.tree, dir).Paths, hasApps)
 }

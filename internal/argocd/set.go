@@ -38,6 +38,10 @@ func (n *node) generate() {
 		n.Placeholder = appset.StandIn
 		n.notes = append(n.notes, diag.Notef("No cluster Secret is in the repository, so one cluster, %q, passes every "+
 			"selector, and what only a real one has is a placeholder. To be exact, list clusters in .kmt.yaml.", appset.StandIn))
+	} else if g.UsesClusters && n.config.Clusters == nil {
+		names := namesOf(n.clusters, func(c appset.Cluster) string { return c.Name })
+		n.notes = append(n.notes, diag.Notef("Took the clusters from their Secrets: %s. List any others in .kmt.yaml.",
+			diag.Some(names, 5)))
 	}
 	for _, r := range g.revisions {
 		n.follow(r)

@@ -3,6 +3,7 @@ package kustfile
 import (
 	"encoding/json"
 	"slices"
+	"strings"
 
 	"sigs.k8s.io/yaml"
 
@@ -61,6 +62,11 @@ func (f *File) Written(field manifest.Path) manifest.Path {
 		return from
 	}
 	return f.Edits.InFile(field)
+}
+
+// isEditedIn reports whether only a controller has put a field in the kustomization.
+func (f *File) isEditedIn(field string) bool {
+	return f.Edits.from != nil && !strings.Contains(strings.ToLower(f.Chunk.Text), strings.ToLower(field))
 }
 
 // ParseLeniently is Parse, but passes over unknown fields.

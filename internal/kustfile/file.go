@@ -110,7 +110,7 @@ func (f *File) Pos(path manifest.Path) diag.Position {
 func (f *File) Deprecations() (warnings []diag.Diagnostic) {
 	for _, text := range *f.CheckDeprecatedFields() {
 		// Each reads: # Warning: 'FIELD' is deprecated. Please use 'OTHER' instead.
-		if parts := strings.Split(text, "'"); len(parts) > 3 {
+		if parts := strings.Split(text, "'"); len(parts) > 3 && !f.isEditedIn(parts[1]) {
 			warning := f.Pos(manifest.Keys(parts[1])).Warningf("deprecated-field", "%s is deprecated; use %s", parts[1],
 				parts[3])
 			warning.Severity = diag.Deprecation

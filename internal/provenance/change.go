@@ -111,7 +111,11 @@ func (o *Object) changes(trail []spot) (changes []Change) {
 	for i, after := range trail {
 		c := Change{Step: o.Layers()[i].Step, Layer: i, before: before, after: after}
 		if (before.value != nil || after.value != nil) && o.explain(&c) {
-			c.defined = o.texts.inDefinition(c.Step.Entry)
+			entry := c.Step.Entry
+			if kind := c.Step.Kind; (kind == history.Labels || kind == history.Annotations) && len(after.path) > 0 {
+				entry = entry.Key(after.path[len(after.path)-1].Key) // an app may have set just this one
+			}
+			c.defined = o.texts.inDefinition(entry)
 			changes = append(changes, c)
 		}
 		before = after

@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -131,6 +132,14 @@ func (a *ArgoCD) start(program, name, address string, args ...string) {
 			return ""
 		}
 		return name + " to listen"
+	})
+}
+
+// Panics returns the lines in which the ApplicationSet controller has logged a panic. It sets no condition then.
+func (a *ArgoCD) Panics() []string {
+	log, _ := os.ReadFile(filepath.Join(a.dir, "argocd-applicationset-controller.log")) // start has made it
+	return slices.DeleteFunc(strings.Split(string(log), "\n"), func(line string) bool {
+		return !strings.Contains(line, "Recovered from panic")
 	})
 }
 

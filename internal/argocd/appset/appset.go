@@ -33,8 +33,9 @@ type Result struct {
 	Apps   []App
 	Faults []Fault
 	// Omitted says why kmt cannot make some that Argo CD could.
-	Omitted     []string
-	UsesStandIn bool
+	Omitted []string
+	// UsesClusters says that it has a clusters generator, and UsesStandIn that no clusters were known.
+	UsesClusters, UsesStandIn bool
 }
 
 // An App is a generated Application.

@@ -52,6 +52,7 @@ func (r *run) clusters(g *api.Clusters, s scope) []row {
 		return nil
 	}
 	found := r.Clusters
+	r.UsesClusters = true
 	if found == nil {
 		found, r.UsesStandIn = r.standIns(&g.Selector, s), true
 	}

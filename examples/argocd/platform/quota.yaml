@@ -1,0 +1,7 @@
+apiVersion: v1
+kind: ResourceQuota
+metadata:
+  name: argocd
+spec:
+  hard:
+    pods: "20"

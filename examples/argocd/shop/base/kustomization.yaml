@@ -1,0 +1,4 @@
+resources:
+- deployment.yaml
+- migrate.yaml
+- service.yaml

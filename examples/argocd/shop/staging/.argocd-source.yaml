@@ -1,0 +1,4 @@
+# Argo CD Image Updater writes this.
+kustomize:
+  images:
+  - shop:1.5.0
