@@ -77,11 +77,8 @@ func (s *side) definitionsIn(all candidates, side int) (objects []*manifest.Obje
 		if h := all[e][side]; h != nil {
 			p := &pass{side: s, holder: h, knowledge: knowledge{settings: s.fromFiles}}
 			p.top = p.topNode()
-			defs := p.top.definitions()
-			if !p.top.IsRendered() {
-				defs = p.asWritten()
-			}
-			for _, def := range defs {
+			p.hold(p.top)
+			for _, def := range p.top.definitions() {
 				objects = append(objects, def.Object)
 			}
 		}

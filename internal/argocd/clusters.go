@@ -49,7 +49,10 @@ func clustersIn(objects []*manifest.Object) (clusters []appset.Cluster) {
 		get := func(key string) string {
 			value := manifest.Get[string](secret, "data", key)
 			if o.Is(kinds.Secret) {
-				decoded, _ := base64.StdEncoding.DecodeString(value) // one that is encrypted is not known
+				decoded, err := base64.StdEncoding.DecodeString(value)
+				if err != nil { // it is encrypted
+					decoded = nil
+				}
 				value = cmp.Or(manifest.Get[string](secret, "stringData", key), string(decoded))
 			}
 			// It may be a template. And a stray indent joins the next line, which may be a token, to this one.

@@ -115,7 +115,8 @@ func (s *side) counterpart(own, other *holder) *holder {
 		h.units = slices.Clone(own.units)
 	}
 	for _, path := range other.units {
-		if found, _ := s.tree.Follow(path); found.Mode.IsRegular() && s.leads[path] == nil {
+		found, _ := s.tree.Follow(path)
+		if f := s.leads[path]; found.Mode.IsRegular() && (f == nil || !f.isHeld()) {
 			h.units = append(h.units, path)
 		}
 	}
@@ -153,15 +154,12 @@ func (p *pass) topNode() *node {
 	return n
 }
 
-// asWritten returns the apps in the files of a holder that does not build.
+// asWritten returns the apps in the files of an overlay that does not build.
 func (p *pass) asWritten() (objects []*object) {
-	paths, seen := p.holder.units, map[string]bool{}
-	if p.holder.isOverlay {
-		paths = p.overlays[p.holder.dir]
-	}
-	for _, path := range paths {
+	seen := map[string]bool{}
+	for _, path := range p.overlays[p.holder.dir] {
 		for _, doc := range p.read(p.tree, path, false).definitions() {
-			if name := doc.Object.ID().String(); !seen[name] || !p.holder.isOverlay { // a later one is a patch
+			if name := doc.Object.ID().String(); !seen[name] { // a later one is a patch
 				seen[name] = true
 				objects = append(objects, &object{Object: doc.Object, traced: sync.OnceValue(func() *provenance.Object {
 					return provenance.Plain(doc)
@@ -169,7 +167,7 @@ func (p *pass) asWritten() (objects []*object) {
 			}
 		}
 	}
-	if objects != nil && p.holder.isOverlay {
+	if objects != nil {
 		p.notes = append(p.notes, diag.Notef("Took the apps of %s as they are written, since it was not built.", p.top.Path))
 	}
 	return objects

@@ -59,8 +59,8 @@ type node struct {
 	// preserves is set for an ApplicationSet that gives its Applications no finalizer.
 	preserves bool
 	objects   []*object
-	// adopted are the definitions of the apps below it.
-	adopted []*object
+	// held are those that lead on down. They differ only if it is not rendered.
+	held []*object
 	notes   []diag.Diagnostic
 }
 
@@ -87,7 +87,7 @@ func (n *node) root() *node {
 
 // definitions returns those of its objects that define apps.
 func (n *node) definitions() []*object {
-	return slices.DeleteFunc(slices.Clone(n.objects), func(o *object) bool { return kindOf(o.Object) == "" })
+	return slices.DeleteFunc(slices.Clone(n.held), func(o *object) bool { return kindOf(o.Object) == "" })
 }
 
 // prepare does all that is needed to go on down. Any number can run at once.

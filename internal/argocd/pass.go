@@ -65,8 +65,8 @@ func (s *side) settle(h *holder) *pass {
 		p.run()
 		var objects []*manifest.Object
 		for _, n := range p.nodes {
-			if n.Destination == "" {
-				objects = append(objects, n.Objects...)
+			for i := 0; n.Destination == "" && i < len(n.held); i++ {
+				objects = append(objects, n.held[i].Object)
 			}
 		}
 		p.rendered = clustersIn(objects)
@@ -125,12 +125,8 @@ func (d *discovery) renderAll(nodes []*node) {
 
 // adopt adds the apps that one defines.
 func (p *pass) adopt(n *node) {
-	defs := n.definitions()
-	if !n.IsRendered() {
-		defs = p.carriedOn(n, defs)
-	}
-	n.adopted = defs
-	for _, def := range defs {
+	p.hold(n)
+	for _, def := range n.definitions() {
 		if own, isTaken := p.taken[def.ID()]; isTaken && n == p.top {
 			def = own
 		}
@@ -148,18 +144,25 @@ func (p *pass) adopt(n *node) {
 	}
 }
 
-// carriedOn adds the apps that a broken one has applied before, since Argo CD leaves those in place.
-func (p *pass) carriedOn(n *node, defs []*object) []*object {
+// hold sets what an app has in the cluster. For a broken one that includes what it has applied before, since Argo CD
+// leaves that in place.
+func (p *pass) hold(n *node) {
+	n.held = n.objects
+	if n.IsRendered() {
+		return
+	}
+	old := n.atBase()
+	if n == p.top && p.holder.isOverlay && (old == nil || !old.IsRendered()) {
+		n.held = p.asWritten()
+		return
+	} else if old == nil {
+		return
+	}
 	has := map[manifest.ID]bool{}
-	for _, def := range defs {
-		has[def.ID()] = true
+	for _, o := range n.objects {
+		has[o.ID()] = true
 	}
-	if old := n.atBase(); old != nil && (old.IsRendered() || n != p.top) {
-		return append(defs, slices.DeleteFunc(slices.Clone(old.adopted), func(def *object) bool { return has[def.ID()] })...)
-	} else if n == p.top {
-		return p.asWritten()
-	}
-	return defs
+	n.held = slices.Concat(n.objects, slices.DeleteFunc(slices.Clone(old.held), func(o *object) bool { return has[o.ID()] }))
 }
 
 // atBase returns the same app at the base revision, or nil.
@@ -213,7 +216,7 @@ func (p *pass) add(def *object, parent *node) {
 // takeOver adds to taken, and reports whether that changes anything.
 func (p *pass) takeOver() (changed bool) {
 	held := map[string][]*object{}
-	for _, def := range p.top.adopted {
+	for _, def := range p.top.definitions() {
 		held[def.ID().String()] = append(held[def.ID().String()], def)
 	}
 	origin := func(root *node) manifest.ID {
@@ -233,7 +236,7 @@ func (p *pass) takeOver() (changed bool) {
 		if def, isTaken := p.taken[from]; isTaken && def == nil || n.Kind != app.Application || n.Destination != "" {
 			continue
 		}
-		for _, o := range n.adopted {
+		for _, o := range n.definitions() {
 			for _, def := range held[o.ID().String()] {
 				id := def.ID()
 				switch before, isTaken := p.taken[id]; {

@@ -30,7 +30,7 @@ func (p *pass) checkShared() {
 	}
 	first := map[place]*node{}
 	for _, n := range p.nodes {
-		for i := 0; n.Kind == app.Application && i < len(n.objects); i++ {
+		for i := 0; n.Kind == app.Application && n.IsRendered() && i < len(n.objects); i++ {
 			o := n.objects[i]
 			at := place{n.PlaceOf(o.Object), n.standIn()}
 			switch other := first[at]; {

@@ -34,15 +34,14 @@ type finished struct {
 // render builds an Application or a holder. Any number can run at once.
 func (n *node) render() {
 	n.isBuilt, n.objects, n.Objects = true, nil, nil
+	// What is sound of a broken app is kept in objects, so that it hides no app below it.
 	var outputs []output
 	for _, p := range n.parts {
-		if n.IsRendered() && p.isRendered() {
+		if n.NotRendered == "" && p.isRendered() && (n.Err == nil || !p.isKustomize) {
 			outputs = append(outputs, p.output())
 		}
 	}
-	if !n.IsRendered() {
-		return
-	}
+	outputs = slices.DeleteFunc(outputs, func(out output) bool { return out.trace == nil })
 	var all []finished
 	for i, out := range outputs {
 		for j, o := range out.objects {
@@ -54,6 +53,9 @@ func (n *node) render() {
 		n.objects = append(n.objects, &object{Object: f.Object, traced: func() *provenance.Object {
 			return outline().Objects[i]
 		}})
+	}
+	if !n.IsRendered() {
+		return
 	}
 	var kept []finished
 	for i, isKept := range n.withoutRepeats(all) {
@@ -71,7 +73,8 @@ func (n *node) render() {
 	}
 }
 
-func (p *part) output() (out output) {
+// output returns the zero value for a kustomization that does not build.
+func (p *part) output() output {
 	n := p.node
 	var controller *provenance.Controller
 	if n.def != nil {
@@ -110,8 +113,9 @@ func (p *part) output() (out output) {
 		for _, in := range b.result.Inputs {
 			n.keep(in.Name, in.Data)
 		}
+		return output{b.objects, func() *provenance.Trace { return provenance.Of(b.result, b.objects, controller) }}
 	}
-	return output{b.objects, func() *provenance.Trace { return provenance.Of(b.result, b.objects, controller) }}
+	return output{}
 }
 
 func (p *part) hasUnknownOptions() bool {

@@ -79,9 +79,17 @@ func (o *output) Write(data []byte) (int, error) {
 }
 
 // watch makes each turn of a loop, and each call of a named template, a step. Nothing else can stop a template.
+// It also measures each value before that is printed.
 func (b *budget) watch(t *gotemplate.Template) {
-	funcs := gotemplate.FuncMap{"step": b.step}
-	step := gotemplate.Must(gotemplate.New("").Funcs(funcs).Parse("{{step}}")).Root.Nodes[0]
+	checked := func(value any) (any, error) {
+		if isTooLarge(reflect.ValueOf(value)) {
+			return nil, errTooLarge
+		}
+		return value, nil
+	}
+	funcs := gotemplate.FuncMap{"step": b.step, "checked": checked}
+	added := gotemplate.Must(gotemplate.New("").Funcs(funcs).Parse("{{step}}{{checked}}")).Root.Nodes
+	step, check := added[0], added[1].(*parse.ActionNode).Pipe.Cmds[0]
 	var visit func(list *parse.ListNode, repeats bool)
 	visit = func(list *parse.ListNode, repeats bool) {
 		if list == nil {
@@ -90,6 +98,10 @@ func (b *budget) watch(t *gotemplate.Template) {
 		for _, node := range list.Nodes {
 			var branch parse.BranchNode
 			switch node := node.(type) {
+			case *parse.ActionNode:
+				if len(node.Pipe.Decl) == 0 {
+					node.Pipe.Cmds = append(node.Pipe.Cmds, check)
+				}
 			case *parse.IfNode:
 				branch = node.BranchNode
 			case *parse.WithNode:
@@ -123,16 +135,19 @@ func (b *budget) limited(name string, function any) any {
 		if _, err := b.step(); err != nil {
 			panic(err)
 		}
-		if multiplies && mayMake(name, args) > 32*maxValue {
+		// set can have made an argument larger since it was checked.
+		if slices.ContainsFunc(args, isTooLarge) || multiplies && mayMake(name, args) > 32*maxValue {
 			panic(errTooLarge)
 		}
 		results := call(args)
-		if sizeOf(results[0], maxValue, 0) > maxValue {
+		if isTooLarge(results[0]) {
 			panic(errTooLarge)
 		}
 		return results
 	}).Interface()
 }
+
+func isTooLarge(value reflect.Value) bool { return sizeOf(value, maxValue, 0) > maxValue+1 }
 
 var width = memo.Regexp(`%[-+# .\d\[\]*]*`)
 
@@ -174,7 +189,7 @@ func sizeOf(value reflect.Value, most, depth int) (size int) {
 	const deepest = 200
 	switch kind := value.Kind(); {
 	case depth > deepest:
-		return most + 1
+		return maxValue + 2
 	case kind == reflect.String:
 		return value.Len() + 1
 	case kind == reflect.Interface && !value.IsNil():
@@ -182,7 +197,7 @@ func sizeOf(value reflect.Value, most, depth int) (size int) {
 	case kind == reflect.Map || kind == reflect.Slice:
 		for key, item := range value.Seq2() {
 			size += sizeOf(key, most, depth) + sizeOf(item, most-size, depth+1)
-			if size > most {
+			if size > most+1 {
 				break
 			}
 		}
