@@ -64,7 +64,7 @@ func (r argoRepo) apps() []*manifest.Object {
 	panics := strings.Join(r.argo.Panics(), "")
 	return slices.DeleteFunc(r.live("applications,applicationsets"), func(o *manifest.Object) bool {
 		if strings.Contains(panics, `"Name":"`+o.GetName()+`"`) { // on parameters whose types cannot be merged
-			o.Object["status"] = mapping("conditions", []any{mapping("type", "ErrorOccurred", "status", "True", "message", "panic")})
+			o.Object["status"] = mapping("conditions", []any{mapping("type", "InvalidSpecError", "message", "a panic")})
 		}
 		return !strings.Contains(fmt.Sprint(o.Object["spec"]), r.url)
 	})

@@ -3,6 +3,7 @@ package test
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 
 	"kmt/internal/manifest"
@@ -55,7 +56,9 @@ spec:
   template:
     metadata: {labels: {app: web}}
     spec:
-      containers: [{name: web, image: "web:1", envFrom: [{configMapRef: {name: settings}}]}, {name: db, image: "r.example:5000/db"}]
+      containers:
+      - {name: web, image: "web:1", envFrom: [{configMapRef: {name: settings}}]}
+      - {name: db, image: "r.example:5000/db"}
 ---
 {apiVersion: v1, kind: Service, metadata: {name: web}, spec: {selector: {app: web}, ports: [{port: 80}]}}`,
 		"parts/a/kustomization.yaml": "kind: Component\ncommonAnnotations: {part: a}",
@@ -137,16 +140,16 @@ func (g *argoGenerator) generator(depth int) (generator manifest.Fields, keys []
 	g.count++
 	own := fmt.Sprint("k", g.count)
 	values := func(key string) manifest.Fields { return g.some(2, "a", "v-"+g.tag(key), own, "plain") }
-	switch choice := g.IntN(6 - depth*3/2); {
-	case choice == 0:
+	switch g.IntN(6 - depth*3/2) {
+	case 0:
 		first := with(g.some(2, "env", "prod", "values", mapping("a", own)), own, "x")
 		second := with(g.some(3, "env", "dev", "size", oneOf[any](g, "s", "s", 2000000)), own, "y")
 		generator, keys = mapping("list", with(g.some(3, "elementsYaml", "- {"+own+": z, env: prod, count: 3}"),
 			"elements", []any{first, second})), []string{own}
-	case choice == 1:
+	case 1:
 		generator, keys = mapping("clusters", with(g.some(2, "selector", g.selector("env")), "values", values("name"))),
 			[]string{"nameNormalized"}
-	case choice == 2 || choice == 3:
+	case 2, 3:
 		prefix := oneOf(g, "", own)
 		key := strings.TrimPrefix(prefix+".path.basenameNormalized", ".")
 		patterns := []any{mapping("path", oneOf(g, "envs/*", "envs/*/*", "*/e?", "envs/[a-f]*", "envs/**", "envs"))}
@@ -160,13 +163,15 @@ func (g *argoGenerator) generator(depth int) (generator manifest.Fields, keys []
 		}
 		generator, keys = mapping("git", mapping("repoURL", g.url, "revision", "HEAD", "pathParamPrefix", prefix,
 			field, patterns, "values", g.some(2, own, "plain"))), []string{key}
-	case choice == 4:
+	case 4:
 		first, firstKeys := g.generator(depth + 1)
 		second, secondKeys := g.generator(depth + 1)
 		if g.IntN(3) == 0 {
-			second, secondKeys = mapping("list", mapping("elements", []any{mapping(own, "of-"+g.tag(firstKeys[0]))})), []string{own}
+			element := mapping(own, "of-"+g.tag(firstKeys[0]))
+			second, secondKeys = mapping("list", mapping("elements", []any{element})), []string{own}
 		}
-		generator, keys = mapping("matrix", mapping("generators", []any{first, second})), append(firstKeys, secondKeys...)
+		generator = mapping("matrix", mapping("generators", []any{first, second}))
+		keys = slices.Concat(firstKeys, secondKeys)
 	default:
 		base, baseKeys := g.generator(depth + 1)
 		key := oneOf(g, baseKeys[0], baseKeys[0], "env")

@@ -2,11 +2,13 @@ package app
 
 import "kmt/internal/manifest"
 
-// A Deletion is what a controller does with an object that it is no longer to have. At most one field is set, and gives
-// the reason. The zero value is a deletion that needs no words.
+// A Deletion is what a controller does with an object that it is no longer to have. At most one reason is set.
+// The zero value is a deletion that needs no words.
 type Deletion struct {
 	// Kept is set if the object stays, Waiting if a person must act first, and AtOnce if it goes by itself.
 	Kept, Waiting, AtOnce string
+	// IsAssumed says that AtOnce depends on something outside the repository.
+	IsAssumed bool
 }
 
 // Pruning says what the controller of an app deletes. A nil function deletes everything.
@@ -51,6 +53,8 @@ func (s *shift) afterItsApp(old *App, cascade Deletion) Deletion {
 		return Deletion{Kept: "the app's " + string(old.Kind) + " is left behind"}
 	case definition.Waiting != "" && cascade.Kept == "":
 		return Deletion{Waiting: "it is deleted with its " + string(old.Kind) + ", which waits for a manual prune"}
+	case definition.IsAssumed && cascade.AtOnce != "":
+		return Deletion{AtOnce: cascade.AtOnce + ", if the entry point is pruned", IsAssumed: true}
 	}
 	return cascade
 }

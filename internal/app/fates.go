@@ -1,6 +1,7 @@
 package app
 
 import (
+	"fmt"
 	"maps"
 	"reflect"
 	"slices"
@@ -160,6 +161,9 @@ func (s *shift) transition(p Pair, incoming []holding) Transition {
 		switch {
 		case p.New != nil && p.Old.Destination != p.New.Destination:
 			fate = diff.Fate{From: "another cluster", Kept: "the app now goes to another cluster"}
+			if slices.ContainsFunc(t.After, func(now *manifest.Object) bool { return now.ID() == o.ID() }) {
+				fate.Risk = "it is also left behind where it was"
+			}
 		case has[place] && p.Old.Path != p.New.Path:
 			fate = diff.Fate{From: p.Old.Path, IsSameApp: true}
 		case !has[place]:
@@ -187,7 +191,22 @@ func (s *shift) transition(p Pair, incoming []holding) Transition {
 	}
 	t.alignNamespaces(p)
 	t.Hooks = p.hooks()
+	t.number(t.Before)
+	t.number(t.After)
 	return t
+}
+
+// number tells apart the objects that share a generateName, of which the server makes as many.
+func (t *Transition) number(objects []*manifest.Object) {
+	counts := map[manifest.ID]int{}
+	for i, o := range objects {
+		counts[o.ID()]++
+		if count := counts[o.ID()]; count > 1 && o.GetName() == "" {
+			objects[i] = o.WithOwnMetadata()
+			objects[i].SetGenerateName(fmt.Sprintf("%s(%d)", o.GetGenerateName(), count))
+			t.Fates[objects[i].ID()], t.Hooks[objects[i].ID()] = t.Fates[o.ID()], t.Hooks[o.ID()]
+		}
+	}
 }
 
 func (p Pair) hooks() map[manifest.ID]string {

@@ -51,7 +51,7 @@ func Pairs(before, after *Set) (clusters [][]Pair) {
 	return clusters
 }
 
-// hasTheAppsOf reports whether an entry point starts with an app that another did, whose directory it may have replaced.
+// hasTheAppsOf reports whether an entry point starts with an app of another, whose directory it may have replaced.
 func (c *Cluster) hasTheAppsOf(old *Cluster) bool {
 	return slices.ContainsFunc(c.Apps, func(a *App) bool {
 		return a.Parent == c.Apps[0] && slices.ContainsFunc(old.Apps, func(b *App) bool { return a.key() == b.key() })

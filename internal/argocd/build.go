@@ -158,7 +158,8 @@ type confined struct {
 
 func (c confined) ReadFile(path string) ([]byte, error) {
 	if dir, _, err := c.CleanedAbs(path); err == nil && !repo.Within(c.root, string(dir)) && !kustomize.IsInClone(path) {
-		return nil, diag.Position{File: path}.Errorf("%w: this is outside the repository that Argo CD clones", fs.ErrPermission)
+		return nil, diag.Position{File: path}.Errorf(
+			"%w: this is outside the repository that Argo CD clones", fs.ErrPermission)
 	}
 	return c.FileSystem.ReadFile(path)
 }

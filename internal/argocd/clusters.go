@@ -84,7 +84,8 @@ func textsIn(secret any, field string) map[string]string {
 func (n *node) findDestination() {
 	d := n.spec.Destination
 	if (d.Name == "") == (d.Server == "") {
-		n.report(n.def, inSpec("destination"), invalid, "needs either a server or a name").StopsApply = true
+		n.report(n.def, inSpec("destination"), invalid, "needs either a server or a name")
+		n.reported().StopsApply = true
 	}
 	server, name := strings.TrimRight(d.Server, "/"), d.Name
 	if i := slices.IndexFunc(n.clusters, func(c appset.Cluster) bool {

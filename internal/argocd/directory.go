@@ -43,7 +43,7 @@ func (p *part) listFiles() {
 		switch {
 		case !f.Mode.IsRegular():
 		case isJsonnet:
-			p.omitJsonnet(options.Jsonnet.Libs)
+			p.omitJsonnet(f.Path, options.Jsonnet.Libs)
 		case strings.HasPrefix(filepath.Base(name), ".argocd-source"): // it is no manifest, and may be another app's
 		default:
 			p.files, p.looked = append(p.files, f.Path), append(p.looked, f.Path)

@@ -23,6 +23,9 @@ func (d *discovery) candidates() candidates {
 		}
 	}
 	for _, holders := range all {
+		for i, h := range holders {
+			holders[i] = h.keeping(func(unit string) bool { return h.isOverlay || !d.isListed(unit) })
+		}
 		for i, other := range slices.Backward(slices.Clone(holders)) {
 			if own := len(holders) - 1 - i; own != i && other != nil {
 				holders[own] = d.sides[own].counterpart(holders[own], other)
@@ -30,6 +33,18 @@ func (d *discovery) candidates() candidates {
 		}
 	}
 	return all
+}
+
+// isListed reports whether an overlay that both sides have reads a file on either.
+func (d *discovery) isListed(path string) bool {
+	for i, s := range d.sides {
+		for dir, leads := range s.overlays {
+			if _, stays := d.sides[len(d.sides)-1-i].overlays[dir]; stays && slices.Contains(leads, path) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // findEntries leaves each side with a pass for each entry point. What either side deploys as an app is an entry point
@@ -40,7 +55,9 @@ func (d *discovery) findEntries() {
 	// It saves work to start with those that no app seems to lead to.
 	order, named := sortedEntries(all), d.namedDirs()
 	isNamed := func(e entry) bool {
-		return slices.ContainsFunc(named, func(n entry) bool { return filepath.Dir(n.file) != e.dir && repo.Within(n.dir, e.dir) })
+		return slices.ContainsFunc(named, func(n entry) bool {
+			return filepath.Dir(n.file) != e.dir && repo.Within(n.dir, e.dir)
+		})
 	}
 	order = slices.Concat(slices.DeleteFunc(slices.Clone(order), isNamed),
 		slices.DeleteFunc(order, func(e entry) bool { return !isNamed(e) }))
@@ -97,9 +114,30 @@ func (d *discovery) expand(e entry, holders []*holder) (isLeft bool) {
 		delete(s.passes, e)
 		if h := holders[i].keeping(func(unit string) bool { return !isDeployed(unit) }); h != nil {
 			s.passes[e], isLeft = s.settle(h), true
+			s.dropAbandoned(e)
 		}
 	}
 	return isLeft
+}
+
+// dropAbandoned takes from a holder what its own app deployed at the base revision, and no longer does. Nothing else
+// begins to apply that. It keeps the apps with which the entry point started.
+func (s *side) dropAbandoned(e entry) {
+	if s.base == nil || s.base.passes[e] == nil {
+		return
+	}
+	old, p := s.base.passes[e], s.passes[e]
+	h := p.holder.keeping(func(unit string) bool {
+		return !old.deploys[unit] || p.deploys[unit] || slices.ContainsFunc(p.top.children, func(n *node) bool {
+			isHere := p.holder.isOverlay || n.def.Pos.File == s.read(s.tree, unit, false).name
+			return isHere && slices.ContainsFunc(old.top.children, func(root *node) bool { return root.Name == n.Name })
+		})
+	})
+	if h == nil {
+		delete(s.passes, e)
+	} else if len(h.units) < len(p.holder.units) {
+		s.passes[e] = s.settle(h)
+	}
 }
 
 // hasRivals reports whether two plain files each lead to mostly the same apps, as those of staging and production do.
@@ -194,8 +232,8 @@ func (s *side) clustersWith(rendered []appset.Cluster) []appset.Cluster {
 	return clusters
 }
 
-// dropIfIdle drops an entry that has no app. So it does plain files that a kustomization has left out of a collection of
-// apps, unless they lead to others, as one that starts a cluster does.
+// dropIfIdle drops an entry that has no app. So it does plain files that a kustomization has left out of a collection
+// of apps, unless they lead to others, as one that starts a cluster does.
 func (d *discovery) dropIfIdle(e entry) {
 	isActive := func(s *side) bool {
 		p := s.passes[e]

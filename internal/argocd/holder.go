@@ -141,6 +141,7 @@ func (p *pass) topNode() *node {
 		Kind: app.Directory, Name: path.Base(shown), Path: shown, Dir: h.dir,
 		Pos: func() diag.Position { return diag.Position{File: shown} },
 	}}
+	n.Pruning = app.Pruning{Stale: p.byHand, Cascade: p.byHand}
 	whole := &part{node: n, revision: p.workTree(), dir: h.dir, files: h.units}
 	n.parts, n.Reads = []*part{whole}, h.units
 	if h.isOverlay {

@@ -59,9 +59,11 @@ type node struct {
 	// preserves is set for an ApplicationSet that gives its Applications no finalizer.
 	preserves bool
 	objects   []*object
-	// held are those that lead on down. They differ only if it is not rendered.
-	held []*object
-	notes   []diag.Diagnostic
+	// held are those that lead on down. See hold.
+	held  []*object
+	notes []diag.Diagnostic
+	// onClusters says what a clusters generator has assumed. That decides what a change affects, so it is always said.
+	onClusters string
 }
 
 func (p *pass) newNode(def *object, parent *node) *node {
@@ -126,16 +128,19 @@ func decodeSpec[T any](n *node, spec *T) bool {
 const invalid = validate.InvalidValue
 
 // report adds a problem with a field of any object.
-func (n *node) report(o *object, field manifest.Path, code diag.Code, format string, args ...any) *app.Problem {
+func (n *node) report(o *object, field manifest.Path, code diag.Code, format string, args ...any) {
 	n.Problems = append(n.Problems, app.NewProblem(o.Object, field, diag.Diagnostic{
 		Pos: o.field(field).Written(), Severity: diag.Error, Code: code, Message: fmt.Sprintf(format, args...),
 	}))
-	return &n.Problems[len(n.Problems)-1]
 }
+
+// reported returns the last problem.
+func (n *node) reported() *app.Problem { return &n.Problems[len(n.Problems)-1] }
 
 // fail is report for what keeps Argo CD from rendering the app.
 func (n *node) fail(o *object, field manifest.Path, code diag.Code, format string, args ...any) {
-	n.failWith(n.report(o, field, code, format, args...).Sentence())
+	n.report(o, field, code, format, args...)
+	n.failWith(n.reported().Sentence())
 }
 
 // failWith keeps the first error.

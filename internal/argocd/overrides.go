@@ -71,7 +71,8 @@ func (p *part) merge(f *file) error {
 			Object: doc.Object, traced: sync.OnceValue(func() *provenance.Object { return provenance.Plain(doc) }),
 		})
 		for _, unknown := range validate.Shape[api.Source](patch) {
-			p.node.report(p.node.def, unknown.Path, unknown.Code, "%s", unknown.Message).Pos = at(unknown.Path)
+			p.node.report(p.node.def, unknown.Path, unknown.Code, "%s", unknown.Message)
+			p.node.reported().Pos = at(unknown.Path)
 		}
 		before, _ := json.Marshal(p.Source) // both were decoded from JSON
 		text, _ := json.Marshal(patch)
@@ -114,7 +115,8 @@ func (p *part) fail(field manifest.Path, format string, args ...any) {
 }
 
 func (p *part) failAs(code diag.Code, field manifest.Path, message string) {
-	problem := p.node.report(p.node.def, slices.Concat(p.at, field), code, "%s", message)
+	p.node.report(p.node.def, slices.Concat(p.at, field), code, "%s", message)
+	problem := p.node.reported()
 	problem.Pos = p.definition(field).Written()
 	p.node.failWith(problem.Sentence())
 }

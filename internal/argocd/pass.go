@@ -144,11 +144,11 @@ func (p *pass) adopt(n *node) {
 	}
 }
 
-// hold sets what an app has in the cluster. For a broken one that includes what it has applied before, since Argo CD
-// leaves that in place.
+// hold sets what an app has in the cluster. If it is broken, or updates nothing, that includes what it has applied
+// before.
 func (p *pass) hold(n *node) {
 	n.held = n.objects
-	if n.IsRendered() {
+	if n.IsRendered() && n.Freeze == nil {
 		return
 	}
 	old := n.atBase()
@@ -158,11 +158,22 @@ func (p *pass) hold(n *node) {
 	} else if old == nil {
 		return
 	}
-	has := map[manifest.ID]bool{}
-	for _, o := range n.objects {
-		has[o.ID()] = true
+	had := map[manifest.ID]*object{}
+	for _, o := range old.held {
+		had[o.ID()] = o
 	}
-	n.held = slices.Concat(n.objects, slices.DeleteFunc(slices.Clone(old.held), func(o *object) bool { return has[o.ID()] }))
+	n.held = slices.Clone(n.objects)
+	for i, o := range n.held {
+		if n.Freeze != nil {
+			n.held[i] = cmp.Or(had[o.ID()], o)
+		}
+		delete(had, o.ID())
+	}
+	for _, o := range old.held {
+		if had[o.ID()] != nil && !n.IsRendered() {
+			n.held = append(n.held, o)
+		}
+	}
 }
 
 // atBase returns the same app at the base revision, or nil.
@@ -196,7 +207,9 @@ func (p *pass) add(def *object, parent *node) {
 			break
 		}
 	}
-	if slices.ContainsFunc(namesakes, func(other *node) bool { return other.def.hasSpecOf(def) }) {
+	if slices.ContainsFunc(namesakes, func(other *node) bool {
+		return other.def.hasSpecOf(def) || other.parent == parent && parent.Kind == app.ApplicationSet
+	}) {
 		return
 	}
 	n := p.newNode(def, parent)
@@ -276,6 +289,9 @@ func (p *pass) result() *app.Cluster {
 	var visit func(n *node)
 	visit = func(n *node) {
 		n.Cluster, cluster.Apps = cluster, append(cluster.Apps, n.App)
+		if n.onClusters != "" {
+			p.note(diag.Notef("%s", n.onClusters))
+		}
 		for _, note := range n.notes {
 			if !slices.Contains(p.notes, note) {
 				p.notes = append(p.notes, note)

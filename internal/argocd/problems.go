@@ -10,8 +10,9 @@ func (n *node) reportDuplicate(def *object, first *node) {
 	name := manifest.Keys("metadata", "name")
 	switch other := first.parent; {
 	case other == n && n.Kind == app.ApplicationSet:
-		n.report(def, name, app.DuplicateApp, "the generators give this name twice, and Argo CD makes only the first; "+
+		n.report(def, name, app.DuplicateApp, "the generators give this name twice, so Argo CD makes neither; "+
 			"add a parameter to the name")
+		n.reported().StopsApply = true
 	case other == n || other.def == nil:
 		n.report(def, name, app.DuplicateApp, "%s has this name too, and one Argo CD can have it only once; rename one",
 			first.def.field(name).Written().File)

@@ -109,6 +109,20 @@ func (n *node) cascade(o *manifest.Object) app.Deletion {
 	return app.Deletion{AtOnce: "the Application has the resources finalizer"}
 }
 
+// byHand is for the objects of a holder. An app that renders its own definition prunes that too.
+func (p *pass) byHand(o *manifest.Object) app.Deletion {
+	for _, root := range p.top.children {
+		isItself := func(own *object) bool { return own.ID() == root.ID }
+		if root.Definition == o && root.spec != nil && slices.ContainsFunc(root.held, isItself) {
+			return root.stale(o)
+		}
+	}
+	if kindOf(o) == "" {
+		return app.Deletion{}
+	}
+	return app.Deletion{AtOnce: "if whatever applies the entry point prunes it", IsAssumed: true}
+}
+
 // setPruning is for an ApplicationSet. Kubernetes deletes its Applications with it, unless a finalizer lets the
 // controller disown them first.
 func (n *node) setPruning(spec *api.SetSpec) app.Pruning {

@@ -11,6 +11,7 @@ import (
 	"kmt/internal/argocd/api"
 	"kmt/internal/argocd/appset"
 	"kmt/internal/kustfile"
+	"kmt/internal/manifest"
 	"kmt/internal/mask"
 	"kmt/internal/memo"
 	"kmt/internal/repo"
@@ -51,7 +52,7 @@ func (p *part) below(dir string) []lead {
 }
 
 // uncertain matches a placeholder, a token, a variable, a tag of a template, or a wildcard.
-var uncertain = memo.Regexp(appset.Placeholder + `|` + mask.Token + `|\$\{\w+\}|\{\{.*?\}\}|\*+|\?|\[.*?\]`)
+var uncertain = memo.Regexp(appset.Placeholder + `|` + mask.Token + `|\$\{\w+\}|\{\{.*\}\}|\*+|\?|\[.*?\]`)
 
 // matching returns what a path of a repository may stand for, and what the kustomizations there read. One of which
 // nothing is known has no leads: a change that no app reads is named in any case.
@@ -105,7 +106,8 @@ func (p *part) omitChart(refs []*part) {
 		case p.dir != "" && first == "":
 			p.leads = append(p.leads, p.node.matching(p.revision, p.expand(rest))...)
 		case p.dir != "":
-			p.leads = append(p.leads, p.node.matching(p.revision, path.Join(repo.Relative(p.revision.root, p.dir), p.expand(name)))...)
+			name = path.Join(repo.Relative(p.revision.root, p.dir), p.expand(name))
+			p.leads = append(p.leads, p.node.matching(p.revision, name)...)
 		}
 	}
 	p.answerFor(p.leads)
@@ -123,19 +125,30 @@ func (p *part) followChart(dir string, seen map[string]bool) {
 	}
 }
 
-var jsonnetFile = memo.Regexp(`\.(?:jsonnet|libsonnet)$`)
+var jsonnetImport = memo.Regexp(`\bimport(?:str|bin)?\s*@?["']([^"']+)["']`)
 
-// omitJsonnet takes the directories of libraries. A file can import any other.
-func (p *part) omitJsonnet(libs []string) {
-	if p.omitted != "" {
-		return
+// omitJsonnet follows the imports of a file, which are found beside it or in a library.
+func (p *part) omitJsonnet(file string, libs []string) {
+	r, paths := p.revision, []string{file}
+	for i := 0; i < len(paths); i++ {
+		target, links := r.tree.Follow(paths[i])
+		found := append(links, target.Path)
+		if r.confine(target, "") == nil {
+			for _, m := range jsonnetImport().FindAllStringSubmatch(p.node.read(r.tree, target.Path, false).text.Text, -1) {
+				found = append(found, filepath.Join(filepath.Dir(paths[i]), m[1]), filepath.Join(p.dir, m[1]))
+				for _, lib := range libs {
+					found = append(found, filepath.Join(r.root, lib, m[1]))
+				}
+			}
+		}
+		for _, path := range found {
+			if !slices.Contains(paths, path) {
+				paths = append(paths, path)
+			}
+		}
 	}
-	leads := append(p.below(p.dir), lead{pattern: jsonnetFile()})
-	for _, lib := range libs {
-		leads = append(leads, p.node.matching(p.revision, lib)...)
-	}
-	p.omit("kmt does not evaluate jsonnet", leads...)
-	p.answerFor(p.leads[:min(len(p.leads), 1)])
+	p.omit("kmt does not evaluate jsonnet", pathLeads(paths...)...)
+	p.answerFor(p.leads)
 }
 
 // answerFor takes the files at some leads for its own, so that a change to one is not said to be read by nothing.
@@ -158,8 +171,9 @@ func (s *side) changed(leads []lead) []string {
 // changesTo differs between the two sides wherever the change touches a lead.
 func (s *side) changesTo(leads []lead) (fingerprint string) {
 	for _, path := range s.changed(leads) {
-		data, _ := s.tree.ReadFound(path, false) // one that cannot be read differs from one that can
-		fingerprint = app.Fingerprint(fingerprint, path, data)
+		target, _ := s.tree.Follow(path)
+		data, err := s.tree.Read(path)
+		fingerprint = app.Fingerprint(fingerprint, target.Path, data, err == nil)
 	}
 	return fingerprint
 }
@@ -206,5 +220,25 @@ func (n *node) leadsOfSet(g *generation) (leads []lead) {
 		}
 		leads = append(leads, n.matching(r, use.path)...)
 	}
+	// Values files, components and all that templatePatch names may start from anywhere.
+	manifest.Walk(n.def.Object.Object["spec"], nil, func(at manifest.Path, value any) bool {
+		isOption := slices.ContainsFunc(at.Keys(), func(key string) bool {
+			return key == "templatePatch" || key == "valueFiles" || key == "components"
+		})
+		for word := range strings.FieldsFuncSeq(actions().ReplaceAllString(manifest.Get[string](value), "*"), isNoPath) {
+			if isOption && strings.ContainsAny(word, "/.") {
+				leads = append(leads, n.matching(n.workTree(), "*"+start().ReplaceAllString(word, ""))...)
+			}
+		}
+		return true
+	})
 	return leads
 }
+
+var (
+	// actions matches all from the first action of a line to the last, since text between two may be left out.
+	actions = memo.Regexp(`\{\{.*\}\}`)
+	start   = memo.Regexp(`^(?:\$\w+|\.*)(?:/\.+)*/`)
+)
+
+func isNoPath(r rune) bool { return strings.ContainsRune(" \t\r\n\"',[]{}", r) }

@@ -151,7 +151,8 @@ func (n *node) finish(f finished) finished {
 		o := manifest.New(maps.Clone(f.Object.Object))
 		o.Object["metadata"], o.Pos = metadata, f.Pos
 		f.Object = o
-		f.steps = append(f.steps, provenance.LaterStep{Kind: kind, Field: field, Result: manifest.Fields{"metadata": metadata}})
+		result := manifest.Fields{"metadata": metadata}
+		f.steps = append(f.steps, provenance.LaterStep{Kind: kind, Field: field, Result: result})
 	}
 	namespace := n.spec.Destination.Namespace
 	switch isGlobal := n.isClusterScoped(f.Object); {
@@ -196,12 +197,14 @@ func (n *node) track(o *manifest.Object, metadata manifest.Fields) {
 // checkMetadata finds what keeps Argo CD from marking an object, and so from rendering any.
 func (n *node) checkMetadata() {
 	for _, o := range n.objects {
-		for field, keys := range map[string][]string{"labels": n.Pruning.OwnerLabels, "annotations": n.Pruning.OwnerAnnotations} {
+		for i, field := range []string{"labels", "annotations"} {
 			pairs := manifest.Get[manifest.Fields](o.Object.Object, "metadata", field)
+			isMarked := [][]string{n.Pruning.OwnerLabels, n.Pruning.OwnerAnnotations}[i] != nil && !o.Is(kinds.CRD)
 			for _, key := range slices.Sorted(maps.Keys(pairs)) {
-				if _, isText := pairs[key].(string); !isText && keys != nil && !o.Is(kinds.CRD) {
+				if _, isText := pairs[key].(string); !isText && isMarked {
 					n.report(o, manifest.Keys("metadata", field, key), validate.WrongType,
-						"must be a string, or Argo CD renders none of the app; put it in quotes").StopsApply = true
+						"must be a string, or Argo CD renders none of the app; put it in quotes")
+					n.reported().StopsApply = true
 				}
 			}
 		}

@@ -1,6 +1,7 @@
 package argocd
 
 import (
+	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -11,7 +12,6 @@ import (
 	"kmt/internal/argocd/appset"
 	"kmt/internal/diag"
 	"kmt/internal/manifest"
-	"kmt/internal/mask"
 	"kmt/internal/provenance"
 	"kmt/internal/validate"
 )
@@ -36,12 +36,11 @@ func (n *node) generate() {
 	n.Reads = g.reads
 	if g.UsesStandIn {
 		n.Placeholder = appset.StandIn
-		n.notes = append(n.notes, diag.Notef("No cluster Secret is in the repository, so one cluster, %q, passes every "+
-			"selector, and what only a real one has is a placeholder. To be exact, list clusters in .kmt.yaml.", appset.StandIn))
+		n.onClusters = fmt.Sprintf("No cluster Secret is in the repository, so one cluster, %q, passes every selector, "+
+			"and what only a real one has is a placeholder. To be exact, list clusters in .kmt.yaml.", appset.StandIn)
 	} else if g.UsesClusters && n.config.Clusters == nil {
 		names := namesOf(n.clusters, func(c appset.Cluster) string { return c.Name })
-		n.notes = append(n.notes, diag.Notef("Took the clusters from their Secrets: %s. List any others in .kmt.yaml.",
-			diag.Some(names, 5)))
+		n.onClusters = "Took the clusters from their Secrets: " + diag.Some(names, 5) + ". List any others in .kmt.yaml."
 	}
 	for _, r := range g.revisions {
 		n.follow(r)
@@ -51,17 +50,18 @@ func (n *node) generate() {
 	}
 	n.omit(g.Omitted, len(g.Apps) > 0, n.Spec+n.changesTo(n.leadsOfSet(g)))
 	template := inSpec("template")
-	traceOf := func(a appset.App, o *manifest.Object) *provenance.Object {
-		return provenance.Templated(o, template, &provenance.Controller{Definition: func(field manifest.Path) provenance.Source {
+	traceOf := func(a appset.App) *provenance.Object {
+		definition := func(field manifest.Path) provenance.Source {
 			return n.def.field(a.Field(n.def.Object, field[len(template):]))
-		}})
+		}
+		return provenance.Templated(a.Object, template, &provenance.Controller{Definition: definition})
 	}
 	for i, a := range g.Apps {
 		o := &object{Object: a.Object, spec: &g.Apps[i].Spec, standIn: a.StandIn}
-		o.traced = sync.OnceValue(func() *provenance.Object { return traceOf(a, a.Object) })
+		o.traced = sync.OnceValue(func() *provenance.Object { return traceOf(a) })
 		n.objects = append(n.objects, o)
 	}
-	// Of two with one name, Argo CD makes the first.
+	// Two with one name are a problem, and one stands for both.
 	seen, distinct := map[manifest.ID]bool{}, []appset.App{}
 	for _, a := range g.Apps {
 		if !seen[a.ID()] && n.IsRendered() {
@@ -71,7 +71,7 @@ func (n *node) generate() {
 	n.Trace = func() *provenance.Trace {
 		trace := &provenance.Trace{}
 		for _, a := range distinct {
-			trace.Objects = append(trace.Objects, traceOf(a, a.Object))
+			trace.Objects = append(trace.Objects, traceOf(a))
 		}
 		return trace
 	}
@@ -158,7 +158,8 @@ func (n *node) reportFault(f appset.Fault) {
 	} else if f.IsUnknownField {
 		code = validate.UnknownField
 	}
-	problem := n.report(n.def, f.Path, code, "%s", mask.Tokens(f.Message))
+	n.report(n.def, f.Path, code, "%s", f.Message)
+	problem := n.reported()
 	if f.IsDoubtful {
 		problem.Severity = diag.Warning
 	}

@@ -75,14 +75,15 @@ func (f *file) valuesOf(key string) (values []string) {
 		}
 		manifest.Walk(document, nil, func(at manifest.Path, value any) bool {
 			text, isText := value.(string)
-			if literal, isLiteral := strings.CutPrefix(text, key+"="); isLiteral {
+			switch literal, isLiteral := strings.CutPrefix(text, key+"="); {
+			case isLiteral:
 				values = append(values, strings.Trim(literal, `"'`))
-			} else if len(at) > 0 && at[len(at)-1].Key == key && (isText || value == true) {
+			case len(at) > 0 && at[len(at)-1].Key == key && (isText || value == true):
 				values = append(values, fmt.Sprint(value))
-			} else if strings.HasSuffix(manifest.Get[string](value, "path"), "/"+key) {
+			case strings.HasSuffix(manifest.Get[string](value, "path"), "/"+key):
 				values = append(values, manifest.Get[string](value, "value"))
-			} else if isText && strings.Contains(text, "\n") && strings.Contains(text, key) { // a patch, or values
-				values = append(values, (&file{text: manifest.Chunk{Text: text}}).valuesOf(key)...)
+			case strings.Contains(text, "\n") && strings.Contains(text, key) && len(text) < len(chunk.Text)-1:
+				values = append(values, (&file{text: manifest.Chunk{Text: text}}).valuesOf(key)...) // a patch, or values
 			}
 			return true
 		})

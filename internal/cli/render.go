@@ -78,7 +78,7 @@ func (o *renderOptions) run(ctx context.Context, streams Streams, dir string) er
 	}
 	fails := sayProblems(streams, apps, true)
 	streams.log.Flush()
-	streams.sayNotes(app.Notes(apps))
+	streams.sayNotes(slices.Concat(app.Notes(apps), selection.Notes))
 	for _, line := range report.NotRendered(apps) {
 		streams.say(line)
 	}

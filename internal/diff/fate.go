@@ -15,7 +15,10 @@ type Fate struct {
 
 // meet applies a fate to the result of a comparison.
 func (c *Change) meet(fate Fate) {
-	c.Risk, c.Waiting, c.AtOnce = fate.Risk, fate.Waiting, fate.AtOnce
+	c.Risk = fate.Risk
+	if c.Action == Removed { // and not replaced by a new generation
+		c.Waiting, c.AtOnce = fate.Waiting, fate.AtOnce
+	}
 	switch {
 	case c.Action == Removed && fate.Kept != "":
 		c.Action, c.Kept, c.Hunks, c.New = LeftBehind, fate.Kept, nil, c.Old

@@ -179,7 +179,8 @@ func (s *side) agreeWith(other *side) {
 		return slices.ContainsFunc(s.clusters, func(p *pass) bool { return p.entry.dir == dir })
 	}
 	for _, p := range other.clusters {
-		if h := p.holder; h != nil && !has(h.dir) && s.whole().isDir(repo.Relative(s.root, h.dir)) && !s.claims.covers(h, s.root) {
+		if h := p.holder; h != nil && !has(h.dir) &&
+			s.whole().isDir(repo.Relative(s.root, h.dir)) && !s.claims.covers(h, s.root) {
 			s.add(s.cluster(s.newEntry(app.Unrendered, h.dir, h.dir)))
 		}
 	}

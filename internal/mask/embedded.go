@@ -2,6 +2,7 @@ package mask
 
 import (
 	"encoding/json"
+	"fmt"
 	"maps"
 	"reflect"
 	"strings"
@@ -29,9 +30,40 @@ func hideEmbedded(o *manifest.Object) *manifest.Object {
 	if reflect.DeepEqual(spec, o.Object["spec"]) {
 		return o
 	}
+	hideParameters(o.Object["spec"], spec)
 	hidden := manifest.New(maps.Clone(o.Object))
 	hidden.Object["spec"], hidden.Pos = spec, o.Pos
 	return hidden
+}
+
+var (
+	tag       = memo.Regexp(`(?s)\{\{.*?\}\}`)
+	parameter = memo.Regexp(`[\w-]+`)
+)
+
+// hideParameters takes a spec, and a copy without its Secrets. In that it hides what an ApplicationSet's generators
+// give to them.
+func hideParameters(spec, shown any) {
+	keys := map[string]bool{}
+	manifest.Walk(spec, nil, func(at manifest.Path, value any) bool {
+		if now, steps := at.Lookup(shown); steps < len(at) || HasToken(manifest.Get[string](now)) {
+			for _, text := range tag().FindAllString(manifest.Get[string](value), -1) {
+				for _, key := range parameter().FindAllString(text, -1) {
+					keys[key] = true
+				}
+			}
+		}
+		return true
+	})
+	manifest.Walk(manifest.Get[any](shown, "generators"), nil, func(_ manifest.Path, value any) bool {
+		fields := manifest.Get[manifest.Fields](value)
+		for key, item := range fields {
+			if keys[key[strings.LastIndex(key, ".")+1:]] || key == "elementsYaml" && len(keys) > 0 {
+				fields[key] = tokenOf(fmt.Sprint(item))
+			}
+		}
+		return true
+	})
 }
 
 func withoutSecrets(value any) any {

@@ -44,7 +44,7 @@ var vocabulary = sync.OnceValue(func() map[string]bool {
 		list manifest map mapping may merge missing more move must no not null number object of on one only op
 		operation or out patch path read remove replace request required resource resources secret secrets server set
 		should source spec string such target test than that the this to too true unable unexpected unknown use used
-		valid validation value values version was webhook when with yaml`) {
+		valid validation value values version was webhook when with yaml enable helm specify network unreachable`) {
 		words[word] = true
 	}
 	return words

@@ -48,7 +48,7 @@ func (s *Selection) addUnread(wants Wants) error {
 	}
 	if files != nil {
 		s.Groups = append(s.Groups, files)
-		s.Notes = append(s.Notes, diag.Notef("Read by no app or overlay, and so taken as if applied by hand: %s.",
+		s.Notes = append(s.Notes, diag.Notef("Rendered by no app or overlay, and so taken as if applied by hand: %s.",
 			diag.Some(names, 5)))
 	}
 	return nil

@@ -98,7 +98,7 @@ func freePort(t *testing.T) string {
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer listener.Close()
+	defer func() { _ = listener.Close() }() // it has served its purpose
 	return strconv.Itoa(listener.Addr().(*net.TCPAddr).Port)
 }
 

@@ -1,5 +1,5 @@
-// Package api has the fields of Argo CD's Application and ApplicationSet, as of release 3.5. Argo CD's own module cannot
-// be imported. What is omitted when empty follows its API, so that a generated Application has the same fields.
+// Package api has the fields of Argo CD's Application and ApplicationSet, as of release 3.5. Argo CD's own module
+// cannot be imported. What is omitted when empty follows its API, so that a generated Application is the same.
 package api
 
 import (

@@ -84,7 +84,8 @@ type run struct {
 	names map[string]string
 	// placeholders are the labels and the annotations of a stand-in.
 	placeholders map[string]map[string]string
-	omissions    int
+	// omissions counts the times that something was left out.
+	omissions int
 	// isOver is set once a limit is reached.
 	isOver bool
 }
@@ -153,6 +154,11 @@ func (r *run) report(f Fault) {
 
 func (r *run) omit(reason string) {
 	r.omissions++
+	r.qualify(reason)
+}
+
+// qualify says that other Applications could come of the rows.
+func (r *run) qualify(reason string) {
 	if !slices.Contains(r.Omitted, reason) {
 		r.Omitted = append(r.Omitted, reason)
 	}

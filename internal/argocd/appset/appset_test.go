@@ -24,7 +24,8 @@ func TestGenerate(t *testing.T) {
 		newGlobbing bool
 	}{
 		"a stand-in has the labels that a selector asks for": {
-			spec: plain + `generators: [{clusters: {selector: {matchLabels: {env: prod}}, values: {v: "{{metadata.labels.env}}"}}}]`,
+			spec: plain + `generators: [{clusters: {selector: {matchLabels: {env: prod}},
+				values: {v: "{{metadata.labels.env}}"}}}]`,
 			want: "stand-in/prod",
 		},
 		"but not where the selectors of a merge disagree": {
@@ -47,7 +48,8 @@ func TestGenerate(t *testing.T) {
 			want: "stand-in/a stand-in/a-2",
 		},
 		"a failure on a placeholder is not the template's": {
-			spec: isGo + "template: {metadata: {name: '{{mustFromJson .metadata.annotations.json}}'}}\ngenerators: [{clusters: {}}]",
+			spec: isGo + "template: {metadata: {name: '{{mustFromJson .metadata.annotations.json}}'}}\n" +
+				"generators: [{clusters: {}}]",
 			want: "omitted: " + needsClusters,
 		},
 		"a misspelt key is": {
@@ -55,16 +57,18 @@ func TestGenerate(t *testing.T) {
 			want: `spec.template.metadata.name: no generator gives .nmae (did you mean ".name"?)`,
 		},
 		"a merge is not guessed at": {
-			spec: plain + `generators: [{merge: {mergeKeys: [name], generators: [{list: {elements: [{name: a}]}}, {plugin: {}}]}}]`,
+			spec: plain + `generators: [{merge: {mergeKeys: [name],
+				generators: [{list: {elements: [{name: a}]}}, {plugin: {}}]}}]`,
 			want: "omitted: kmt does not run a plugin generator",
 		},
 		"values may use either generator of a matrix": {
 			spec: isGo + `template: {metadata: {name: '{{.values.first}}/{{.values.own}}'}}
-generators: [{matrix: {generators: [{list: {elements: [{env: dev}]}}, {clusters: {values: {first: "{{.env}}", own: "{{.name}}"}}}]}}]`,
+generators: [{matrix: {generators: [{list: {elements: [{env: dev}]}},
+				{clusters: {values: {first: "{{.env}}", own: "{{.name}}"}}}]}}]`,
 			want: "dev/stand-in",
 		},
 		"the new globbing": {
-			spec:        plain + `generators: [{git: {files: [{path: "a/*.yaml"}], values: {v: "{{path}}"}}}]`,
+			spec:        plain + `generators: [{git: {repoURL: r, files: [{path: "a/*.yaml"}], values: {v: "{{path}}"}}}]`,
 			newGlobbing: true, want: "file/a",
 		},
 		"a tag that is meant for another program": {

@@ -8,6 +8,7 @@ import (
 
 	"kmt/internal/argocd/template"
 	"kmt/internal/manifest"
+	"kmt/internal/memo"
 	"kmt/internal/suggest"
 )
 
@@ -24,11 +25,27 @@ func (r *run) fill(text string, row row, at manifest.Path) (_ string, ok bool) {
 	if r.isOver {
 		return "", false
 	}
+	if row.standIn != "" && r.spec.GoTemplate && decidesObjects(at) && branch().MatchString(text) &&
+		ofCluster().MatchString(text) {
+		r.qualify("its template chooses by values that only the real clusters have")
+	}
 	filled, missing, err := r.engine.Fill(text, row.params)
 	for _, key := range missing {
 		r.noteGap(gap{at: at, key: key, row: row})
 	}
 	return filled, r.accept(err, row, at)
+}
+
+// These find a template of which a stand-in takes one way, and a real cluster perhaps another.
+var (
+	branch    = memo.Regexp(`(?:\{\{-?|[|(])\s*(?:if|with|range|ternary)\b`)
+	ofCluster = memo.Regexp(`[."](?:metadata|name|nameNormalized|server|project|clusters)\b`)
+)
+
+func decidesObjects(field manifest.Path) bool {
+	return slices.ContainsFunc(field.Keys(), func(key string) bool {
+		return strings.HasPrefix(key, "source") || key == "templatePatch" || key == "generators"
+	})
 }
 
 // accept reports whether an error is nil. It does not blame a template for what a stand-in may have caused.
@@ -107,7 +124,8 @@ func (row row) example() string {
 	return ""
 }
 
-// mapStrings returns a copy of some JSON with each key and string that has a tag replaced. ok is false if that failed for any.
+// mapStrings returns a copy of some JSON, in which each key and string with a tag is replaced. ok is false if that
+// failed for any.
 func mapStrings(value any, at manifest.Path, replace func(string, manifest.Path) (string, bool)) (_ any, ok bool) {
 	ok = true
 	var visit func(value any) any

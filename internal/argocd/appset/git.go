@@ -24,8 +24,8 @@ type Repository struct {
 }
 
 func (r *run) git(g *api.Git, at manifest.Path) (rows []row) {
-	if len(g.Directories)+len(g.Files) == 0 {
-		r.fail(at, errors.New("this needs directories or files"))
+	if len(g.Directories)+len(g.Files) == 0 || g.RepoURL == "" {
+		r.fail(at, errors.New("this needs a repoURL, and directories or files"))
 		return nil
 	}
 	repository, why := r.Repository(g.RepoURL, g.Revision)
