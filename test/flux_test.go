@@ -120,19 +120,21 @@ func TestTheJSONOfAppsFollowsItsSchemas(t *testing.T) {
 	c.expect(0, `git mv infrastructure/namespace.yaml clusters/prod && git rm -q clusters/staging/infrastructure.yaml &&
 		sed -i.bak 's/prune: true/prune: false/' clusters/staging/flux-system/gotk-sync.yaml &&
 		echo '  suspend: true' >>clusters/prod/shop.yaml && sed -i.bak s/1.4.0/2/ apps/shop/deployment.yaml`)
-	for schema, test := range map[string]struct{ command, want string }{
-		"apps":  {"list --apps --base main", `"deleted":true`},
-		"diff":  {"diff --base main", `"action": "left-behind"`},
-		"check": {"check --all", `"apps": [`},
-		"why":   {"why . --app prod/shop pvc/uploads storage", `"substitution"`},
-	} {
-		c.expect(0, "kmt "+test.command+" -o json 2>/dev/null | tee .git/out.json", test.want)
-		compiled, err := jsonschema.NewCompiler().Compile(filepath.Join(testenv.Root(), "schemas", schema+".schema.json"))
-		must(t, err)
-		data, err := os.ReadFile(filepath.Join(c.dir, ".git", "out.json"))
-		must(t, err)
-		document, err := jsonschema.UnmarshalJSON(strings.NewReader(string(data)))
-		must(t, err)
-		must(t, compiled.Validate(document))
-	}
+	c.followsSchema("apps", "list --apps --base main", `"deleted":true`)
+	c.followsSchema("diff", "diff --base main", `"action": "left-behind"`)
+	c.followsSchema("check", "check --all", `"apps": [`)
+	c.followsSchema("why", "why . --app prod/shop pvc/uploads storage", `"substitution"`)
+}
+
+// followsSchema runs a command of kmt with -o json, and requires that its output has some text too.
+func (c checkout) followsSchema(schema, command, want string) {
+	c.t.Helper()
+	c.expect(0, "kmt "+command+" -o json 2>/dev/null | tee .git/out.json", want)
+	compiled, err := jsonschema.NewCompiler().Compile(filepath.Join(testenv.Root(), "schemas", schema+".schema.json"))
+	must(c.t, err)
+	data, err := os.ReadFile(filepath.Join(c.dir, ".git", "out.json"))
+	must(c.t, err)
+	document, err := jsonschema.UnmarshalJSON(strings.NewReader(string(data)))
+	must(c.t, err)
+	must(c.t, compiled.Validate(document))
 }

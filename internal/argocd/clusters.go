@@ -99,3 +99,44 @@ func (n *node) findDestination() {
 		n.Destination, n.Target = n.parent.Destination+"/"+cmp.Or(name, server), mask.Message(cmp.Or(name, server))
 	}
 }
+
+// shareClusters gives the entry points the clusters whose Secrets something else applies: those that no entry point has
+// and, for one with none of its own, those of plain files. Two overlays with apps are two Argo CDs, and share none.
+func (d *discovery) shareClusters(order []entry, all candidates) {
+	for _, s := range d.sides {
+		for _, e := range sortedEntries(s.passes) {
+			switch p := s.passes[e]; {
+			case slices.ContainsFunc(p.holder.units, d.isDeployedBeside(e)):
+			case len(p.nodes) == 1:
+				s.loose = append(s.loose, p.rendered...)
+			case !p.holder.isOverlay:
+				s.spare = append(s.spare, p.rendered...)
+			}
+		}
+	}
+	for _, e := range order {
+		if slices.ContainsFunc(d.sides, func(s *side) bool {
+			return s.passes[e] != nil && len(s.passes[e].nodes) > 1 && !s.passes[e].knows(s.clustersWith(s.passes[e].rendered))
+		}) {
+			d.expand(e, all[e])
+		}
+	}
+}
+
+// clustersWith returns all that an entry point knows, given those that it renders. It is nil if nothing says.
+func (s *side) clustersWith(rendered []appset.Cluster) []appset.Cluster {
+	if rendered == nil {
+		rendered = s.spare
+	}
+	var clusters []appset.Cluster
+	if s.config.Clusters != nil {
+		clusters = []appset.Cluster{}
+	}
+	seen := map[string]bool{}
+	for _, c := range slices.Concat(configured(s.config.Clusters), rendered, s.loose) {
+		if !seen[c.Name] {
+			clusters, seen[c.Name] = append(clusters, c), true
+		}
+	}
+	return clusters
+}

@@ -93,7 +93,7 @@ func (n *node) documentsOf(f *file) []manifest.Document {
 		if value, _ := f.text.Decode(); manifest.Get[manifest.Fields](value) == nil {
 			n.failWith(err)
 		}
-	case manifest.LooksLikeManifest(f.data):
+	case manifest.LooksLikeManifest(f.data) || has("apiVersion:") && has("metadata:"):
 		d := diag.Of(err)
 		n.Warnings = append(n.Warnings, d.Pos.Warningf(diag.DroppedDocument, "Argo CD passes over this file: %s", d.Message))
 	}

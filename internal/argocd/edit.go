@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"path"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -17,59 +15,12 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 	"sigs.k8s.io/yaml"
 
-	"kmt/internal/app"
 	"kmt/internal/argocd/api"
 	"kmt/internal/kustfile"
 	"kmt/internal/manifest"
-	"kmt/internal/mask"
-	"kmt/internal/repo"
 )
 
 func option(keys ...string) manifest.Path { return manifest.Keys("kustomize").Key(keys...) }
-
-// A component is added to a kustomization by the entry of the options at an index.
-type component struct {
-	Name  string
-	Index int
-}
-
-// findComponents sets those to add, and returns the paths that it has looked at.
-func (p *part) findComponents() (paths []string) {
-	n, r := p.node, p.revision
-	for i := 0; p.Kustomize != nil && i < len(p.Kustomize.Components); i++ {
-		written, x := p.Kustomize.Components[i], n.index(r.tree, r.root)
-		abs := filepath.Join(p.dir, written)
-		target, _ := r.tree.Follow(abs)
-		var found []string
-		switch {
-		case n.isUnknown(written):
-			p.omit("its components depend on a value that only a real cluster has",
-				p.node.matching(r, path.Join(repo.Relative(r.root, p.dir), written))...)
-			continue
-		case repo.Within(r.root, target.Path) && x.has(repo.Relative(r.root, target.Path)) && !path.IsAbs(written):
-			found = []string{written}
-		case p.Kustomize.IgnoreMissingComponents:
-		case kustfile.IsRemote(written):
-			found = []string{written}
-		case repo.Within(r.root, abs):
-			for _, dir := range x.Dirs {
-				if matches, _ := path.Match(repo.Relative(r.root, abs), dir); matches {
-					name, _ := filepath.Rel(p.dir, filepath.Join(r.root, dir)) // both are absolute
-					found = append(found, filepath.ToSlash(name))
-				}
-			}
-		}
-		if found == nil && !p.Kustomize.IgnoreMissingComponents {
-			p.failAs(app.MissingPath, option("components").Item(i, nil),
-				mask.URLs(written)+" does not exist; a component starts from the source's path")
-		}
-		paths = append(paths, abs)
-		for _, name := range found {
-			p.components, paths = append(p.components, component{name, i}), append(paths, filepath.Join(p.dir, name))
-		}
-	}
-	return paths
-}
 
 // edit changes a kustomization in place, as the repo server does. So a namespace or a prefix replaces the file's own.
 // It returns the option that Argo CD would fail on, if there is one.

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"kmt/internal/app"
-	"kmt/internal/argocd/appset"
 	"kmt/internal/repo"
 )
 
@@ -120,26 +119,6 @@ func (d *discovery) expand(e entry, holders []*holder) (isLeft bool) {
 	return isLeft
 }
 
-// dropAbandoned takes from a holder what its own app deployed at the base revision, and no longer does. Nothing else
-// begins to apply that. It keeps the apps with which the entry point started.
-func (s *side) dropAbandoned(e entry) {
-	if s.base == nil || s.base.passes[e] == nil {
-		return
-	}
-	old, p := s.base.passes[e], s.passes[e]
-	h := p.holder.keeping(func(unit string) bool {
-		return !old.deploys[unit] || p.deploys[unit] || slices.ContainsFunc(p.top.children, func(n *node) bool {
-			isHere := p.holder.isOverlay || n.def.Pos.File == s.read(s.tree, unit, false).name
-			return isHere && slices.ContainsFunc(old.top.children, func(root *node) bool { return root.Name == n.Name })
-		})
-	})
-	if h == nil {
-		delete(s.passes, e)
-	} else if len(h.units) < len(p.holder.units) {
-		s.passes[e] = s.settle(h)
-	}
-}
-
 // hasRivals reports whether two plain files each lead to mostly the same apps, as those of staging and production do.
 // It takes nil too.
 func (p *pass) hasRivals() bool {
@@ -189,47 +168,6 @@ func (d *discovery) split(e entry, all candidates) []entry {
 		delete(d.sides[i].passes, e)
 	}
 	return sortedEntries(parts)
-}
-
-// shareClusters gives the entry points the clusters whose Secrets something else applies: those that no entry point has
-// and, for one with none of its own, those of plain files. Two overlays with apps are two Argo CDs, and share none.
-func (d *discovery) shareClusters(order []entry, all candidates) {
-	for _, s := range d.sides {
-		for _, e := range sortedEntries(s.passes) {
-			switch p := s.passes[e]; {
-			case slices.ContainsFunc(p.holder.units, d.isDeployedBeside(e)):
-			case len(p.nodes) == 1:
-				s.loose = append(s.loose, p.rendered...)
-			case !p.holder.isOverlay:
-				s.spare = append(s.spare, p.rendered...)
-			}
-		}
-	}
-	for _, e := range order {
-		if slices.ContainsFunc(d.sides, func(s *side) bool {
-			return s.passes[e] != nil && len(s.passes[e].nodes) > 1 && !s.passes[e].knows(s.clustersWith(s.passes[e].rendered))
-		}) {
-			d.expand(e, all[e])
-		}
-	}
-}
-
-// clustersWith returns all that an entry point knows, given those that it renders. It is nil if nothing says.
-func (s *side) clustersWith(rendered []appset.Cluster) []appset.Cluster {
-	if rendered == nil {
-		rendered = s.spare
-	}
-	var clusters []appset.Cluster
-	if s.config.Clusters != nil {
-		clusters = []appset.Cluster{}
-	}
-	seen := map[string]bool{}
-	for _, c := range slices.Concat(configured(s.config.Clusters), rendered, s.loose) {
-		if !seen[c.Name] {
-			clusters, seen[c.Name] = append(clusters, c), true
-		}
-	}
-	return clusters
 }
 
 // dropIfIdle drops an entry that has no app. So it does plain files that a kustomization has left out of a collection

@@ -90,11 +90,14 @@ func (s *side) holders() map[entry]*holder {
 // isHeld reports whether a plain file has an app or a cluster, or would if it parsed.
 func (f *file) isHeld() bool {
 	docs, err := f.docs()
-	if err != nil {
-		return f.definitions() != nil || f.mayDefineApps() && !strings.Contains(f.text.Text, "{%") &&
-			!strings.Contains(f.text.Text, "{{-") && strings.Contains(f.text.Text, "repoURL")
+	if err == nil {
+		return f.definitions() != nil || clustersIn(manifest.Objects(docs)) != nil
 	}
-	return f.definitions() != nil || clustersIn(manifest.Objects(docs)) != nil
+	has := func(text string) bool { return strings.Contains(f.text.Text, text) }
+	// A tag is at home in an ApplicationSet, where it may only lack its quotes.
+	isTemplate := has("{%") || has(".Values") || has("{{") && !has("generators")
+	return f.definitions() != nil ||
+		!isTemplate && (f.mayDefineApps() && has("repoURL") || has("metadata") && clusterSecret().MatchString(f.text.Text))
 }
 
 func (s *side) overlayAt(dir string) *holder {

@@ -8,9 +8,11 @@ import (
 
 	"sigs.k8s.io/kustomize/api/krusty"
 
+	"kmt/internal/diag"
 	"kmt/internal/kinds"
 	"kmt/internal/kustomize"
 	"kmt/internal/manifest"
+	"kmt/internal/memo"
 )
 
 // The keys of argocd-cm and argocd-cmd-params-cm that change what is rendered.
@@ -53,6 +55,10 @@ func (s *side) readSettings() {
 		for _, f := range s.mentions(key) {
 			if found := f.valuesOf(key); found != nil {
 				values, files = append(values, found...), append(files, f)
+			} else if _, err := f.docs(); err != nil && namesSettings().MatchString(f.text.Text) &&
+				!strings.Contains(f.text.Text, "{{") {
+				d := diag.Of(err)
+				s.note(d.Pos.Warningf("argocd-settings", "%s; so kmt has not taken %s from this file", d.Message, key))
 			}
 		}
 		slices.SortStableFunc(values, func(a, b string) int { return len(b) - len(a) })
@@ -90,6 +96,8 @@ func (f *file) valuesOf(key string) (values []string) {
 	}
 	return values
 }
+
+var namesSettings = memo.Regexp(`(?m)^\s*name:\W*argocd-(?:cmd-params-)?cm\b`)
 
 func isSettings(name string) bool { return name == "argocd-cm" || name == "argocd-cmd-params-cm" }
 

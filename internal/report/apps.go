@@ -16,8 +16,8 @@ import (
 
 // AppTree writes the apps of each cluster, each below the one that renders it.
 func AppTree(w io.Writer, apps []app.Pair) error {
-	out := bufio.NewWriter(w)
-	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	var text strings.Builder
+	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
 	depths, cluster := map[*app.App]int{}, ""
 	for i, p := range apps {
 		a := p.Latest()
@@ -42,7 +42,11 @@ func AppTree(w io.Writer, apps []app.Pair) error {
 		}
 		fmt.Fprintln(table, strings.Repeat("  ", depth)+strings.Join(cells, "\t"))
 	}
-	_ = table.Flush() // out keeps the error
+	_ = table.Flush() // text takes every write
+	out := bufio.NewWriter(w)
+	for line := range strings.Lines(text.String()) {
+		fmt.Fprintln(out, strings.TrimRight(line, " \n"))
+	}
 	return out.Flush()
 }
 

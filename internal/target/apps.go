@@ -32,10 +32,12 @@ func (s *Selection) discover(
 	if err != nil {
 		return nil, nil, err
 	}
+	places := map[*app.App]place{}
 	argoBefore, argoAfter, err := argocd.Discover(ctx, s.Checkout, argocd.Options{
 		Flags: opts.Options, Schema: opts.Schema, Guard: s.Guard, ShowSecrets: scope.ShowSecrets, Old: s.Config, New: current,
 		Search: search, Builder: builder, Wants: func(p app.Pair) bool {
-			return scope.NeedsAll || p.IsAffected(s.ChangedBelow) &&
+			isInScope := max(s.placeOf(p.Old, places), s.placeOf(p.New, places)) >= partly
+			return scope.NeedsAll || isInScope && p.IsAffected(s.ChangedBelow) &&
 				(scope.Apps == nil || slices.ContainsFunc(scope.Apps, p.Latest().Matches))
 		},
 	})
