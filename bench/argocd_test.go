@@ -15,7 +15,8 @@ func generatedApps(b *testing.B, apps, clusters int) string {
 	for i := range apps {
 		f.writeApp(fmt.Sprint("apps/app", i), fmt.Sprint("app", i), "", "")
 	}
-	f.write(".kmt.yaml", "clusters:\n"+repeat(clusters, 0, "- {name: cNUMBER, server: 'https://cNUMBER', labels: {a: b}}\n"))
+	const cluster = "- {name: cNUMBER, server: 'https://cNUMBER', labels: {a: b}}\n"
+	f.write(".kmt.yaml", "clusters:\n"+repeat(clusters, 0, cluster))
 	f.write("argocd/all.yaml", strings.ReplaceAll(`
 apiVersion: argoproj.io/v1alpha1
 kind: ApplicationSet

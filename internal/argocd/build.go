@@ -41,7 +41,7 @@ type build struct {
 // build returns that of a kustomization, and does it only if no other app or side has.
 func (p *part) build() *build {
 	n, isOwn := p.node, false
-	key := buildKey{p.revision.tree, p.dir, app.Fingerprint(p.Kustomize, p.components, n.pass.fromFiles.buildOptions)}
+	key := buildKey{p.revision.tree, p.dir, app.Fingerprint(p.Kustomize, p.components, n.settings.buildOptions)}
 	if n.def == nil && (n.Schema != nil || n.Flags.LoadAnywhere) { // an app's is without the one, and confined
 		key.options += "holder"
 	}
@@ -60,7 +60,7 @@ func (p *part) build() *build {
 
 func (p *part) run() *build {
 	n, b, dir := p.node, &build{}, p.dir
-	opts, schema := n.pass.fromFiles.apply(n.Flags), n.Schema
+	opts, schema := n.settings.apply(n.Flags), n.Schema
 	opts.History, opts.FS = true, p.revision.tree.FS()
 	if n.def != nil {
 		schema = nil

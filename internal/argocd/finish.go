@@ -59,7 +59,7 @@ func (n *node) track(o *manifest.Object, metadata manifest.Fields) {
 		pairs[key], metadata[field] = value, pairs
 	}
 	const longestLabel = 63
-	id, s := o.ID(), n.pass.fromFiles
+	id, s := o.ID(), n.settings
 	for _, key := range s.ownerLabels() {
 		set("labels", key, strings.TrimRight(n.ID.Name[:min(len(n.ID.Name), longestLabel)], "-._"))
 	}

@@ -60,7 +60,7 @@ func (n *node) syncOption(o *manifest.Object, name string) (value, words string)
 func (n *node) pruning() app.Pruning {
 	return app.Pruning{
 		Stale: n.stale, Cascade: n.cascade,
-		OwnerLabels: n.pass.fromFiles.ownerLabels(), OwnerAnnotations: n.pass.fromFiles.ownerAnnotations(),
+		OwnerLabels: n.settings.ownerLabels(), OwnerAnnotations: n.settings.ownerAnnotations(),
 	}
 }
 

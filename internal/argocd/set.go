@@ -79,7 +79,7 @@ func (n *node) generate() {
 
 // generation runs the generators, unless another pass or side has with the same inputs.
 func (n *node) generation(spec *api.SetSpec) *generation {
-	key := app.Fingerprint(n.Spec, n.ID, n.def.Pos, n.clusters, n.pass.fromFiles.newGlobbing)
+	key := app.Fingerprint(n.Spec, n.ID, n.def.Pos, n.clusters, n.settings.newGlobbing)
 	g, _ := n.sets.Get(key, func() (*generation, error) {
 		if n.base != nil {
 			if old, found := n.base.sets.Peek(key); found && n.stillHolds(old) {
@@ -88,7 +88,7 @@ func (n *node) generation(spec *api.SetSpec) *generation {
 		}
 		g := &generation{}
 		g.Result = appset.Generate(n.def.Object, spec, appset.Inputs{
-			Clusters: n.clusters, NewGlobbing: n.pass.fromFiles.newGlobbing,
+			Clusters: n.clusters, NewGlobbing: n.settings.newGlobbing,
 			Repository: func(url, revision string) (*appset.Repository, string) { return n.repository(g, url, revision) },
 		})
 		return g, nil

@@ -81,7 +81,7 @@ func (n *node) findParts() {
 	for _, ref := range refs {
 		sources = append(sources, api.Source{RepoURL: ref.RepoURL, TargetRevision: ref.TargetRevision, Ref: ref.Ref})
 	}
-	n.Spec = app.Fingerprint(sources, n.Destination, n.spec.Destination.Namespace, n.pass.fromFiles.buildOptions)
+	n.Spec = app.Fingerprint(sources, n.Destination, n.spec.Destination.Namespace, n.settings.buildOptions)
 	n.notePins()
 	n.noteOmissions(sources[len(n.parts):])
 }

@@ -61,7 +61,7 @@ func (p *part) omitJsonnet(file string, libs []string) {
 	r, paths := p.revision, []string{file}
 	for i := 0; i < len(paths); i++ {
 		target, links := r.tree.Follow(paths[i])
-		found := append(links, target.Path)
+		found := append(slices.Clip(links), target.Path)
 		if r.confine(target, "") == nil {
 			for _, m := range jsonnetImport().FindAllStringSubmatch(p.node.read(r.tree, target.Path, false).text.Text, -1) {
 				found = append(found, filepath.Join(filepath.Dir(paths[i]), m[1]), filepath.Join(p.dir, m[1]))

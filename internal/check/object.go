@@ -62,7 +62,8 @@ func (c *checker) check(overlay string, a *app.App, trace *provenance.Trace) *ch
 		ofCluster = c.definitionsOf(a.Cluster)
 	}
 	for _, k := range slices.Backward(trace.Kustomizations) {
-		if k.OpenAPI["path"] != "" && (a == nil || a.Cluster.Entry == app.ArgoCD) { // under Flux it adds to the built-in schema
+		// Under Flux it adds to the built-in schema.
+		if k.OpenAPI["path"] != "" && (a == nil || a.Cluster.Entry == app.ArgoCD) {
 			in.withSchema = k
 		}
 	}

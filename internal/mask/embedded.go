@@ -59,7 +59,7 @@ func hideParameters(spec, shown any) {
 		fields := manifest.Get[manifest.Fields](value)
 		for key, item := range fields {
 			if keys[key[strings.LastIndex(key, ".")+1:]] || key == "elementsYaml" && len(keys) > 0 {
-				fields[key] = tokenOf(fmt.Sprint(item))
+				fields[key] = TokenOf(fmt.Sprint(item))
 			}
 		}
 		return true
@@ -70,7 +70,7 @@ func withoutSecrets(value any) any {
 	switch value := value.(type) {
 	case string:
 		if dataField().MatchString(value) && (secretKind().MatchString(value) || strings.Contains(value, "stringData")) {
-			return tokenOf(value)
+			return TokenOf(value)
 		}
 	case []any:
 		items := make([]any, len(value))
@@ -88,7 +88,7 @@ func withoutSecrets(value any) any {
 			text, _ := json.Marshal(item) // it was decoded from JSON
 			if key == "patch" && mayTargetSecret(value["target"]) && dataField().MatchString(unescape.Replace(string(text))) ||
 				key != "patch" && value["kind"] == "Secret" {
-				fields[key] = tokenOf(string(text))
+				fields[key] = TokenOf(string(text))
 			}
 		}
 		return fields

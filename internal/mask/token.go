@@ -28,7 +28,7 @@ type Vault struct{ values sync.Map }
 
 // Hide returns the token for a value.
 func (v *Vault) Hide(value string) string {
-	token := tokenOf(value)
+	token := TokenOf(value)
 	v.values.Store(token, value)
 	return token
 }
@@ -53,7 +53,8 @@ func (v *Vault) HideSecrets(document any) (text string, hasSecret bool) {
 	return string(data), hasSecret
 }
 
-func tokenOf(value string) string {
+// TokenOf returns the token for a value that need not be revealed or redacted.
+func TokenOf(value string) string {
 	sum := sha256.Sum256([]byte(value))
 	return fmt.Sprintf("%s%x", tokenPrefix, sum[:6])
 }

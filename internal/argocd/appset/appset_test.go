@@ -34,7 +34,8 @@ func TestGenerate(t *testing.T) {
 			want: "stand-in/<stand-in.labels.env>",
 		},
 		"it passes a selector beside the generator": {
-			spec: plain + `generators: [{clusters: {values: {v: a}}, selector: {matchLabels: {metadata.labels.x: z, name: eu}}}]`,
+			spec: plain +
+				`generators: [{clusters: {values: {v: a}}, selector: {matchLabels: {metadata.labels.x: z, name: eu}}}]`,
 			want: "stand-in/a",
 		},
 		"a merge's list names clusters by server too": {

@@ -106,7 +106,8 @@ func (r *run) merge(g *api.Merge, s scope) []row {
 		return nil
 	}
 	s.named = append(slices.Clip(s.named), namedBy(g)...)
-	s.isMerged = s.isMerged || slices.ContainsFunc(g.Generators[1:], func(g api.Generator) bool { return g.Clusters != nil })
+	hasClusters := func(g api.Generator) bool { return g.Clusters != nil }
+	s.isMerged = s.isMerged || slices.ContainsFunc(g.Generators[1:], hasClusters)
 	omissions := r.omissions
 	rows := r.child(&g.Generators[0], s, 0)
 	base, ok := r.byKey(rows, g.MergeKeys, s.at)

@@ -74,7 +74,7 @@ func matchesDir(pattern, name string) bool {
 
 func fromTop(pattern string) string { return strings.TrimPrefix(path.Clean(pattern), "/") }
 
-// matchesPathspec is what git ls-files does: a wildcard takes slashes too, and a directory stands for all that is in it.
+// matchesPathspec is what git ls-files does: a wildcard takes slashes too, and a directory stands for all its files.
 func matchesPathspec(pattern, name string) bool {
 	pattern = fromTop(pattern)
 	literal := strings.IndexAny(pattern, `*?[\`)

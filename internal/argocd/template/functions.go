@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 	"sync"
@@ -13,6 +14,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"kmt/internal/manifest"
+	"kmt/internal/mask"
 	"kmt/internal/memo"
 )
 
@@ -110,4 +112,38 @@ func sortedValues(dict Params) []any {
 		values = append(values, dict[key])
 	}
 	return values
+}
+
+// keepingHidden returns a function whose text is a token if it was made from one. In capitals or in base64, a token
+// would be shown, and a weak password could be guessed against it.
+func keepingHidden(function any) any {
+	hasToken := func(value reflect.Value) bool {
+		switch value := value.Interface().(type) {
+		case string:
+			return mask.HasToken(value)
+		case []any: // the rest of the arguments, or a list
+			return slices.ContainsFunc(value, func(item any) bool { return mask.HasToken(manifest.Get[string](item)) })
+		}
+		return false
+	}
+	return around(function, func(args []reflect.Value, call func() []reflect.Value) []reflect.Value {
+		results := call()
+		if text, _ := results[0].Interface().(string); text != "" && mask.Tokens(text) == text &&
+			slices.ContainsFunc(args, hasToken) {
+			results[0] = reflect.ValueOf(mask.TokenOf(text))
+		}
+		return results
+	})
+}
+
+// around returns a function of the same type, which leaves each call to wrapper.
+func around(function any, wrapper func(args []reflect.Value, call func() []reflect.Value) []reflect.Value) any {
+	f := reflect.ValueOf(function)
+	call := f.Call
+	if f.Type().IsVariadic() {
+		call = f.CallSlice
+	}
+	return reflect.MakeFunc(f.Type(), func(args []reflect.Value) []reflect.Value {
+		return wrapper(args, func() []reflect.Value { return call(args) })
+	}).Interface()
 }

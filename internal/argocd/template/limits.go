@@ -124,14 +124,10 @@ func (b *budget) watch(t *gotemplate.Template) {
 // multiplying matches the functions whose result can be as large as the product of two arguments.
 var multiplying = memo.Regexp(`^(?:repeat|n?indent|replace|.*[rR]egexReplace.*|wrapWith|join|until.*|seq|printf)$`)
 
-// limited returns a function that refuses to take or to make too much. The template package makes an error of its panic.
+// limited returns a function that panics rather than take or make too much. The template package makes that an error.
 func (b *budget) limited(name string, function any) any {
-	f, multiplies := reflect.ValueOf(function), multiplying().MatchString(name)
-	call := f.Call
-	if f.Type().IsVariadic() {
-		call = f.CallSlice
-	}
-	return reflect.MakeFunc(f.Type(), func(args []reflect.Value) []reflect.Value {
+	multiplies := multiplying().MatchString(name)
+	return around(function, func(args []reflect.Value, call func() []reflect.Value) []reflect.Value {
 		if _, err := b.step(); err != nil {
 			panic(err)
 		}
@@ -139,12 +135,12 @@ func (b *budget) limited(name string, function any) any {
 		if slices.ContainsFunc(args, isTooLarge) || multiplies && mayMake(name, args) > 32*maxValue {
 			panic(errTooLarge)
 		}
-		results := call(args)
+		results := call()
 		if isTooLarge(results[0]) {
 			panic(errTooLarge)
 		}
 		return results
-	}).Interface()
+	})
 }
 
 func isTooLarge(value reflect.Value) bool { return sizeOf(value, maxValue, 0) > maxValue+1 }

@@ -130,7 +130,7 @@ func (e *Engine) parse(text string) (*gotemplate.Template, error) {
 	funcs := gotemplate.FuncMap{}
 	for _, name := range word().FindAllString(text, -1) {
 		if f := functions()[name]; f != nil {
-			funcs[name] = e.limited(name, f)
+			funcs[name] = e.limited(name, keepingHidden(f))
 		}
 	}
 	t, err := gotemplate.New("").Option(e.options...).Funcs(funcs).Parse(text)

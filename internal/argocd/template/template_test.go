@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"kmt/internal/mask"
 )
 
 func params() Params {
@@ -95,5 +97,21 @@ func TestLimits(t *testing.T) {
 	slow.elapsed = maxTime
 	if _, _, err := slow.Fill("{{range 9999}}{{end}}", nil); err == nil || !strings.Contains(err.Error(), "limit of 10s") {
 		t.Errorf("with no time left: got %v", err)
+	}
+}
+
+func TestWhatIsMadeOfASecretStaysHidden(t *testing.T) {
+	for _, call := range []string{"upper", "b64enc", "trunc 15", "sha1sum", `printf "%x"`, "list | toJson | upper"} {
+		var made []string
+		for _, password := range []string{"hunter2", "hunter3"} {
+			got, _, err := New(true, nil).Fill("{{.name | upper}}-{{.password | "+call+"}}",
+				Params{"name": "eu", "password": mask.TokenOf(password)})
+			if made = append(made, got); err != nil || mask.Tokens(got) != "EU-***" {
+				t.Errorf("%s: got %q, %v", call, got, err)
+			}
+		}
+		if made[0] == made[1] {
+			t.Errorf("%s: a new password makes no difference", call)
+		}
 	}
 }
