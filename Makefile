@@ -17,7 +17,7 @@ install:
 	go install ./cmd/kmt
 
 tools:
-	@for tool in kube-apiserver kube-controller-manager kustomize helm helm4 flux argocd redis-server jsonnet actionlint; \
+	@for tool in kube-apiserver kube-controller-manager kustomize helm helm4 flux argocd redis-server registry jsonnet actionlint; \
 		do hack/tool $$tool >/dev/null || exit; done
 
 # With the profile, every dependency of cmd/kmt would be compiled a second time.

@@ -3,6 +3,7 @@ package bench
 
 import (
 	"bytes"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -39,7 +40,7 @@ func (c command) run(b *testing.B) cost {
 	b.Helper()
 	var stderr bytes.Buffer
 	cmd := exec.Command(c.args[0], c.args[1:]...)
-	cmd.Dir, cmd.Stderr = c.dir, &stderr
+	cmd.Dir, cmd.Stderr, cmd.Env = c.dir, &stderr, append(os.Environ(), testenv.NoNetwork()...)
 	start := time.Now()
 	if err := cmd.Run(); cmd.ProcessState.ExitCode() != c.code {
 		b.Fatalf("%q: want exit code %d, got %v\n%s", c.args, c.code, err, &stderr)

@@ -100,11 +100,11 @@ func userEnv(t *testing.T, home, bin string) []string {
 	for _, tool := range []string{"kubectl", "kustomize", "helm", "jsonnet"} {
 		path = append(path, filepath.Dir(testenv.Tool(t, tool)))
 	}
-	return []string{
+	return append([]string{
 		"PATH=" + strings.Join(append(path, os.Getenv("PATH")), string(os.PathListSeparator)),
 		"HOME=" + home, "KUBECONFIG=" + filepath.Join(home, ".kubeconfig"), "LC_ALL=C", "TZ=UTC", "GIT_CONFIG_NOSYSTEM=1",
 		"GIT_AUTHOR_NAME=test", "GIT_AUTHOR_EMAIL=test@example.invalid",
 		"GIT_COMMITTER_NAME=test", "GIT_COMMITTER_EMAIL=test@example.invalid",
 		"GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=init.defaultBranch", "GIT_CONFIG_VALUE_0=main",
-	}
+	}, testenv.NoNetwork()...)
 }

@@ -19,11 +19,12 @@ import (
 var layers = []string{
 	"children diag escape memo parallel suggest testenv testenv/randomtree",
 	"manifest",
-	"argocd/api atomicfile crd git history kinds kustomize/codec mask",
+	"argocd/api atomicfile cache crd git history kinds kustomize/codec mask",
 	"argocd/template cluster kustfile order realname validate",
-	"argocd/appset config kustomize/pipeline",
+	"argocd/appset config kustomize/pipeline source",
 	"diff kustomize predict/stored repo schema",
-	"kustomize/diagnose kustomize/withschema predict provenance source",
+	"kustomize/diagnose kustomize/withschema predict provenance",
+	"helm",
 	"app",
 	"argocd flux",
 	"target",
@@ -45,7 +46,9 @@ var reserved = map[string]string{
 	"os.Stdin":                            "cli",
 	"os.Stdout":                           "cli",
 	"os.Stderr":                           "cli kustomize testenv", // see kustomize/process.go
-	"http.DefaultTransport":               "source",                // see source/guard.go
+	"http.DefaultTransport":               "",                      // every download goes through package source
+	"http.DefaultClient":                  "",
+	"http.Get":                            "",
 }
 
 func TestImportsFollowTheFlow(t *testing.T) {

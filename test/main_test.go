@@ -60,6 +60,9 @@ func runTests(m *testing.M) error {
 	if err := os.Setenv("KUBECONFIG", filepath.Join(dir, "no-kubeconfig")); err != nil {
 		return err
 	}
+	if err := os.Setenv("KMT_CACHE_DIR", filepath.Join(dir, "cache")); err != nil {
+		return err
+	}
 	m.Run()
 	if running != nil {
 		err = running.Stop()
@@ -103,6 +106,7 @@ type outcome struct {
 func run(t interface{ Fatalf(string, ...any) }, stdin, program string, args ...string) outcome {
 	var stdout, stderr strings.Builder
 	cmd := exec.Command(program, args...)
+	cmd.Env = append(os.Environ(), testenv.NoNetwork()...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(stdin), &stdout, &stderr
 	if err := cmd.Run(); cmd.ProcessState == nil {
 		t.Fatalf("%s: %v", program, err)

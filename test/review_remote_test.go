@@ -75,7 +75,8 @@ func TestReviewContactsNoNewHost(t *testing.T) {
 		use(known.URL)
 		c.expect(1, "kmt diff --base main", "fetched")
 		known.requests.Store(0)
-		c.expect(2, "kmt diff --base main --offline", "error: app: ", "--offline")
+		c.expect(1, "kmt diff --base main --offline", "fetched", "may be stale")
+		c.expect(2, "kmt cache clean; kmt diff --base main --offline", "error: app: ", "--offline")
 		if n := known.requests.Load(); n != 0 {
 			t.Fatalf("%s: %d requests under --offline", way, n)
 		}

@@ -46,6 +46,10 @@ func TestScript(t *testing.T) {
 					env.Setenv("KUBECONFIG", filepath.Join(env.WorkDir, ".kubeconfig"))
 					env.Setenv("GORACE", raceOptions(filepath.Base(area)+"-"+filepath.Base(env.WorkDir)))
 					env.Setenv("GIT_CONFIG_NOSYSTEM", "1")
+					for _, variable := range testenv.NoNetwork() {
+						name, value, _ := strings.Cut(variable, "=")
+						env.Setenv(name, value)
+					}
 					for _, role := range []string{"AUTHOR", "COMMITTER"} {
 						env.Setenv("GIT_"+role+"_NAME", "test")
 						env.Setenv("GIT_"+role+"_EMAIL", "test@example.invalid")
@@ -63,6 +67,7 @@ func TestScript(t *testing.T) {
 				},
 				Cmds: map[string]func(*testscript.TestScript, bool, []string){
 					"exits": cmdExits, "cluster": cmdCluster, "replace": cmdReplace, "commit": cmdCommit, "undo": cmdUndo,
+					"serve": cmdServe, "registry": cmdRegistry, "expand": cmdExpand, "tool": cmdTool,
 				},
 			})
 		})

@@ -13,6 +13,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"kmt/internal/diag"
+	"kmt/internal/helm"
 	"kmt/internal/kinds"
 	"kmt/internal/manifest"
 	"kmt/internal/provenance"
@@ -132,7 +133,11 @@ type App struct {
 	// Omitted says why kmt has only a part of its objects.
 	Omitted string
 
-	// Objects are nil too for an app that nothing has asked for. See argocd.Options.Wants.
+	// Deferred has the keys that must be Opened for it to be rendered. Peek, if set, then returns its chart, or nil.
+	Deferred []string
+	Peek     func() *helm.Chart
+	Charts   []Chart
+	// Objects are nil too for an app that nothing has asked for. See Wanted.
 	Objects []*manifest.Object
 	// Trace returns the objects with their history. Each call gives a trace of its own.
 	Trace    func() *provenance.Trace
@@ -282,7 +287,7 @@ func Notes(apps []*App) (notes []diag.Diagnostic) {
 		notes = append(notes, diag.Notef("%s as ${NAME}, being encrypted or only in the cluster: %s. "+
 			"vars in .kmt.yaml can supply values.", count, diag.Some(names, 8)))
 	}
-	return notes
+	return append(notes, chartNotes(apps)...)
 }
 
 // Fingerprint differs wherever some plain values do.

@@ -15,6 +15,8 @@ type Deletion struct {
 type Pruning struct {
 	// Stale is for an object that the app no longer renders, and Cascade for each of its objects when the app goes.
 	Stale, Cascade func(*manifest.Object) Deletion
+	// Unowned, if set, returns why an object that the app has now would stay in any case, or "".
+	Unowned func(*manifest.Object) string
 	// OwnerLabels and OwnerAnnotations are the keys by which it marks an object as the app's.
 	OwnerLabels, OwnerAnnotations []string
 }
@@ -27,9 +29,12 @@ func (s *shift) deletionOf(h holding) Deletion {
 		return policy(h.object)
 	}
 	var own Deletion
-	if h.pair.New != nil {
+	switch {
+	case old.Pruning.Unowned != nil && old.Pruning.Unowned(h.object) != "":
+		own.Kept = old.Pruning.Unowned(h.object)
+	case h.pair.New != nil:
 		own = ask(h.pair.New.Pruning.Stale)
-	} else {
+	default:
 		own = s.afterItsApp(old, ask(old.Pruning.Cascade))
 	}
 	for _, container := range old.PlaceOf(h.object).containers() {

@@ -19,6 +19,7 @@ import (
 	"kmt/internal/manifest"
 	"kmt/internal/mask"
 	"kmt/internal/repo"
+	"kmt/internal/source"
 )
 
 // A buildKey is all that a build depends on. It has no tree if both sides have the same files.
@@ -61,7 +62,7 @@ func (p *part) build() *build {
 func (p *part) run() *build {
 	n, b, dir := p.node, &build{}, p.dir
 	opts, schema := n.settings.apply(n.Flags), n.Schema
-	opts.History, opts.FS = true, p.revision.tree.FS()
+	opts.History, opts.FS, opts.Fetcher = true, p.revision.tree.FS(), n.fetcher()
 	if n.def != nil {
 		schema = nil
 	}
@@ -80,9 +81,6 @@ func (p *part) run() *build {
 	if b.err != nil {
 		return b
 	}
-	if n.Guard != nil {
-		opts.Hooks = []kustomize.Hook{n.Guard.Hook(opts, n.tree == n.checkout.Old)}
-	}
 	var err error
 	b.result, err = withschema.Build(n.ctx, n.Builder, dir, opts, schema)
 	if err == nil {
@@ -100,11 +98,6 @@ func (p *part) run() *build {
 // copy writes what the build reads to a new directory.
 func (p *part) copy() (into string, err error) {
 	n, paths := p.node, slices.Clone(p.needs.Paths)
-	for _, url := range p.needs.Charts { // no hook sees those in a generator's configuration
-		if n.Guard != nil && n.Guard.Check(url) != nil {
-			return "", n.Guard.Check(url)
-		}
-	}
 	if p.needs.Plugins {
 		paths = append(paths, p.revision.root)
 	}
@@ -157,7 +150,7 @@ type confined struct {
 }
 
 func (c confined) ReadFile(path string) ([]byte, error) {
-	if dir, _, err := c.CleanedAbs(path); err == nil && !repo.Within(c.root, string(dir)) && !kustomize.IsInClone(path) {
+	if dir, _, err := c.CleanedAbs(path); err == nil && !repo.Within(c.root, string(dir)) && !source.IsInCheckout(path) {
 		return nil, diag.Position{File: path}.Errorf(
 			"%w: this is outside the repository that Argo CD clones", fs.ErrPermission)
 	}

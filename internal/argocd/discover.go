@@ -6,6 +6,7 @@ package argocd
 
 import (
 	"context"
+	"runtime"
 	"slices"
 	"sync"
 
@@ -16,6 +17,7 @@ import (
 	"kmt/internal/argocd/appset"
 	"kmt/internal/config"
 	"kmt/internal/diag"
+	"kmt/internal/helm"
 	"kmt/internal/kinds"
 	"kmt/internal/kustomize"
 	"kmt/internal/mask"
@@ -23,12 +25,12 @@ import (
 	"kmt/internal/parallel"
 	"kmt/internal/repo"
 	"kmt/internal/schema"
-	hosts "kmt/internal/source"
+	"kmt/internal/source"
 )
 
 // Words returns those that Options.Search must know.
 func Words() []string {
-	return append([]string{api.APIVersion, api.SecretType, kinds.CRD.Kind}, settingKeys...)
+	return append([]string{api.APIVersion, api.SecretType, repoURLWord, kinds.CRD.Kind}, settingKeys...)
 }
 
 // Options say how to render apps.
@@ -36,17 +38,18 @@ type Options struct {
 	// Flags are the user's. They add to what argocd-cm says, and only they let a program run.
 	Flags kustomize.Options
 	// Schema is for the overlays that are entry points. Argo CD's own builds have none.
-	Schema *schema.Set
-	// Guard, if set, keeps the work tree to the hosts that the base revision uses.
-	Guard *hosts.Guard
+	Schema   *schema.Set
+	Fetchers source.Sides
 	// ShowSecrets lets a git generator read a Secret. Otherwise each value is a token of package mask.
 	ShowSecrets bool
 	// Old and New are the .kmt.yaml of each side. They are the same if there is no base revision.
 	Old, New *config.Config
 	Search   *repo.Search
 	Builder  *kustomize.Builder
-	// Wants, if set, chooses the apps whose objects are needed. It sees each before it is built.
-	Wants func(app.Pair) bool
+	// Helm is nil unless charts are to be rendered.
+	Helm *helm.Renderer
+	// Wanted chooses the apps whose objects are needed. It sees each before it is built.
+	Wanted app.Wanted
 }
 
 // A discovery is what the sides of one run share.
@@ -58,6 +61,10 @@ type discovery struct {
 	vault    mask.Vault
 	// root is where the paths of sources start. assumed is the URL that is taken for this repository, if one is.
 	root, assumed string
+	opened        app.Opened
+	// disk has what has been fetched.
+	disk    *repo.Tree
+	workers int
 
 	files     memo.Map[fileKey, *file]
 	indexes   memo.Map[fileKey, *index]
@@ -109,7 +116,7 @@ type side struct {
 
 // Discover finds every app of a repository. before is empty if the checkout has no base revision.
 func Discover(ctx context.Context, checkout *repo.Checkout, opts Options) (before, after *app.Set, _ error) {
-	d := &discovery{Options: opts, ctx: ctx, checkout: checkout, root: checkout.Top}
+	d := &discovery{Options: opts, ctx: ctx, checkout: checkout, root: checkout.Top, disk: &repo.Tree{}}
 	work := &side{discovery: d, tree: checkout.New, config: opts.New}
 	if checkout.Old != nil {
 		work.base = &side{discovery: d, tree: checkout.Old, config: opts.Old}
@@ -124,9 +131,16 @@ func Discover(ctx context.Context, checkout *repo.Checkout, opts Options) (befor
 	if _, err := parallel.Map(d.sides, func(s *side) (*side, error) { return s.survey(), nil }); err != nil {
 		return nil, nil, err
 	}
-	d.findEntries()
-	before, after = work.base.result(), work.result()
-	d.buildWanted(app.Pairs(before, after))
+	for d.workers = runtime.GOMAXPROCS(0); ; d.workers = max(d.workers, app.Downloads) {
+		d.findEntries()
+		before, after = work.base.result(), work.result()
+		groups := app.Pairs(before, after)
+		d.buildWanted(groups)
+		if !d.opened.Extend(ctx, groups, d.Wanted) {
+			break
+		}
+		d.forget()
+	}
 	for _, s := range d.sides {
 		for _, p := range s.passes {
 			p.checkShared()
@@ -134,6 +148,15 @@ func Discover(ctx context.Context, checkout *repo.Checkout, opts Options) (befor
 	}
 	after.Notes = work.notes
 	return before, after, ctx.Err()
+}
+
+// forget prepares for another round, with more charts and sources. Builds are kept.
+func (d *discovery) forget() {
+	d.revisions = memo.Map[revisionKey, *revision]{}
+	for _, s := range d.sides {
+		s.sets, s.passes = memo.Map[string, *generation]{}, map[entry]*pass{}
+		s.loose, s.spare, s.undeployed = nil, nil, nil
+	}
 }
 
 // buildWanted also builds the other apps of an entry point in which an object comes or goes, since one may have it
@@ -157,7 +180,7 @@ func (d *discovery) buildWanted(groups [][]app.Pair) {
 	}
 	var wanted, others []app.Pair
 	for _, p := range slices.Concat(groups...) {
-		if d.Wants == nil || d.Wants(p) {
+		if d.Wanted.Pair(p) {
 			wanted = append(wanted, p)
 		}
 	}
@@ -168,6 +191,11 @@ func (d *discovery) buildWanted(groups [][]app.Pair) {
 		}
 	}
 	build(slices.DeleteFunc(others, func(p app.Pair) bool { return nodes[p.Latest()].isCostly() }))
+	for _, s := range d.sides {
+		for _, p := range s.passes {
+			p.buildCRDs()
+		}
+	}
 }
 
 // result takes nil too.
@@ -185,6 +213,8 @@ func (s *side) result() *app.Set {
 	}
 	return set
 }
+
+func (s *side) fetcher() *source.Fetcher { return s.Fetchers.Of(s.tree == s.checkout.Old) }
 
 // keep records a file that was read.
 func (s *side) keep(name string, data []byte) {

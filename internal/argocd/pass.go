@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"path/filepath"
 	"reflect"
-	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -108,7 +107,7 @@ func (d *discovery) isLead(path string) bool {
 
 // each works on some apps at once. A panic is the error of its app.
 func (d *discovery) each(nodes []*node, work func(*node)) {
-	for i, err := range parallel.Each(d.ctx, runtime.GOMAXPROCS(0), nodes, func(_ int, n *node) error {
+	for i, err := range parallel.Each(d.ctx, d.workers, nodes, func(_ int, n *node) error {
 		work(n)
 		return nil
 	}) {

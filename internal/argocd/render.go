@@ -32,7 +32,7 @@ func (n *node) render() {
 	// What is sound of a broken app is kept in objects, so that it hides no app below it.
 	var outputs []output
 	for _, p := range n.parts {
-		if n.NotRendered == "" && p.isRendered() && (n.Err == nil || !p.isKustomize) {
+		if n.NotRendered == "" && p.isRendered() && (n.Err == nil || !p.isKustomize && p.chart == nil) {
 			outputs = append(outputs, p.output())
 		}
 	}
@@ -75,7 +75,9 @@ func (p *part) output() output {
 	if n.def != nil {
 		controller = &provenance.Controller{Definition: p.definition}
 	}
-	if !p.isKustomize {
+	if p.chart != nil {
+		return p.chartOutput(controller)
+	} else if !p.isKustomize {
 		var docs []manifest.Document
 		texts := map[string][]byte{}
 		for _, path := range p.files {

@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/Masterminds/semver/v3"
-
 	"kmt/internal/argocd/appset"
 	"kmt/internal/diag"
 	"kmt/internal/git"
@@ -15,6 +13,7 @@ import (
 	"kmt/internal/mask"
 	"kmt/internal/memo"
 	"kmt/internal/repo"
+	"kmt/internal/source"
 )
 
 // A revision is what a repoURL and a targetRevision lead to. It has a tree, or else says why not.
@@ -23,9 +22,11 @@ type revision struct {
 	root string
 
 	unavailable string
+	// deferred is the key that must be opened for it to be fetched.
+	deferred string
 	// isOwn says that it is this repository, and isGuess that only a real cluster could tell.
 	isOwn, isGuess bool
-	// commit is set if it is pinned, and pin has words for that.
+	// commit is set if it is fetched or pinned, and pin has words for the second.
 	commit, pin string
 	// branch is set if it follows another than the usual one.
 	branch string
@@ -71,13 +72,7 @@ func (s *side) revisionOf(url, rev, tagPrefix string, hasStandIn bool) *revision
 			r.isGuess = true
 			return r, nil
 		}
-		what := "another repository"
-		if strings.HasPrefix(url, "oci://") {
-			what = "an OCI artifact"
-		}
-		return &revision{
-			unavailable: "its source is " + what + ", " + mask.Message(url) + "; sources in .kmt.yaml can name a copy",
-		}, nil
+		return s.fetched(url, rev, tagPrefix), nil
 	})
 	return r
 }
@@ -98,16 +93,15 @@ func (s *side) own(rev, tagPrefix string) *revision {
 		remote, isRemote := strings.CutPrefix(ref, "refs/remotes/")
 		return ref == "refs/heads/"+rev || isRemote && remote[strings.Index(remote, "/")+1:] == rev
 	})
-	_, notRange := semver.NewConstraint(strings.TrimPrefix(rev, tagPrefix))
 	switch {
 	case isBranch:
 	case slices.Contains(refs, tag):
 		rev, r.pin = tag, "tag "+strings.TrimPrefix(tag, "refs/tags/")
 	case likeCommit().MatchString(rev):
 		r.pin = "commit " + rev[:min(len(rev), 12)]
-	case notRange == nil && strings.ContainsAny(rev, "*xX<>=~^|, "):
+	case source.IsRange(strings.TrimPrefix(rev, tagPrefix)):
 		r.pin = "the tags in the range " + rev
-		rev = highestTag(refs, tagPrefix, strings.TrimPrefix(rev, tagPrefix))
+		rev, _ = source.HighestTag(refs, tagPrefix, strings.TrimPrefix(rev, tagPrefix)) // the clone may lack some
 		if rev != "" {
 			r.pin = "tag " + strings.TrimPrefix(rev, "refs/tags/")
 		}
@@ -127,20 +121,6 @@ func (s *side) own(rev, tagPrefix string) *revision {
 		r.unavailable = "its source is pinned to " + r.pin + ", which this clone lacks; fetch it"
 	}
 	return r
-}
-
-// highestTag returns the full name of the highest version in a valid range, or "".
-func highestTag(refs []string, prefix, versions string) (tag string) {
-	constraint, _ := semver.NewConstraint(versions)
-	var highest *semver.Version
-	for _, ref := range refs {
-		name, isTag := strings.CutPrefix(ref, "refs/tags/"+prefix)
-		if v, err := semver.NewVersion(name); isTag && err == nil && constraint.Check(v) &&
-			(highest == nil || v.GreaterThan(highest)) {
-			tag, highest = ref, v
-		}
-	}
-	return tag
 }
 
 // confine refuses a file that a link has led to, unless it is a regular one in the repository.

@@ -44,6 +44,7 @@ func (n *node) generate() {
 	}
 	for _, r := range g.revisions {
 		n.follow(r)
+		n.await(r)
 	}
 	for _, f := range g.Faults {
 		n.reportFault(f)
@@ -131,14 +132,15 @@ func (n *node) repository(g *generation, url, rev string) (_ *appset.Repository,
 	return &repository, ""
 }
 
-// hideSecret puts tokens in the place of a Secret's values, which a template could copy anywhere.
+// hideSecret puts tokens in the place of a Secret's values, which a template could copy anywhere. If they are to be
+// shown, it only tells the vault of them.
 func (d *discovery) hideSecret(text manifest.Chunk) manifest.Chunk {
-	if d.ShowSecrets || !strings.Contains(strings.ToLower(text.Text), "data") {
+	if !strings.Contains(strings.ToLower(text.Text), "data") {
 		return text
 	}
 	for _, chunk := range manifest.Split(text.Pos.File, text.Text) {
 		if value, _ := chunk.Decode(); value != nil {
-			if hidden, isSecret := d.vault.HideSecrets(value); isSecret {
+			if hidden, isSecret := d.vault.HideSecrets(value); isSecret && !d.ShowSecrets {
 				text.Text = hidden
 			}
 			break // Argo CD reads no further

@@ -13,6 +13,7 @@ import (
 	"kmt/internal/manifest"
 	"kmt/internal/mask"
 	"kmt/internal/repo"
+	"kmt/internal/source"
 )
 
 // A part is one source of an Application, or a holder.
@@ -27,11 +28,12 @@ type part struct {
 	// looked are the paths that it depends on, apart from what a kustomization reads.
 	looked []string
 
-	// It is a kustomization, which has needs, or plain files.
+	// It is a kustomization, which has needs, a chart, or plain files.
 	isKustomize bool
 	needs       repo.Needs
 	components  []component
 	files       []string
+	chart       *chart
 
 	// omitted says why kmt does not render it, or all of it. leads are what it may then read.
 	omitted string
@@ -42,15 +44,15 @@ func (p *part) isRendered() bool { return p.omitted == "" || p.files != nil }
 
 // findParts works out all that can be known of an Application without building it.
 func (n *node) findParts() {
-	add := func(source api.Source, at manifest.Path) {
-		n.parts = append(n.parts, &part{node: n, at: at, Source: source})
+	add := func(s api.Source, at manifest.Path) {
+		n.parts = append(n.parts, &part{node: n, at: at, Source: s})
 	}
 	switch spec := n.spec; {
 	case spec.SourceHydrator != nil: // the branch that is synced is what this renders to
 		add(spec.SourceHydrator.DrySource, inSpec("sourceHydrator", "drySource"))
 	case len(spec.Sources) > 0:
-		for i, source := range spec.Sources {
-			add(source, inSpec("sources").Item(i, nil))
+		for i, s := range spec.Sources {
+			add(s, inSpec("sources").Item(i, nil))
 		}
 	case spec.Source != nil:
 		add(*spec.Source, inSpec("source"))
@@ -75,7 +77,9 @@ func (n *node) findParts() {
 			n.Dir, n.Path, n.Source = p.dir, mask.Tokens(cmp.Or(p.Chart, p.Path)), mask.Message(p.RepoURL)
 		}
 	}
-	if n.Dir != "" {
+	if source.IsInCheckout(n.Dir) {
+		n.Dir = ""
+	} else if n.Dir != "" {
 		n.Path = n.checkout.Show(n.Dir)
 	}
 	for _, ref := range refs {
@@ -112,7 +116,7 @@ func (p *part) reads() []string {
 func (p *part) prepare(refs []*part) {
 	n := p.node
 	if p.Chart != "" {
-		p.omitChart(refs)
+		p.prepareChart(refs)
 		return
 	}
 	if !p.findDir() || !p.mergeOverrides() {
@@ -139,7 +143,7 @@ func (p *part) prepare(refs []*part) {
 	case p.Kustomize != nil || types == nil && kustomizationIn(tree, p.dir) != "":
 		p.prepareKustomization()
 	case p.Helm != nil || types == nil && chart.Mode.IsRegular():
-		p.omitChart(refs)
+		p.prepareChart(refs)
 	default:
 		p.listFiles()
 	}
@@ -163,6 +167,9 @@ func (p *part) findDir() bool {
 		return false
 	case r.tree == nil:
 		p.omit(r.unavailable)
+		if p.Plugin == nil && (p.Helm == nil || n.Helm != nil) {
+			n.await(r)
+		}
 		if r.isOwn && filepath.IsLocal(name) {
 			p.dir = filepath.Join(r.root, name)
 		}
@@ -216,7 +223,7 @@ func (p *part) prepareKustomization() {
 	if k := p.Kustomize; k != nil && k.Version != "" && k.Version != kustomize.Version() {
 		reason = "it asks for kustomize " + mask.Tokens(k.Version) + ", and kmt has " + kustomize.Version()
 	}
-	if reason = cmp.Or(p.omitted, reason); reason != "" {
+	if reason := cmp.Or(p.omitted, reason); reason != "" {
 		p.omit(reason, pathLeads(p.needs.Paths...)...)
 	} else if kustomizationIn(tree, p.dir) == "" {
 		p.fail(manifest.Keys("kustomize"), "%s has no kustomization", p.Path)

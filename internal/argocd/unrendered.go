@@ -14,24 +14,17 @@ import (
 	"kmt/internal/repo"
 )
 
-// omitChart takes all the sources, of which some may hold its values.
-func (p *part) omitChart(refs []*part) {
-	p.omitted = "kmt does not render a Helm chart"
+// findChartLeads finds the files of a Helm source without rendering it. It takes all the sources, of which some may
+// hold its values.
+func (p *part) findChartLeads(refs []*part) {
 	if p.dir != "" && p.revision.pin == "" {
 		p.followChart(p.dir, map[string]bool{})
 	}
-	var names []string
-	if helm := p.Helm; helm != nil {
-		names = slices.Clone(helm.ValueFiles)
-		for _, parameter := range helm.FileParameters {
-			names = append(names, parameter.Path)
-		}
-	}
-	for _, name := range names {
+	for _, name := range p.valuesNames() {
 		first, rest, _ := strings.Cut(name, "/")
-		switch i := slices.IndexFunc(refs, func(ref *part) bool { return "$"+ref.Ref == first }); {
-		case i >= 0:
-			p.leads = append(p.leads, p.node.matching(refs[i].revision, p.expand(rest))...)
+		switch ref := refOf(refs, name); {
+		case ref != nil:
+			p.leads = append(p.leads, p.node.matching(ref.revision, p.expand(rest))...)
 		case p.dir != "" && first == "":
 			p.leads = append(p.leads, p.node.matching(p.revision, p.expand(rest))...)
 		case p.dir != "":

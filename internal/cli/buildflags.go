@@ -2,11 +2,17 @@ package cli
 
 import (
 	"context"
+	"fmt"
 	"os"
+	"regexp"
+	"strconv"
+	"time"
 
+	"kmt/internal/helm"
 	"kmt/internal/input"
 	"kmt/internal/kustomize"
 	"kmt/internal/target"
+	"kmt/internal/validate"
 
 	"github.com/spf13/cobra"
 	"sigs.k8s.io/kustomize/api/konfig"
@@ -16,9 +22,11 @@ import (
 
 // buildFlags are the flags of every command that builds.
 type buildFlags struct {
-	opts       kustomize.Options
-	restrictor string
-	schemas    []string
+	opts        kustomize.Options
+	restrictor  string
+	schemas     []string
+	kubeVersion string
+	helmTimeout time.Duration
 }
 
 func (f *buildFlags) add(cmd *cobra.Command) {
@@ -39,7 +47,7 @@ func (f *buildFlags) addStock(cmd *cobra.Command) {
 	choiceFlag(cmd, &o.Engine, "engine", "", "what builds: auto leaves to kustomize's krusty what kmt's pipeline cannot",
 		kustomize.Auto, kustomize.Pipeline, kustomize.Krusty)
 
-	flags.BoolVar(&o.Helm.Enabled, "enable-helm", false, "inflate helmCharts, which runs helm")
+	flags.BoolVar(&o.Helm.Enabled, "enable-helm", false, "run helm, for helmCharts and for the charts of apps")
 	flags.StringVar(&o.Helm.Command, "helm-command", "helm", "the helm program")
 	flags.StringArrayVar(&o.Helm.ApiVersions, "helm-api-versions", nil,
 		"an API version for a chart's Capabilities.APIVersions (repeatable)")
@@ -64,8 +72,31 @@ func (f *buildFlags) addStock(cmd *cobra.Command) {
 	must(flags.MarkHidden("enable-managedby-label"))
 }
 
+// addForApps is for the commands that render apps. what is the use of --kube-version.
+func (f *buildFlags) addForApps(cmd *cobra.Command, what string) {
+	cmd.Flags().StringVar(&f.kubeVersion, "kube-version", "",
+		fmt.Sprintf("the Kubernetes version %s (default 1.%d)", what, validate.LatestMinor))
+	cmd.Flags().DurationVar(&f.helmTimeout, "helm-timeout", helm.DefaultTimeout,
+		"the limit on one run of helm for the chart of an app")
+}
+
+// kubeMinor returns the N of --kube-version 1.N.
+func (f *buildFlags) kubeMinor() (int, error) {
+	if f.kubeVersion == "" {
+		return validate.LatestMinor, nil
+	}
+	version := regexp.MustCompile(`^v?1\.(\d{1,3})(?:$|[.+-])`).FindStringSubmatch(f.kubeVersion)
+	if version == nil {
+		return 0, usagef("--kube-version %q is not a release such as 1.%d", f.kubeVersion, validate.LatestMinor)
+	}
+	return strconv.Atoi(version[1])
+}
+
 // loader returns a reader of inputs that builds as the flags say. It reads the sources of --schema.
 func (f *buildFlags) loader(ctx context.Context, streams Streams, recursive bool) (l *input.Loader, err error) {
+	if _, err := f.kubeMinor(); err != nil {
+		return nil, err
+	}
 	if f.opts.Reorder != "" {
 		streams.say("Flag --reorder has been deprecated, use sortOptions in the kustomization")
 	}
@@ -74,6 +105,7 @@ func (f *buildFlags) loader(ctx context.Context, streams Streams, recursive bool
 			"kustomization")
 	}
 	l = &input.Loader{Build: target.Options{Options: f.opts}, Recursive: recursive, Stdin: streams.In, Log: streams.log}
+	l.Build.Fetcher, l.Build.KubeVersion, l.Build.HelmTimeout = streams.fetcher, f.kubeVersion, f.helmTimeout
 	l.Build.LoadAnywhere = f.restrictor == types.LoadRestrictionsNone.String()
 	l.Build.ManagedByLabel = f.opts.ManagedByLabel || os.Getenv(konfig.EnableManagedbyLabelEnv) == "on"
 	if len(f.schemas) > 0 {

@@ -5,9 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"slices"
-	"strconv"
 
 	"github.com/spf13/cobra"
 
@@ -18,21 +16,20 @@ import (
 	"kmt/internal/repo"
 	"kmt/internal/report"
 	"kmt/internal/target"
-	"kmt/internal/validate"
 )
 
 type checkOptions struct {
-	build       buildFlags
-	roots       rootFlags
-	all         bool
-	files       []string
-	overlays    []string
-	recursive   bool
-	crds        []string
-	kubeVersion string
-	skip        []string
-	strict      bool
-	format      string
+	build     buildFlags
+	roots     rootFlags
+	hosts     hostFlags
+	all       bool
+	files     []string
+	overlays  []string
+	recursive bool
+	crds      []string
+	skip      []string
+	strict    bool
+	format    string
 }
 
 func newCheckCommand(streams Streams) *cobra.Command {
@@ -50,7 +47,12 @@ Exit codes: 0 no errors, 1 errors (or warnings, with --strict), 2 something coul
   kmt check --all --crds crds/ --kube-version 1.34
   kmt check --base origin/main -o github
   helm template ./chart | kmt check -`,
-		RunE: func(cmd *cobra.Command, args []string) error { return o.run(cmd.Context(), streams, args) },
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if err := o.hosts.parse(cmd.Flags(), o.roots.base != "", "--base"); err != nil {
+				return err
+			}
+			return o.run(cmd.Context(), streams, args)
+		},
 	}
 	flags := cmd.Flags()
 	flags.StringSliceVarP(&o.files, "filename", "f", nil, "a file or directory to read without building (repeatable)")
@@ -59,28 +61,24 @@ Exit codes: 0 no errors, 1 errors (or warnings, with --strict), 2 something coul
 	flags.BoolVar(&o.all, "all", false, "check every app under PATH, and every root overlay that no app deploys")
 	flags.StringArrayVar(&o.crds, "crds", nil,
 		"validate custom resources by the CRDs in `SOURCE`, as --schema does, but build as stock kustomize does (repeatable)")
-	flags.StringVar(&o.kubeVersion, "kube-version", fmt.Sprintf("1.%d", validate.LatestMinor),
-		"the Kubernetes version to check against")
 	flags.StringSliceVar(&o.skip, "skip", nil, "a rule to silence (repeatable)")
 	must(cmd.RegisterFlagCompletionFunc("skip", cobra.FixedCompletions(check.Rules(), cobra.ShellCompDirectiveNoFileComp)))
 	flags.BoolVar(&o.strict, "strict", false, "exit 1 on warnings too")
 	choiceFlag(cmd, &o.format, "output", "o", "output format", "text", "json", "github")
 	o.roots.add(cmd)
+	o.hosts.add(cmd, "--base")
 	o.build.add(cmd)
+	o.build.addForApps(cmd, "to check against, and for the charts of apps")
 	return cmd
 }
 
 func (o *checkOptions) settings() (opts check.Options, err error) {
-	version := regexp.MustCompile(`^v?1\.(\d{1,3})(?:$|[.+-])`).FindStringSubmatch(o.kubeVersion)
-	if version == nil {
-		return opts, usagef("--kube-version %q is not a release such as 1.%d", o.kubeVersion, validate.LatestMinor)
-	}
 	for _, name := range o.skip {
 		if err := vetRule(name); err != nil {
 			return opts, usagef("--skip: %w", err)
 		}
 	}
-	opts.KubeMinor, err = strconv.Atoi(version[1])
+	opts.KubeMinor, err = o.build.kubeMinor()
 	return opts, err
 }
 
@@ -110,6 +108,9 @@ func (o *checkOptions) inputs(ctx context.Context, streams Streams, args []strin
 		return check.Named(loader, named), nil
 	}
 	scope := target.Scope{Dir: pathOrDot(args), Base: repo.Base{Plugins: true}, Wants: target.Everything, NeedsAll: true}
+	if o.roots.base != "" {
+		scope.Guard = o.hosts.guard(target.GuardsApps)
+	}
 	chosen, err := o.roots.choose(ctx, streams, scope, loader.Build)
 	if err != nil {
 		return in, err
@@ -154,6 +155,7 @@ func (o *checkOptions) run(ctx context.Context, streams Streams, args []string) 
 	if err != nil {
 		return err
 	}
+	found.Notes = append(found.Notes, streams.fetcher.Notes()...)
 	for _, failure := range found.Failures {
 		fmt.Fprintln(streams.Err, "error:", escape.Message(failure.Err.Error()))
 	}

@@ -72,6 +72,7 @@ The exit code is 0 for no changes, 1 for changes, and 2 if the apply would fail 
 	o.live.add(cmd)
 	o.base.add(cmd)
 	o.build.add(cmd)
+	o.build.addForApps(cmd, "for the charts of apps")
 	return cmd
 }
 
@@ -86,6 +87,7 @@ func (o *diffOptions) run(ctx context.Context, streams Streams, flags *pflag.Fla
 	if err != nil {
 		return err
 	}
+	result.Notes = append(result.Notes, streams.fetcher.Notes()...)
 	result.Warnings, result.Strict = streams.log.Flush(), o.strict
 	return o.output.write(ctx, streams, result)
 }

@@ -41,8 +41,8 @@ func (o *diffOptions) review(
 ) (*diff.Result, error) {
 	scope := target.Scope{
 		Dir: dir, Base: repo.Base{Plugins: build.Plugins}, Wants: target.Everything, ShowSecrets: o.compare.ShowSecrets,
+		Guard: o.base.hosts.guard(target.GuardsAll),
 	}
-	o.base.hosts.guard(&scope)
 	selection, err := o.base.roots.choose(ctx, streams, scope, build)
 	if err != nil {
 		return nil, err

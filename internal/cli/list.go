@@ -48,6 +48,7 @@ Those that the change adds or deletes are among them. Changed manifests that non
 	cmd.Flags().BoolVar(&o.apps, "apps", false, "list the apps of Flux and Argo CD, and not the root overlays")
 	o.roots.add(cmd)
 	o.build.addStock(cmd)
+	o.build.addForApps(cmd, "for the charts of apps")
 	o.hosts.add(cmd, "--apps and --base")
 	return cmd
 }
@@ -85,7 +86,7 @@ func (o *listOptions) listApps(ctx context.Context, streams Streams, dir string)
 	relaxGC()
 	scope := target.Scope{Dir: dir, Wants: target.Apps}
 	if o.roots.base != "" {
-		o.hosts.guard(&scope)
+		scope.Guard = o.hosts.guard(target.GuardsAll)
 	}
 	loader, err := o.build.loader(ctx, streams, false)
 	if err != nil {

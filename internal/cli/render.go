@@ -30,7 +30,7 @@ func newRenderCommand(streams Streams) *cobra.Command {
 		Short: "Print what Flux or Argo CD would apply",
 		Long: `Print the objects of each app under ROOT as Flux or Argo CD would apply them, Secrets included.
 No cluster is needed. What cannot be rendered is named on stderr, with the reason.
-The flags of kustomize build apply to Argo CD's apps. Flux has none.
+With --enable-helm, charts are rendered too. The other flags of kustomize build apply only to Argo CD's apps.
 
 Exit codes: 0 rendered, 2 the controller would fail on an app, or none could be rendered.`,
 		Example: `  kmt render
@@ -43,6 +43,7 @@ Exit codes: 0 rendered, 2 the controller would fail on an app, or none could be 
 	cmd.Flags().StringVarP(&o.output, "output", "o", "", "write one file for each app into `DIR`")
 	o.roots.addRules(cmd)
 	o.build.addStock(cmd)
+	o.build.addForApps(cmd, "for the charts of apps")
 	return cmd
 }
 

@@ -2,6 +2,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,9 +10,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"kmt/internal/cache"
 	"kmt/internal/escape"
 	"kmt/internal/mask"
 	"kmt/internal/parallel"
+	"kmt/internal/source"
 )
 
 // Exit codes.
@@ -37,10 +40,12 @@ func usagef(format string, args ...any) error { return usageError{fmt.Errorf(for
 // Run runs one command line, which starts with the name of the executable.
 func Run(ctx context.Context, streams Streams, line []string) int {
 	streams = streams.withLog()
+	streams.fetcher = source.New(cache.Open())
 	root, args := commandNamed(line[0], streams, line[1:])
 	root.SetArgs(args)
 	cmd, err := parallel.Try(func() (*cobra.Command, error) { return root.ExecuteContextC(ctx) })
 	streams.log.Flush()
+	streams.sayNotes(streams.fetcher.Notes())
 	if err == nil {
 		return exitFine
 	}
@@ -70,6 +75,7 @@ func NewRoot(streams Streams) *cobra.Command {
 	}
 	root.AddCommand(
 		newBuildCommand(streams),
+		newCacheCommand(streams),
 		newCheckCommand(streams),
 		newDiffCommand(streams),
 		newListCommand(streams),
@@ -90,6 +96,8 @@ func asRoot(root *cobra.Command, streams Streams) *cobra.Command {
 	root.Version = versions()
 	root.SetVersionTemplate("{{.Version}}")
 	root.Flags().Bool("version", false, "print the versions of kmt and kustomize") // cobra's own would take -v
+	root.PersistentFlags().BoolVar(&cmp.Or(streams.fetcher, source.New(nil)).Offline, "offline", false,
+		"download nothing, and use only what is in the cache")
 	root.SetIn(streams.In)
 	root.SetOut(streams.Out)
 	root.SetErr(streams.Err)

@@ -46,6 +46,7 @@ func (f *rootFlags) choose(
 		kustomize.PreloadSchema()
 	}
 	scope.Base.Revision, scope.Rules, scope.Vet = f.base, f.rules, vetConfig
+	scope.Base.Offline, opts.Fetcher = streams.fetcher.Offline, streams.fetcher
 	return target.Select(ctx, scope, opts, streams.log)
 }
 

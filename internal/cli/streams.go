@@ -12,6 +12,7 @@ import (
 	"kmt/internal/diag"
 	"kmt/internal/escape"
 	"kmt/internal/mask"
+	"kmt/internal/source"
 	"kmt/internal/target"
 )
 
@@ -21,7 +22,8 @@ type Streams struct {
 	Out io.Writer
 	Err io.Writer
 
-	log *diag.Log // every warning goes through it
+	log     *diag.Log       // every warning goes through it
+	fetcher *source.Fetcher // and every download through this
 }
 
 func (s Streams) withLog() Streams {

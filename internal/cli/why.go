@@ -61,6 +61,7 @@ Exit codes: 0 answered, 2 no such object or field, or the build failed.`,
 	appFlag(cmd, &o.apps, "look in the apps under PATH whose name, or the end of whose full name, matches `GLOB`")
 	choiceFlag(cmd, &o.format, "output", "o", "output format", "text", "json")
 	o.build.add(cmd)
+	o.build.addForApps(cmd, "for the charts of apps")
 	return cmd
 }
 
@@ -118,10 +119,9 @@ func (o *whyOptions) names(ctx context.Context, streams Streams, args []string) 
 	if err != nil {
 		return nil
 	}
-	guard := source.NewGuard(nil, true)
-	defer guard.Watch()()
 	loader.Build = target.ForScan(loader.Build)
-	loader.Build.Hooks = append(loader.Build.Hooks, guard.Hook(loader.Build.Options, false))
+	loader.Build.Fetcher = source.New(nil)
+	loader.Build.Fetcher.Offline = true
 	trace, err := why.Trace(ctx, loader, input.Source{Path: args[0]})
 	if err != nil { // completion has nowhere to show it
 		return nil

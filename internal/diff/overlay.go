@@ -89,7 +89,9 @@ func (r *Review) Noun() string {
 	return string(r.Overlays[0].Class)
 }
 
-// differs covers the target that comes or goes with no objects.
+// differs covers the target that comes or goes with no objects, or in which only folded labels change.
 func (r *Review) differs() bool {
-	return r != nil && len(r.Labels(OverlayDeleted))+len(r.Labels(OverlayAdded))+len(r.Labels(OverlayRepaired)) > 0
+	return r != nil && slices.ContainsFunc(r.Overlays, func(o Overlay) bool {
+		return slices.Contains([]OverlayStatus{OverlayDeleted, OverlayAdded, OverlayRepaired, OverlayChanged}, o.Status)
+	})
 }

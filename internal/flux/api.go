@@ -61,16 +61,18 @@ type spec struct {
 	IgnoreMissingComponents bool          `json:"ignoreMissingComponents"`
 	BuildMetadata           []string      `json:"buildMetadata"`
 
-	Decryption     *struct{}  `json:"decryption"`
-	PostBuild      *postBuild `json:"postBuild"`
-	CommonMetadata struct {
-		Labels      map[string]string `json:"labels"`
-		Annotations map[string]string `json:"annotations"`
-	} `json:"commonMetadata"`
+	Decryption     *struct{}      `json:"decryption"`
+	PostBuild      *postBuild     `json:"postBuild"`
+	CommonMetadata commonMetadata `json:"commonMetadata"`
 
 	Prune          bool   `json:"prune"`
 	DeletionPolicy string `json:"deletionPolicy"`
 	Suspend        bool   `json:"suspend"`
+}
+
+type commonMetadata struct {
+	Labels      map[string]string `json:"labels"`
+	Annotations map[string]string `json:"annotations"`
 }
 
 type patch struct {
@@ -117,6 +119,8 @@ type object struct {
 	// impliedBy is set for an object that is in no file. traced is then what stands for it, and this its spec there.
 	impliedBy manifest.Path
 	owner     *node // nil for one that no app renders
+	// isUnowned is set for a hook or a CRD of a chart, which any number of releases may have.
+	isUnowned bool
 }
 
 // field returns where a field of the object is written.

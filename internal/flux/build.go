@@ -88,6 +88,7 @@ func (s *side) run(j job) *build {
 	}
 	opts := kustomize.Options{
 		LoadAnywhere: true, KeepSchema: true, History: true, Engine: s.Engine, FS: files, Origin: files.originOf, Root: root,
+		Fetcher: s.fetcher(),
 	}
 	if root != nil && j.spec != nil {
 		j.spec.edit(root, j.components)
@@ -98,9 +99,6 @@ func (s *side) run(j job) *build {
 		if root.SortOptions == nil {
 			opts.Reorder = krusty.ReorderOptionNone
 		}
-	}
-	if s.Guard != nil {
-		opts.Hooks = []kustomize.Hook{s.Guard.Hook(opts, s.isBase)}
 	}
 	b.result, err = withschema.Build(s.ctx, s.Builder, j.artifact.abs(j.dir), opts, nil)
 	if err == nil {

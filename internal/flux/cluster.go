@@ -7,8 +7,7 @@ import (
 	"strings"
 
 	"kmt/internal/app"
-	"kmt/internal/manifest"
-	"kmt/internal/mask"
+	"kmt/internal/diag"
 	"kmt/internal/provenance"
 )
 
@@ -41,13 +40,13 @@ func (p *pass) result() *app.Cluster {
 	}
 	p.check(nodes)
 	for _, n := range nodes {
-		if n.Kind == app.HelmRelease || n.Kind == app.ResourceSet {
-			p.describe(n)
+		if n.Kind == app.ResourceSet {
+			n.NotRendered = "kmt does not render a ResourceSet's templates"
 		}
 		p.noteUnseen(n)
 		if n.fault != nil {
 			n.Err = n.fault.problem().Sentence()
-			if n.fault.code != "" {
+			if n.fault.code != "" && n.fault.code != diag.HostRefused {
 				n.faults = append(n.faults, n.fault)
 			}
 		}
@@ -79,26 +78,10 @@ func (p *pass) publish(n *node) {
 		})
 		return trace
 	}
+	if n.build == nil {
+		return
+	}
 	for _, k := range n.build.result.Inputs.Kustomizations() {
 		n.Affixes.Add(k.Namespace, k.NamePrefix, k.NameSuffix)
 	}
-}
-
-// describe says of a HelmRelease or a ResourceSet why it is not rendered.
-func (p *pass) describe(n *node) {
-	n.NotRendered = "kmt does not render a ResourceSet's templates"
-	if n.Kind == app.HelmRelease {
-		n.NotRendered = "kmt does not render a HelmRelease's chart"
-		id, _ := chartSource(n.def)
-		n.Source, n.Path = mask.Tokens(id.String()), mask.Tokens(n.def.text("chart", "spec", "chart"))
-	}
-}
-
-// chartSource returns the source of a HelmRelease's chart, and the field that names it.
-func chartSource(release *object) (manifest.ID, manifest.Path) {
-	keys := []string{"chartRef"}
-	if release.spec(keys...) == nil {
-		keys = []string{"chart", "spec", "sourceRef"}
-	}
-	return referenceAt(release.spec(keys...)).in(release.GetNamespace()), inSpec(keys...)
 }

@@ -1,6 +1,7 @@
 package flux
 
 import (
+	"cmp"
 	"context"
 	"path/filepath"
 	"slices"
@@ -11,6 +12,7 @@ import (
 
 	"kmt/internal/app"
 	"kmt/internal/config"
+	"kmt/internal/helm"
 	"kmt/internal/kinds"
 	"kmt/internal/kustomize"
 	"kmt/internal/manifest"
@@ -18,14 +20,17 @@ import (
 	"kmt/internal/memo"
 	"kmt/internal/parallel"
 	"kmt/internal/repo"
-	hosts "kmt/internal/source"
+	remote "kmt/internal/source"
 )
 
 // Options say how to render apps. Flux takes none of kustomize's flags.
 type Options struct {
-	Engine kustomize.EngineChoice
-	// Guard, if set, keeps the work tree to the hosts that the base revision uses.
-	Guard *hosts.Guard
+	Engine   kustomize.EngineChoice
+	Fetchers remote.Sides
+	// Helm is nil unless charts are to be rendered.
+	Helm *helm.Renderer
+	// Wanted chooses the apps that are worth a download or a run of helm.
+	Wanted app.Wanted
 	// ShowSecrets substitutes the values of Secrets. Otherwise each is a token of package mask.
 	ShowSecrets bool
 	// Old and New are the .kmt.yaml of each side. They are the same if there is no base revision.
@@ -45,6 +50,10 @@ type discovery struct {
 	vault    *mask.Vault
 	// trusted is the .kmt.yaml that may reach outside the repository.
 	trusted *config.Config
+
+	opened app.Opened
+	// disk has what has been fetched.
+	disk *repo.Tree
 
 	indexes memo.Map[scanKey, *index]
 	scanned memo.Map[scanKey, *fluxFile]
@@ -75,7 +84,7 @@ type side struct {
 
 // Discover renders every app of a repository. before is empty if the checkout has no base revision.
 func Discover(ctx context.Context, checkout *repo.Checkout, opts Options) (before, after *app.Set, _ error) {
-	d := &discovery{Options: opts, ctx: ctx, checkout: checkout, vault: &mask.Vault{}, trusted: opts.Old}
+	d := &discovery{Options: opts, ctx: ctx, checkout: checkout, vault: &mask.Vault{}, trusted: opts.Old, disk: &repo.Tree{}}
 	if !d.isUsed(checkout.New) && !d.isUsed(checkout.Old) {
 		return &app.Set{}, &app.Set{}, nil
 	}
@@ -89,26 +98,34 @@ func Discover(ctx context.Context, checkout *repo.Checkout, opts Options) (befor
 	if len(work.files) > 0 {
 		go kinds.Preload() // the first levels of apps leave a core idle
 	}
+	for {
+		before, after, err := d.round(base, work)
+		if err != nil || !d.opened.Extend(ctx, app.Pairs(before, after), d.Wanted) {
+			return before, after, cmp.Or(err, ctx.Err())
+		}
+	}
+}
+
+// round renders both sides, with the charts and the sources that have been opened so far. base may be nil.
+func (d *discovery) round(base, work *side) (before, after *app.Set, _ error) {
 	for _, s := range d.sides {
+		s.clusters, s.byName, s.claims = nil, map[string]*pass{}, claims{}
 		for _, e := range s.declaredEntries() {
 			s.add(s.cluster(e))
 		}
 		s.addUnrendered()
 	}
 	if base == nil {
-		return &app.Set{}, work.result(), ctx.Err()
+		return &app.Set{}, work.result(), nil
 	}
 	base.agreeWith(work)
 	work.agreeWith(base)
 	sets, err := parallel.Map(d.sides, func(s *side) (*app.Set, error) { return s.result(), nil })
-	if err != nil {
-		return nil, nil, err
-	}
-	return sets[0], sets[1], ctx.Err()
+	return sets[0], sets[1], err
 }
 
 func (d *discovery) newSide(tree *repo.Tree, settings *config.Config, other *side) *side {
-	s := &side{discovery: d, tree: tree, other: other, config: settings, byName: map[string]*pass{}}
+	s := &side{discovery: d, tree: tree, other: other, config: settings}
 	s.settings = plainObject(manifest.Document{Chunk: settings.Chunk, Object: manifest.New(nil)})
 	s.files = d.scan(tree, d.root)
 	s.whole = sync.OnceValue(func() *artifact {
@@ -119,6 +136,8 @@ func (d *discovery) newSide(tree *repo.Tree, settings *config.Config, other *sid
 	return s
 }
 
+func (s *side) fetcher() *remote.Fetcher { return s.Fetchers.Of(s.isBase) }
+
 func (d *discovery) index(tree *repo.Tree, dir string) *index {
 	x, _ := d.indexes.Get(scanKey{dir, tree}, func() (*index, error) { return indexOf(d.checkout, tree, dir), nil })
 	return x
@@ -127,6 +146,7 @@ func (d *discovery) index(tree *repo.Tree, dir string) *index {
 func (s *side) add(p *pass) {
 	s.clusters, s.byName[p.entry.name] = append(s.clusters, p), p
 	s.claims.add(p)
+	p.trustSources()
 }
 
 // node returns one app of a side, or nil. The side may be nil too.

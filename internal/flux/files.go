@@ -11,6 +11,7 @@ import (
 	"kmt/internal/diag"
 	"kmt/internal/kustomize"
 	"kmt/internal/repo"
+	remote "kmt/internal/source"
 )
 
 // buildFiles is the file system of one build: an artifact, and the clones of remote bases. It notes what is read.
@@ -31,7 +32,7 @@ var errOutside = errors.New("outside the source")
 // find returns a path's name in the artifact. That is "" for one in a clone.
 func (f *buildFiles) find(abs string) (name string, err error) {
 	abs = filepath.Clean(abs)
-	if kustomize.IsInClone(abs) && !kustomize.IsInClone(f.root) {
+	if remote.IsInCheckout(abs) && !repo.Within(f.root, abs) {
 		return "", nil
 	}
 	if !repo.Within(f.root, abs) {

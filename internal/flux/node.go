@@ -16,6 +16,7 @@ import (
 	"kmt/internal/mask"
 	"kmt/internal/provenance"
 	"kmt/internal/repo"
+	remote "kmt/internal/source"
 )
 
 // A node is an app while it is being rendered.
@@ -34,6 +35,7 @@ type node struct {
 	build   *build
 	vars    *variables
 	output  *output
+	release *release
 	objects []*object
 
 	// fault is why Flux would fail. faults are the others.
@@ -97,22 +99,13 @@ func (p *pass) prepare(n *node) {
 	}
 	written, _ := json.Marshal(n.def.spec()) // it was decoded from JSON
 	n.Spec, n.Unresolved, n.Path = string(written), inherited(n.def, string(written)), mask.Tokens(n.def.text("path"))
-	if remote := n.def.spec("kubeConfig"); remote != nil {
-		n.Destination = fingerprint(n.def.GetNamespace(), remote)
-	}
-	// A value that is not known cannot be judged.
-	isUnknown := func(text string) bool { return n.HoldsUnresolved(text) || mask.HasToken(text) }
-	if fault := decodeInto(n.def, &n.spec); fault != nil {
-		if value, _ := fault.path.Lookup(n.def.Object.Object); isUnknown(manifest.Get[string](value)) {
-			n.NotRendered = fault.path.String() + " depends on a variable that is unresolved or secret"
-		} else {
-			n.fault = fault
-		}
+	n.Destination = destinationOf(n.def)
+	if !n.decodeSpec(decodeInto(n.def, &n.spec)) {
 		return
 	}
 	id := n.spec.SourceRef.in(n.def.GetNamespace())
 	n.Source, n.Pruning, n.Freeze = mask.Tokens(id.String()), n.spec.pruning(), freeze
-	if slices.ContainsFunc(append([]string{n.spec.Path, id.Qualified()}, n.spec.Components...), isUnknown) {
+	if slices.ContainsFunc(append([]string{n.spec.Path, id.Qualified()}, n.spec.Components...), n.isUnknown) {
 		n.NotRendered = "its source, path or components depend on a variable that is unresolved or secret"
 		return
 	}
@@ -123,7 +116,7 @@ func (p *pass) prepare(n *node) {
 	}
 	n.source = p.source(id)
 	n.Pin, n.NotRendered, n.fault, n.Err = n.source.pin, n.source.unavailable, n.source.fault, n.source.err
-	n.Suspended = n.Suspended || n.source.isSuspended
+	n.Suspended, n.Deferred = n.Suspended || n.source.isSuspended, n.source.deferred
 	a := n.source.artifact
 	if a == nil {
 		if n.Pin != "" {
@@ -132,19 +125,18 @@ func (p *pass) prepare(n *node) {
 		}
 		return
 	}
-	if n.Pin == "" {
+	if n.Pin == "" && n.source.revision == "" {
 		n.Unseen["its source now follows another branch, and kmt reads only the work tree"] = n.source.branches()
 	}
 	if len(n.source.standIns) > 0 {
-		n.Unseen["its source has changed, and the directory that .kmt.yaml gives for it does not follow"] =
-			fingerprint(anyOf(n.source.standIns)...)
+		n.Unseen[standInChanged] = fingerprint(anyOf(n.source.standIns)...)
 	}
 	n.dir = path.Clean(strings.TrimLeft(n.spec.Path, "/"))
 	if !filepath.IsLocal(n.dir) {
 		n.fault = n.def.faultf(inSpec("path"), "%s leaves the repository", n.spec.Path).as(app.MissingPath)
 		return
 	}
-	if origin := a.homeOf(n.dir); origin != "" {
+	if origin := a.homeOf(n.dir); origin != "" && !remote.IsInCheckout(origin) {
 		n.Dir, n.Path = origin, p.checkout.Show(origin)
 	}
 	switch n.NotRendered = a.gapAt(n.dir); {
@@ -161,6 +153,34 @@ func (p *pass) prepare(n *node) {
 			return n.def.field(field).Written()
 		}}
 	}
+}
+
+func destinationOf(def *object) string {
+	if def.spec("kubeConfig") == nil {
+		return ""
+	}
+	return fingerprint(def.GetNamespace(), def.spec("kubeConfig"))
+}
+
+func (n *node) isUnknown(text string) bool { return n.HoldsUnresolved(text) || mask.HasToken(text) }
+
+// decodeSpec takes what came of that, and reports whether it has worked. A value that is not known cannot be judged.
+func (n *node) decodeSpec(f *fault) bool {
+	if f == nil {
+		return true
+	}
+	if value, _ := f.path.Lookup(n.def.Object.Object); n.isUnknown(manifest.Get[string](value)) {
+		n.NotRendered = f.path.String() + " depends on a variable that is unresolved or secret"
+	} else {
+		n.fault = f
+	}
+	return false
+}
+
+const standInChanged = "its source has changed, and the directory that .kmt.yaml gives for it does not follow"
+
+func sealedChanged(variable string) string {
+	return "it uses ${" + variable + "}, whose value kmt cannot read, and which may have changed"
 }
 
 func anyOf(objects []*object) (values []any) {
@@ -212,7 +232,7 @@ func (n *node) noteVariables() {
 		v := n.vars.ByName[name]
 		n.Unresolved = append(n.Unresolved, inherited(v.from, v.Value)...)
 		if sealed := cmp.Or(v.Sealed, v.standsFor); sealed != "" {
-			n.Unseen["it uses ${"+name+"}, whose value kmt cannot read, and which may have changed"] = sealed
+			n.Unseen[sealedChanged(name)] = sealed
 		}
 	}
 	slices.Sort(n.Unresolved)

@@ -33,6 +33,8 @@ type pass struct {
 	// nodes are the apps that objects define, by the ID of each.
 	nodes map[manifest.ID]*node
 	count int
+	// releases are the HelmReleases that are yet to be rendered.
+	releases []*node
 
 	objects, earlier map[manifest.ID]*object
 	generators       map[manifest.ID]bool
@@ -102,6 +104,10 @@ func (p *pass) run() {
 		}
 		if level[0] == p.top && p.top.def == nil {
 			p.assumeSource(next)
+		}
+		// A release waits for the sources and the values of all the Kustomizations.
+		for len(next) == 0 && len(p.releases) > 0 {
+			next = p.renderReleases()
 		}
 		level = next
 	}
@@ -216,7 +222,7 @@ func (p *pass) adopt(n *node) (next []*node) {
 		if o == nil || p.nodes[id] != nil || kindOfApp(o) == "" || n.def == nil && isBootstrap(o.Object, "") {
 			continue
 		}
-		if o.Is(kustomizationKind) {
+		if o.Is(kustomizationKind) || n.release != nil {
 			p.count++
 			if p.count == maxApps+1 {
 				n.fail(n.limitFault("the cluster has more than the limit of %d Kustomizations", maxApps))
@@ -229,6 +235,8 @@ func (p *pass) adopt(n *node) (next []*node) {
 		n.children = append(n.children, child)
 		if child.Kind == app.Kustomization {
 			next = append(next, child)
+		} else if child.Kind == app.HelmRelease {
+			p.releases = append(p.releases, child)
 		}
 	}
 	return next
@@ -237,7 +245,9 @@ func (p *pass) adopt(n *node) (next []*node) {
 // recursion returns the fault of an app that leads back to itself.
 func (p *pass) recursion(n *node) *fault {
 	for _, o := range n.objects {
-		if !o.Is(kustomizationKind) || n.def == nil {
+		if n.release != nil && kindOfApp(o) != "" && n.depth >= maxDepth {
+			return n.limitFault("apps are nested more than the limit of %d deep", maxDepth)
+		} else if !o.Is(kustomizationKind) || n.def == nil || n.release != nil {
 			continue
 		}
 		var chain []string
@@ -245,7 +255,8 @@ func (p *pass) recursion(n *node) *fault {
 			chain = slices.Insert(chain, 0, above.Name)
 			isSame := above.ID == o.ID() && above != p.top && (above != n || !p.isTopmost(n))
 			// With a prefix or a variable in their names, the same files could make new apps for ever.
-			repeats := above != n && above.dir == n.dir && above.source.artifact.root == n.source.artifact.root &&
+			repeats := above != n && above.Kind == n.Kind && above.dir == n.dir &&
+				above.source.artifact.root == n.source.artifact.root &&
 				above.Pin == n.Pin
 			if isSame || repeats {
 				return n.def.faultf(inSpec("path"), "the apps include each other: %s",

@@ -170,6 +170,9 @@ func (out *output) set(f *finished, kind history.Kind, pairs map[string]string, 
 
 // trace returns the app's objects with their history.
 func (n *node) trace() *provenance.Trace {
+	if n.release != nil {
+		return n.release.trace(n.def)
+	}
 	trace := n.buildTrace()
 	built := trace.Objects
 	trace.Objects, trace.Warnings = nil, slices.Clone(n.Warnings)

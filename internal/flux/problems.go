@@ -33,7 +33,8 @@ func (p *pass) check(nodes []*node) {
 			}
 		}
 		for _, o := range n.objects {
-			if n.spec.Decryption == nil && n.def.impliedBy == nil && o.Is(kinds.Secret) && isEncrypted(o.Object) &&
+			if n.Kind == app.Kustomization && n.spec.Decryption == nil && n.def.impliedBy == nil &&
+				o.Is(kinds.Secret) && isEncrypted(o.Object) &&
 				!hasMark(o.Object, "decrypt", "disabled") {
 				n.report(o.faultf(manifest.Keys("sops"), "is encrypted, and Flux fails on it, as %s has no spec.decryption",
 					n.ID), app.NotDecrypted)
@@ -60,7 +61,7 @@ func (p *pass) checkSource(n *node, opaque []*node) {
 			n.report(p.absent(n, id, field, opaque), app.MissingSource)
 		}
 	}
-	if !n.source.isMissing {
+	if !n.source.isMissing || n.Kind == app.HelmRelease {
 		return
 	}
 	id := n.spec.SourceRef.in(n.def.GetNamespace())
@@ -218,9 +219,11 @@ func checkShared(nodes []*node) {
 			place := n.PlaceOf(o.Object)
 			other := first[place]
 			switch {
-			case n.def == nil || freeze(o.Object) != "":
+			case n.def == nil || freeze(o.Object) != "" || o.isUnowned:
 			case other == nil:
 				first[place] = o
+			case other.owner == n && n.release != nil:
+				n.report(o.faultf(manifest.Keys("metadata", "name"), "the chart has two objects of this name"), app.SharedObject)
 			case other.owner == n:
 				n.report(o.faultf(manifest.Keys("metadata", "name"), "the app has two objects of this name once its "+
 					"variables are filled in"), app.SharedObject)

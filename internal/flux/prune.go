@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"kmt/internal/app"
+	"kmt/internal/helm"
+	"kmt/internal/kinds"
 	"kmt/internal/manifest"
 )
 
@@ -47,4 +49,39 @@ func firstMark(o *manifest.Object, marks ...string) string {
 		}
 	}
 	return ""
+}
+
+func (r *release) installsCRDs() bool {
+	return !r.Install.SkipCRDs && r.Install.CRDs != "Skip" || cmp.Or(r.Upgrade.CRDs, "Skip") != "Skip"
+}
+
+// freeze returns why an upgrade does not update an object, or "".
+func (r *release) freeze(o *manifest.Object) string {
+	if r.Upgrade.CRDs != "CreateReplace" && o.Is(kinds.CRD) && r.crds[o.GetName()] {
+		return "it is in the chart's crds directory, and upgrade.crds is not CreateReplace"
+	}
+	return ""
+}
+
+// pruning says what helm does with what a release no longer has.
+func (r *release) pruning() app.Pruning {
+	stale := func(o *manifest.Object) app.Deletion {
+		switch {
+		case helm.HookOf(o) != "":
+			return app.Deletion{Kept: "helm does not delete a hook with its release"}
+		case strings.EqualFold(strings.TrimSpace(o.Annotation("helm.sh/resource-policy")), "keep"):
+			return app.Deletion{Kept: "it has helm.sh/resource-policy: keep"}
+		}
+		return app.Deletion{}
+	}
+	cascade := stale
+	if r.Suspend {
+		cascade = func(*manifest.Object) app.Deletion { return app.Deletion{Kept: "the HelmRelease is suspended"} }
+	}
+	return app.Pruning{Stale: stale, Cascade: cascade, OwnerLabels: releaseOwners, Unowned: func(o *manifest.Object) string {
+		if o.Is(kinds.CRD) && r.crds[o.GetName()] {
+			return "helm deletes nothing from a chart's crds directory"
+		}
+		return ""
+	}}
 }

@@ -73,6 +73,9 @@ func textsAt(value any, pattern string) (texts []string) {
 // leadsIn returns some paths of a source. One that is not at hand may have been made from this repository.
 func (p *pass) leadsIn(id manifest.ID, names []string) []lead {
 	s := p.source(id)
+	if s.revision != "" && s.uses[0] == p.lookup(id) { // it has been fetched, and includes nothing
+		return nil
+	}
 	leads, isForeign := slices.Clip(s.leads), id.Kind == gitRepository && p.lookup(id) != nil
 	for _, name := range names {
 		if s.artifact != nil {
@@ -82,15 +85,6 @@ func (p *pass) leadsIn(id manifest.ID, names []string) []lead {
 		}
 	}
 	return leads
-}
-
-// chartOf returns the source of a HelmRelease's chart, and the fields that say where the chart is in that.
-func (p *pass) chartOf(release *object) (source manifest.ID, spec any) {
-	id, _ := chartSource(release)
-	if chart := p.lookup(id); chart != nil && id.Kind == "HelmChart" {
-		return referenceAt(chart.spec("sourceRef")).in(id.Namespace), chart.spec()
-	}
-	return id, release.spec("chart", "spec")
 }
 
 // follow returns the files at and below some leads, and those that they name in turn.
@@ -160,7 +154,7 @@ func (p *pass) noteUnseen(n *node) {
 	if n.def == nil {
 		return
 	}
-	if n.Kind == app.HelmRelease {
+	if n.Kind == app.HelmRelease && n.NotRendered != "" {
 		id, _ := p.chartOf(n.def)
 		n.source = p.source(id)
 		n.Pin = n.source.pin

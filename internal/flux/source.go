@@ -27,6 +27,9 @@ type source struct {
 	err error
 
 	pin string
+	// revision is the commit or the digest of one that has been fetched. deferred has the keys of those that are yet to be.
+	revision string
+	deferred []string
 	// branch is set if the source is this repository, at another branch than the one that the cluster syncs.
 	branch      string
 	isSuspended bool
@@ -62,7 +65,6 @@ func (p *pass) resolve(id manifest.ID, def *object) source {
 		s.standIns = append(s.standIns, def)
 		return s
 	}
-	const cure = "; sources in .kmt.yaml can name a copy"
 	switch {
 	case id.Kind == externalArtifact:
 		return p.generated(id, def != nil)
@@ -71,16 +73,16 @@ func (p *pass) resolve(id manifest.ID, def *object) source {
 	case def == nil:
 		return source{isMissing: true}
 	case id.Kind == gitRepository:
-		s := source{unavailable: "its source is another repository, " + mask.Message(url) + cure}
+		s := p.fetched(id, def)
 		for _, include := range manifest.Find[manifest.Fields](def.spec(), nil, "include") {
 			from := reference{Kind: gitRepository, Name: manifest.Get[string](include, "repository", "name")}
 			s.leads = append(s.leads, p.leadsIn(from.in(id.Namespace), []string{manifest.Get[string](include, "fromPath")})...)
 		}
 		return s
 	case id.Kind == ociRepository:
-		return source{unavailable: "its source is an OCI artifact, " + mask.Message(url) + cure}
+		return p.fetched(id, def)
 	}
-	return source{unavailable: "its source is a " + id.Kind + cure}
+	return source{unavailable: "its source is a " + id.Kind + copyCure}
 }
 
 // isOwn reports whether a source is this repository, and notes where that is only assumed.
@@ -257,6 +259,7 @@ func (p *pass) checkedOut(def *object, tree *repo.Tree, dir, commit string) (s s
 		from := p.source(include.Repository.in(def.GetNamespace()))
 		to := inside(cmp.Or(include.ToPath, include.Repository.Name))
 		s.uses, s.standIns = append(s.uses, from.uses...), append(s.standIns, from.standIns...)
+		s.deferred = append(s.deferred, from.deferred...)
 		if from.artifact == nil {
 			whole.addGap(to, "its source includes GitRepository/"+mask.Tokens(include.Repository.Name)+", which is not at hand")
 		} else {

@@ -90,7 +90,7 @@ func (p *pass) variablesOf(n *node) (*variables, *fault) {
 }
 
 func (p *pass) variable(value string, isSecret bool, from *object, field manifest.Path) variable {
-	if strings.Contains(value, "ENC[AES256_GCM,") {
+	if strings.Contains(value, ciphertext) {
 		return variable{Sealed: fingerprint(value)}
 	}
 	return variable{

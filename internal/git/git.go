@@ -1,4 +1,5 @@
-// Package git asks the git program what has changed since a revision. It never writes to a repository.
+// Package git asks the git program what has changed since a revision, and for the files of other repositories.
+// It never writes to a repository that it has not made.
 package git
 
 import (

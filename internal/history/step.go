@@ -34,6 +34,8 @@ const (
 	Metadata    Kind = "buildMetadata"
 	// Substitution is Flux's filling in of variables, after the build.
 	Substitution Kind = "substitution"
+	// PostRenderer is one of a HelmRelease.
+	PostRenderer Kind = "postRenderer"
 	// Template is an ApplicationSet's making of an Application.
 	Template Kind = "template"
 	// Tracking is Argo CD's marking of an object as an app's.

@@ -166,7 +166,7 @@ func (l *Loader) Each(ctx context.Context, source Source, use func(name string, 
 		data, err := result.YAML()
 		return read(source.Path, data, err)
 	case kustfile.IsHTTP(source.Path):
-		return read(fetch(ctx, source.Path))
+		return read(l.fetch(ctx, source.Path))
 	case source.Path == "-":
 		if l.stdinRead {
 			return errors.New("standard input can be read only once")

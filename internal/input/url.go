@@ -2,15 +2,11 @@ package input
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"net/http"
 	"strings"
-	"time"
 
 	"kmt/internal/diag"
-	"kmt/internal/manifest"
 	"kmt/internal/mask"
+	"kmt/internal/source"
 )
 
 // nameOf returns a URL with no password, and no query, where tokens go.
@@ -20,20 +16,10 @@ func nameOf(url string) string {
 }
 
 // fetch reads a URL given with -f.
-func fetch(ctx context.Context, url string) (name string, data []byte, err error) {
-	name = nameOf(url)
-	var response *http.Response
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
-	if err == nil {
-		response, err = (&http.Client{Timeout: time.Minute}).Do(request)
-	}
+func (l *Loader) fetch(ctx context.Context, url string) (name string, data []byte, err error) {
+	data, err = l.Build.Fetcher.ForBuild().File(ctx, url)
 	if err != nil {
-		return name, nil, diag.FileError(name, errors.Unwrap(err))
+		err = diag.Position{File: nameOf(url)}.Errorf("%w", source.Reason(err))
 	}
-	defer response.Body.Close()
-	if response.StatusCode != http.StatusOK {
-		return name, nil, fmt.Errorf("%s: the server answered %s", name, response.Status)
-	}
-	data, err = manifest.ReadAll(name, response.Body)
-	return name, data, err
+	return nameOf(url), data, err
 }

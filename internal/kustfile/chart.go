@@ -3,8 +3,10 @@ package kustfile
 import (
 	"cmp"
 	"path/filepath"
+	"slices"
 	"strings"
 
+	"kmt/internal/diag"
 	"kmt/internal/manifest"
 
 	"sigs.k8s.io/kustomize/api/types"
@@ -27,6 +29,39 @@ func (f *File) Charts() []Chart {
 		charts = append(charts, Chart{globals, chart})
 	}
 	return charts
+}
+
+// ChartField returns where one of Charts is written.
+func (f *File) ChartField(i int) manifest.Path {
+	if old := len(f.HelmChartInflationGenerator); i >= old {
+		return manifest.Keys("helmCharts").Item(i-old, nil)
+	}
+	return manifest.Keys("helmChartInflationGenerator").Item(i, nil)
+}
+
+// ChartEntries returns the remote values files of the charts.
+func (f *File) ChartEntries() (entries []Entry) {
+	for i, chart := range f.Charts() {
+		field := f.ChartField(i)
+		for _, e := range chart.remoteValues() {
+			if i < len(f.HelmChartInflationGenerator) {
+				e.Field = manifest.Keys("values")
+			}
+			e.Field = slices.Concat(field, e.Field)
+			e.Pos = func() diag.Position { return f.Pos(e.Field) }
+			entries = append(entries, e)
+		}
+	}
+	return entries
+}
+
+func (c Chart) remoteValues() (entries []Entry) {
+	entries = []Entry{{Role: Configuration, Field: manifest.Keys("valuesFile"), Target: c.ValuesFile}}
+	for i, name := range c.AdditionalValuesFiles {
+		field := manifest.Keys("additionalValuesFiles").Item(i, nil)
+		entries = append(entries, Entry{Role: Configuration, Field: field, Target: name})
+	}
+	return slices.DeleteFunc(entries, func(e Entry) bool { return !IsHTTP(e.Target) })
 }
 
 // Dir returns the directory, absolute or from the kustomization's, in which the engine looks before it pulls the chart.

@@ -119,6 +119,15 @@ func (f *File) Refs() []Entry {
 	return slices.DeleteFunc(f.Entries(), func(e Entry) bool { return e.Target == "" })
 }
 
+// ComputesValues reports whether the build can have a value, outside metadata, that no file has as it is.
+//
+//nolint:staticcheck // kustomize still reads the deprecated fields
+func (f *File) ComputesValues() bool {
+	return len(f.PatchEntries())+len(f.Replacements)+len(f.Transformers)+len(f.Generators)+len(f.Charts())+
+		len(f.Configurations)+len(f.Crds)+len(f.Vars) > 0 ||
+		slices.ContainsFunc(f.Labels, func(l types.Label) bool { return len(l.FieldSpecs) > 0 })
+}
+
 // PatchEntries returns the file's own patches, in the order applied.
 func (f *File) PatchEntries() []Entry {
 	return slices.DeleteFunc(f.Entries(), func(e Entry) bool { return e.Role != Patch })

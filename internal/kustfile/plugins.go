@@ -53,7 +53,7 @@ func readPlugin(document any, pos diag.Position) PluginConfig {
 	}
 	text, err := yaml.Marshal(document)
 	if err == nil && yaml.Unmarshal(text, &fields) == nil && kind == "HelmChartInflationGenerator" {
-		return PluginConfig{Builtin: true, Chart: &fields.Chart}
+		return PluginConfig{Builtin: true, Chart: &fields.Chart, Entries: fields.remoteValues()}
 	}
 	manifest.Walk(document, nil, func(at manifest.Path, value any) bool {
 		e := Entry{Role: Configuration, Field: at, Target: manifest.Get[string](value), Selector: fields.Target}

@@ -3,8 +3,11 @@ package kustfile
 import (
 	"fmt"
 	"net/url"
+	"path/filepath"
 	"regexp"
+	"strconv"
 	"strings"
+	"time"
 
 	"sigs.k8s.io/kustomize/api/resource"
 
@@ -22,6 +25,40 @@ func IsRemote(target string) bool {
 	// An Origin is the one public way to kustomize's own parser. A path such as icons@2x/base is no URL to it.
 	return withScheme.MatchString(target) ||
 		withoutScheme.MatchString(target) && new(resource.Origin).Append(target).Repo != ""
+}
+
+// A Remote is a directory of a git repository, as kustomize reads its URL.
+type Remote struct {
+	Repo, Path, Ref string
+	Submodules      bool
+	// Timeout is zero unless the URL gives one.
+	Timeout time.Duration
+}
+
+// ParseRemote reports whether kustomize could clone target. Unlike kustomize, it does not warn of git::.
+func ParseRemote(target string) (_ Remote, isRepository bool) {
+	const prefix, top = "git::", "notCloned" // the second is what an Origin has for no path
+	if strings.HasPrefix(strings.ToLower(target), prefix) {
+		target = target[len(prefix):]
+	}
+	if !strings.ContainsAny(target, ":/") || strings.HasPrefix(strings.ToLower(target), prefix) {
+		return Remote{}, false
+	}
+	origin := new(resource.Origin).Append(target)
+	r := Remote{Repo: origin.Repo, Path: filepath.ToSlash(origin.Path), Ref: origin.Ref, Submodules: true}
+	if r.Path == top && !strings.Contains(target, top) {
+		r.Path = ""
+	}
+	_, query, _ := strings.Cut(target, "?")
+	if values, err := url.ParseQuery(query); err == nil {
+		if wanted, err := strconv.ParseBool(values.Get("submodules")); err == nil {
+			r.Submodules = wanted
+		}
+		timeout, _ := time.ParseDuration(values.Get("timeout")) // kustomize passes over one that is not valid
+		seconds, _ := strconv.Atoi(values.Get("timeout"))
+		r.Timeout = max(timeout, time.Duration(seconds)*time.Second, 0)
+	}
+	return r, r.Repo != ""
 }
 
 // IsHTTP reports whether kustomize would fetch target where only a file is allowed.

@@ -54,6 +54,7 @@ func (f *Failure) Error() string { return f.Dir + ": kustomize cannot build it" 
 
 // Run builds dir. If the pipeline cannot, for any reason, krusty starts again and has the last word.
 func (e Engine) Run(ctx context.Context, dir string, opts Options) (*Output, error) {
+	opts.Fetcher = opts.Fetcher.ForBuild()
 	files := e.newView(ctx, dir, opts)
 	e.keepSchema(opts)
 	local := dir
@@ -83,9 +84,7 @@ func (e Engine) Run(ctx context.Context, dir string, opts Options) (*Output, err
 		e.keepSchema(opts)
 	}
 	files.Fallback = fallback
-	output, err := files.run(true, func() (resmap.ResMap, error) {
-		return krusty.MakeKustomizer(opts.krusty()).Run(files, local)
-	})
+	output, err := files.run(true, func() (resmap.ResMap, error) { return files.runKrusty(local) })
 	if err == nil && opts.Engine == Pipeline {
 		return nil, diag.Position{File: files.Dir}.Errorf("only krusty can build this, because of %s", fallback)
 	}
@@ -94,11 +93,24 @@ func (e Engine) Run(ctx context.Context, dir string, opts Options) (*Output, err
 
 func (e Engine) newView(ctx context.Context, dir string, opts Options) *view {
 	v := &view{FileSystem: opts.Files(), ctx: ctx, opts: opts, engine: e, served: map[string][]byte{}}
-	v.Dir, v.Names = mask.URLs(dir), opts.Namer()
+	v.Dir, v.Names, v.fetcher = mask.URLs(dir), opts.Namer(), opts.Fetcher
 	if opts.Root != nil {
 		v.Dir = v.Names.Name(dir)
 	}
 	return v
+}
+
+func (v *view) runKrusty(dir string) (resmap.ResMap, error) {
+	v.local = newLocaliser(v)
+	dir, v.refusal = v.local.base(dir)
+	if v.refusal != nil {
+		return nil, v.refusal
+	}
+	resources, err := krusty.MakeKustomizer(v.opts.krusty()).Run(v, dir)
+	if err != nil {
+		return nil, v.local.restoreMessage(err)
+	}
+	return resources, v.local.restoreOrigins(resources)
 }
 
 func (e Engine) runPipeline(files *view, dir string) (resources resmap.ResMap, err error) {

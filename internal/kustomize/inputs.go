@@ -1,35 +1,20 @@
 package kustomize
 
 import (
-	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"kmt/internal/diag"
 	"kmt/internal/kustfile"
 	"kmt/internal/manifest"
+	"kmt/internal/source"
 )
 
 // A Namer gives the absolute paths of a build the names by which the user knows them.
 type Namer struct {
 	workingDir, copiedTo string
 	origin               func(string) string
-}
-
-// A clone's directory has another name each time, and is gone by the time that a message is read.
-var cloneDir = regexp.MustCompile(`[^\s']*kustomize-\d+[/\\]`)
-
-const remoteDir = "<remote>/"
-
-// IsInClone reports whether an absolute path is in the clone of a remote base.
-func IsInClone(abs string) bool {
-	if !strings.Contains(abs, "kustomize-") {
-		return false
-	}
-	temp, _ := filepath.EvalSymlinks(os.TempDir()) // without it, there is no clone
-	return strings.HasPrefix(abs, filepath.Join(temp, "kustomize-"))
 }
 
 // Name returns the name of a file for messages.
@@ -49,10 +34,7 @@ func (n Namer) Clean(text string) string {
 		here := filepath.Join(n.copiedTo, n.workingDir[len(filepath.VolumeName(n.workingDir)):]) + string(filepath.Separator)
 		text = strings.NewReplacer(here, "", n.copiedTo, "").Replace(text)
 	}
-	if !strings.Contains(text, "kustomize-") {
-		return text
-	}
-	return cloneDir.ReplaceAllString(text, remoteDir)
+	return source.WithoutCheckouts(text)
 }
 
 // An Input is a file that a build read.
@@ -64,7 +46,7 @@ type Input struct {
 }
 
 // IsRemote reports whether the file is in a clone.
-func (in Input) IsRemote() bool { return strings.HasPrefix(in.Name, remoteDir) }
+func (in Input) IsRemote() bool { return strings.HasPrefix(in.Name, source.Remote) }
 
 // Documents returns the file's YAML documents.
 func (in Input) Documents() []manifest.Chunk {

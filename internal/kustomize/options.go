@@ -9,6 +9,7 @@ import (
 
 	"kmt/internal/diag"
 	"kmt/internal/kustfile"
+	"kmt/internal/source"
 )
 
 // Options are kustomize build's flags, and kmt's own ways into a build. The zero value is kustomize's default.
@@ -35,6 +36,8 @@ type Options struct {
 	Root *kustfile.File
 	// KeepSchema makes an openapi field add to the builtin schema, as it does under Flux, and not displace it.
 	KeepSchema bool
+	// Fetcher downloads what kustomizations name. With none, any host is contacted, and nothing is cached.
+	Fetcher *source.Fetcher
 	// Hooks see each kustomization before the engine does, in order.
 	Hooks []Hook
 }

@@ -15,6 +15,8 @@ import (
 // copied and never parsed, so it may hold anything. On the way, roles checks the limits of inline YAML.
 type roles struct {
 	data, parsed []named
+	// secrets are the sources of secretGenerators.
+	secrets []string
 	// copiesKustomization says that one of data has the name of a kustomization.
 	copiesKustomization bool
 	// withPlugins are the kustomizations that have plugins. The paths in a plugin's configuration start from one.
@@ -59,6 +61,9 @@ func (r *roles) addPlugins(name string, data []byte, pos func() diag.Position) e
 }
 
 func (r *roles) add(e kustfile.Entry, owners ...*kustfile.File) error {
+	if e.Role == kustfile.SecretData {
+		r.secrets = append(r.secrets, e.Target)
+	}
 	if e.Role.IsData() {
 		r.data = append(r.data, named{e.Target, owners})
 		r.copiesKustomization = r.copiesKustomization || kustfile.IsKustomization(e.Target)

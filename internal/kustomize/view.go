@@ -15,16 +15,20 @@ import (
 	"kmt/internal/diag"
 	"kmt/internal/kustfile"
 	"kmt/internal/manifest"
+	"kmt/internal/source"
 )
 
 // A view is the file system that the engine sees. Local files and cloned ones pass
-// through it; files fetched by HTTP, and the output of Helm and plugins, do not.
+// through it. The output of Helm and plugins does not.
 type view struct {
 	filesys.FileSystem
 	Record
 	ctx     context.Context
 	opts    Options
 	engine  Engine
+	fetcher *source.Fetcher
+	// local is set for krusty.
+	local   *localiser
 	served  map[string][]byte
 	roles   roles
 	refusal error
@@ -88,10 +92,19 @@ func (v *view) parse(in Input) *kustfile.File {
 	return file
 }
 
+// servedAt returns a file that is on no disk.
+func (v *view) servedAt(path string) (data []byte, found bool) {
+	if d, isDownload := v.local.downloadAt(path); isDownload {
+		return d.data, true
+	}
+	data, found = v.served[path]
+	return data, found
+}
+
 // CleanedAbs keeps the name of a kustomization that is a symbolic link. Under its target's name no hook would see it.
 func (v *view) CleanedAbs(path string) (filesys.ConfirmedDir, string, error) {
 	own := filesys.ConfirmedDir(filepath.Dir(path))
-	if _, ok := v.served[path]; ok {
+	if _, ok := v.servedAt(path); ok {
 		return own, filepath.Base(path), nil
 	}
 	dir, file, err := v.FileSystem.CleanedAbs(path)
@@ -105,7 +118,7 @@ func (v *view) ReadFile(path string) ([]byte, error) {
 	if v.refusal == nil {
 		v.refusal = v.ctx.Err()
 	}
-	if data, ok := v.served[path]; ok || v.refusal != nil {
+	if data, ok := v.servedAt(path); ok || v.refusal != nil {
 		return data, v.refusal
 	}
 	data, err := v.read(path)
@@ -133,7 +146,7 @@ func (v *view) admit(input Input) (data []byte, err error) {
 	v.Inputs = append(v.Inputs, input)
 	file, data := input.Kustomization, input.Data
 	if file == nil {
-		return data, nil
+		return v.local.rewrite(input, nil, data)
 	}
 	if v.isRoot(input.Path) {
 		v.Inputs[len(v.Inputs)-1].Name = file.Name
@@ -154,13 +167,15 @@ func (v *view) admit(input Input) (data []byte, err error) {
 			return nil, err
 		}
 	}
-	// Two overlays of one base would unpack the same chart into the same directory.
-	pulls := v.opts.RunsHelm() && slices.ContainsFunc(file.Charts(), func(c kustfile.Chart) bool { return c.Repo != "" })
+	// For two overlays of one base, helm would unpack the same chart into the same directory.
+	pulls := v.opts.RunsHelm() && slices.ContainsFunc(file.Charts(), func(c kustfile.Chart) bool {
+		return c.Repo != "" && !source.IsChartRepository(c.Repo)
+	})
 	if !v.engine.alone && (len(file.OpenAPI) > 0 || pulls) {
 		return nil, ErrMustRunAlone
 	}
 	v.expectLog(input.Kustomization)
-	return data, nil
+	return v.local.rewrite(input, file, data)
 }
 
 // inspect checks a file that the engine will parse against the limits.

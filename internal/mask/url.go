@@ -37,3 +37,9 @@ func URLs(text string) string {
 		return location + "?" + strings.Join(slices.Compact(parameters), "&")
 	})
 }
+
+// HostOnly returns as much of a URL as may be shown if the rest could be the value of a Secret.
+func HostOnly(url string) string {
+	scheme, rest, _ := strings.Cut(URLs(url), "://")
+	return scheme + "://" + rest[:strings.IndexAny(rest+"/", "/?#")] + "/…"
+}

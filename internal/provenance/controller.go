@@ -61,6 +61,17 @@ func Templated(o *manifest.Object, template manifest.Path, controller *Controlle
 	}}
 }
 
+// Charted returns an object that a template of a chart has made, as a field of the app's definition asks.
+func Charted(o *manifest.Object, template string, field manifest.Path, controller *Controller) *Object {
+	return &Object{Object: o, texts: &texts{controller: controller}, load: func() []*Layer {
+		text, _ := json.Marshal(o.Object) // it has only JSON's types
+		tree := manifest.Chunk{Text: string(text)}.Node()
+		tree.HeadComment = "# Source: " + template
+		step := &history.Step{Kind: history.Chart, Entry: history.Entry{Field: field}}
+		return []*Layer{{Version: history.Version{Step: step, Tree: tree}}}
+	}}
+}
+
 // Written returns the line at which a field, or as much of its path as exists, is written. That is the line with the
 // variable, if one was substituted there. Any goroutine may ask.
 func (s Source) Written() diag.Position { return s.written().pos() }

@@ -14,6 +14,7 @@ import (
 	"kmt/internal/diag"
 	"kmt/internal/kustfile"
 	"kmt/internal/memo"
+	"kmt/internal/source"
 )
 
 // A Rule makes the kustomizations that match a glob roots, or drops the roots at or below a match.
@@ -75,6 +76,9 @@ func locate(dir string) (scope, error) {
 
 // show returns an absolute path as reports give it.
 func (s scope) show(path string) string {
+	if source.IsInCheckout(path) {
+		return filepath.ToSlash(source.WithoutCheckouts(path))
+	}
 	if below, err := filepath.Rel(s.top, path); err == nil && filepath.IsLocal(below) {
 		path = filepath.Join(s.shown, below)
 	} else if relative, err := filepath.Rel(s.here, path); err == nil {

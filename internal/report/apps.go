@@ -70,6 +70,9 @@ func appState(p app.Pair) (state string, remarks []string) {
 	if a.Omitted != "" && a.IsRendered() {
 		remarks = append(remarks, "not rendered "+a.Omitted)
 	}
+	for _, c := range a.Charts {
+		remarks = append(append(remarks, "chart "+c.Name+" "+c.Version), c.Caveats()...)
+	}
 	if hooks := a.Hooks(); hooks > 0 {
 		remarks = append(remarks, count(hooks, "hook"))
 	}
@@ -87,23 +90,32 @@ func appState(p app.Pair) (state string, remarks []string) {
 
 // A jsonApp is described by schemas/apps.schema.json.
 type jsonApp struct {
-	App         string   `json:"app"`
-	Cluster     string   `json:"cluster"`
-	Kind        app.Kind `json:"kind"`
-	Namespace   string   `json:"namespace"`
-	Name        string   `json:"name"`
-	Path        string   `json:"path"`
-	Parent      string   `json:"parent,omitempty"`
-	Source      string   `json:"source,omitempty"`
-	Destination string   `json:"destination,omitempty"`
-	Omitted     string   `json:"omitted,omitempty"`
-	Rendered    bool     `json:"rendered"`
-	Reason      string   `json:"reason,omitempty"`
-	Broken      bool     `json:"broken,omitzero"`
-	Deleted     bool     `json:"deleted,omitzero"`
-	Pin         string   `json:"pin,omitempty"`
-	Suspended   bool     `json:"suspended,omitzero"`
-	Variables   []string `json:"unresolvedVariables,omitempty"`
+	App         string      `json:"app"`
+	Cluster     string      `json:"cluster"`
+	Kind        app.Kind    `json:"kind"`
+	Namespace   string      `json:"namespace"`
+	Name        string      `json:"name"`
+	Path        string      `json:"path"`
+	Parent      string      `json:"parent,omitempty"`
+	Source      string      `json:"source,omitempty"`
+	Destination string      `json:"destination,omitempty"`
+	Omitted     string      `json:"omitted,omitempty"`
+	Rendered    bool        `json:"rendered"`
+	Reason      string      `json:"reason,omitempty"`
+	Broken      bool        `json:"broken,omitzero"`
+	Deleted     bool        `json:"deleted,omitzero"`
+	Pin         string      `json:"pin,omitempty"`
+	Suspended   bool        `json:"suspended,omitzero"`
+	Variables   []string    `json:"unresolvedVariables,omitempty"`
+	Charts      []jsonChart `json:"charts,omitempty"`
+}
+
+type jsonChart struct {
+	Name      string   `json:"name"`
+	Version   string   `json:"version"`
+	Unknown   []string `json:"unknownValues,omitempty"`
+	Generated []string `json:"generatedFields,omitempty"`
+	LooksUp   bool     `json:"callsLookup,omitzero"`
 }
 
 // AppsJSON writes the apps as one flat list on one line, which is what a CI matrix takes.
@@ -115,6 +127,9 @@ func AppsJSON(w io.Writer, apps []app.Pair) error {
 			App: a.FullName(), Cluster: a.Cluster.Name, Kind: a.Kind, Namespace: a.Namespace, Name: a.Name, Path: a.Path,
 			Source: a.Source, Rendered: p.New != nil && a.IsRendered(), Reason: a.NotRendered, Deleted: p.New == nil,
 			Pin: a.Pin, Suspended: a.Suspended, Variables: a.Unresolved, Destination: a.Target, Omitted: a.Omitted,
+		}
+		for _, c := range a.Charts {
+			entry.Charts = append(entry.Charts, jsonChart{c.Name, c.Version, c.Unknown, c.Generated, c.LooksUp})
 		}
 		if a.Parent != nil {
 			entry.Parent = a.Parent.FullName()

@@ -32,7 +32,7 @@ func compareApps(p app.Pair, t app.Transition, opts diff.Options) outcome {
 	if after.problem == "" && (isUnknown(p.Old) || isUnknown(p.New)) {
 		o.Status = diff.OverlayNotRendered
 	} else {
-		opts.Fates, opts.Hooks = t.Fates, t.Hooks
+		opts.Fates, opts.Hooks, before.relabelled = t.Fates, t.Hooks, p.Relabel(t)
 		o = compare(before, after, t.Waiting, opts)
 	}
 	o.Waiting = t.Waiting

@@ -43,6 +43,7 @@ func newResult(selection *target.Selection, outcomes map[target.Pair]outcome, sh
 		d.Review.Unaffected[o.Class]++
 	}
 	var reasons []string
+	var folds []fold
 	failed := map[string][]string{}
 	fail := func(label, reason string) {
 		if failed[reason] == nil {
@@ -52,7 +53,7 @@ func newResult(selection *target.Selection, outcomes map[target.Pair]outcome, sh
 	}
 	for _, pair := range selection.Pairs {
 		o := outcomes[pair]
-		d.Review.Unchanged += o.unchanged
+		d.Review.Unchanged, folds = d.Review.Unchanged+o.unchanged, append(folds, o.fold)
 		d.Review.Overlays = append(d.Review.Overlays, o.Overlay)
 		if o.Status.Fails() {
 			fail(o.Label(), o.Reason)
@@ -64,7 +65,7 @@ func newResult(selection *target.Selection, outcomes map[target.Pair]outcome, sh
 			d.Skipped = append(d.Skipped, diag.Skipped{Path: o.Label(), Reason: o.unseen})
 		}
 	}
-	d.Skipped = slices.Concat(d.Skipped, selection.Unread)
+	d.Skipped, d.Notes = slices.Concat(d.Skipped, selection.Unread), slices.Concat(foldNotes(folds), d.Notes)
 	for _, reason := range reasons {
 		err := diag.Position{File: failed[reason][0]}.Errorf("%s", reason)
 		if labels := failed[reason]; len(labels) > 1 {

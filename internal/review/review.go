@@ -23,13 +23,9 @@ type Options struct {
 
 // Run compares the two sides of each selected target.
 func Run(ctx context.Context, selection *target.Selection, opts Options) (*diff.Result, error) {
-	guard := selection.Guard
-	if guard != nil {
-		defer guard.Watch()()
-	}
 	builder := kustomize.NewBuilder(2 * len(selection.Pairs))
-	before := &side{builder: builder, guard: guard, tree: selection.Old, trusted: true}
-	after := &side{builder: builder, guard: guard, tree: selection.New}
+	before := &side{builder: builder, tree: selection.Old}
+	after := &side{builder: builder, tree: selection.New}
 	defer before.close()
 	defer after.close()
 	var olds, news []*target.Target
@@ -62,14 +58,15 @@ func Run(ctx context.Context, selection *target.Selection, opts Options) (*diff.
 	err := run(selection.Pairs)
 	// The base revision's remote bases and redirects lead to more hosts as they are built.
 	// What is allowed must not depend on which build came first, so the refused overlays get a second try.
-	if err == nil && guard != nil && guard.AllowlistExpanded() {
+	if err == nil && selection.Fetchers.New.AllowlistExpanded() {
 		err = run(slices.DeleteFunc(slices.Clone(selection.Pairs), func(p target.Pair) bool { return !outcomes[p].refused }))
 	}
 	if err != nil {
 		return nil, err
 	}
 	result := newResult(selection, outcomes, shared)
-	if opts.Selector != nil && len(selection.Pairs) > 0 && !result.Incomplete() && result.Compared() == 0 {
+	if opts.Selector != nil && len(selection.Pairs) > 0 && !result.Incomplete() && !result.Differs() &&
+		result.Compared() == 0 {
 		return nil, fmt.Errorf("%w in the %s that the change affects", opts.NoMatch(), result.Review.Noun())
 	}
 	return result, selection.Old.Err()
@@ -80,6 +77,7 @@ type outcome struct {
 	diff.Overlay
 	warnings  []diag.Diagnostic
 	edits     []edit
+	fold      fold
 	unchanged int
 	refused   bool // by the guard
 	// unseen is why the comparison of an app is incomplete, and errors why its controller would apply none of it.
@@ -93,6 +91,9 @@ func compare(before, after rendered, waiting string, opts diff.Options) outcome 
 		return o
 	}
 	changes := diff.Between(before.objects, after.objects, opts)
+	if r := before.relabelled; r.Before != nil {
+		changes = o.foldLabels(r.Upgrade, changes, diff.Between(r.Before, after.objects, opts))
+	}
 	compared := len(changes)
 	changes = slices.DeleteFunc(changes, func(c diff.Change) bool { return c.Action == diff.Unchanged && !c.Ignored })
 	for i := range changes {
@@ -102,7 +103,7 @@ func compare(before, after rendered, waiting string, opts diff.Options) outcome 
 	}
 	o.unchanged, o.edits = compared-len(changes), newNameNormalizer(before, after).edits(changes)
 	differs := func(c diff.Change) bool { return c.Action != diff.Unchanged }
-	if o.Status == diff.OverlayUnchanged && slices.ContainsFunc(changes, differs) {
+	if o.Status == diff.OverlayUnchanged && (o.fold.objects > 0 || slices.ContainsFunc(changes, differs)) {
 		o.Status = diff.OverlayChanged
 	}
 	return o

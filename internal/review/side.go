@@ -3,14 +3,12 @@ package review
 import (
 	"context"
 	"os"
-	"slices"
 
 	"kmt/internal/app"
 	"kmt/internal/diag"
 	"kmt/internal/kustomize"
 	"kmt/internal/manifest"
 	"kmt/internal/repo"
-	"kmt/internal/source"
 	"kmt/internal/target"
 )
 
@@ -18,8 +16,6 @@ import (
 type side struct {
 	builder *kustomize.Builder
 	tree    *repo.Tree
-	guard   *source.Guard // nil if any host may be contacted
-	trusted bool          // the hosts that it uses are allowed
 	// copies is where the targets that run helm or plugins are built. Those programs
 	// read the real disk, and helm writes the charts that it pulls beside the kustomization.
 	copies string
@@ -66,6 +62,7 @@ type rendered struct {
 	objects  []*manifest.Object
 	warnings []diag.Diagnostic
 	app.Affixes
+	relabelled app.Relabelling
 
 	problem string // why it did not build
 	// forbidden says that it may only need a host or program that it is not allowed. refused narrows that to a host.
@@ -82,7 +79,7 @@ func (s *side) render(ctx context.Context, original *target.Target, abs string) 
 	if runsPrograms(&t) {
 		t.Dir, t.FS, t.CopiedTo = repo.CopyOf(s.copies, abs), nil, s.copies
 	}
-	result, err := s.guarded(ctx, t)
+	result, err := t.Render(ctx, s.builder)
 	if err == nil {
 		r.warnings = result.Warnings
 		for _, k := range result.Inputs.Kustomizations() {
@@ -99,17 +96,4 @@ func (s *side) render(ctx context.Context, original *target.Target, abs string) 
 		}
 	}
 	return r
-}
-
-func (s *side) guarded(ctx context.Context, t target.Target) (*kustomize.Result, error) {
-	if s.guard == nil {
-		return t.Render(ctx, s.builder)
-	}
-	for _, url := range t.Needs.Charts { // no hook sees those in a generator's configuration
-		if err := s.guard.Check(url); err != nil && runsPrograms(&t) {
-			return nil, err
-		}
-	}
-	t.Hooks = slices.Insert(slices.Clone(t.Hooks), 0, s.guard.Hook(t.Options.Options, s.trusted))
-	return t.Render(ctx, s.builder)
 }

@@ -1,6 +1,7 @@
 package target
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"path/filepath"
@@ -11,6 +12,7 @@ import (
 	"kmt/internal/config"
 	"kmt/internal/diag"
 	"kmt/internal/flux"
+	"kmt/internal/helm"
 	"kmt/internal/kustfile"
 	"kmt/internal/kustomize"
 	"kmt/internal/repo"
@@ -20,26 +22,34 @@ import (
 func (s *Selection) discover(
 	ctx context.Context, scope Scope, opts Options, current *config.Config,
 ) (before, after *app.Set, _ error) {
-	if s.Guard != nil {
-		defer s.Guard.Watch()()
-	}
 	const many = 2
 	search, builder := s.Search(append(argocd.Words(), flux.Word)...), kustomize.NewBuilder(many)
+	places := map[*app.App]place{}
+	wanted := app.Wanted{Pair: func(p app.Pair) bool {
+		isInScope := max(s.placeOf(p.Old, places), s.placeOf(p.New, places)) >= partly
+		return scope.NeedsAll || isInScope && p.IsAffected(s.ChangedBelow) &&
+			(scope.Apps == nil || slices.ContainsFunc(scope.Apps, p.Latest().Matches))
+	}, Globs: scope.Apps}
+	var renderer *helm.Renderer
+	if opts.RunsHelm() {
+		renderer = helm.New(helm.Options{
+			Command: opts.Helm.Command, Timeout: opts.HelmTimeout, KubeVersion: cmp.Or(opts.KubeVersion, opts.Helm.KubeVersion),
+			APIVersions: opts.Helm.ApiVersions, ShowSecrets: scope.ShowSecrets,
+		})
+	}
 	before, after, err := flux.Discover(ctx, s.Checkout, flux.Options{
-		Engine: opts.Engine, Guard: s.Guard, ShowSecrets: scope.ShowSecrets, Old: s.Config, New: current,
-		Search: search, Builder: builder,
+		Engine: opts.Engine, Fetchers: s.Fetchers, ShowSecrets: scope.ShowSecrets, Old: s.Config, New: current,
+		Search: search, Builder: builder, Helm: renderer, Wanted: wanted,
 	})
 	if err != nil {
 		return nil, nil, err
 	}
-	places := map[*app.App]place{}
+	wanted.Globs = slices.DeleteFunc(slices.Clone(wanted.Globs), func(glob string) bool {
+		return slices.ContainsFunc(after.Apps(), func(a *app.App) bool { return a.Matches(glob) })
+	})
 	argoBefore, argoAfter, err := argocd.Discover(ctx, s.Checkout, argocd.Options{
-		Flags: opts.Options, Schema: opts.Schema, Guard: s.Guard, ShowSecrets: scope.ShowSecrets, Old: s.Config, New: current,
-		Search: search, Builder: builder, Wants: func(p app.Pair) bool {
-			isInScope := max(s.placeOf(p.Old, places), s.placeOf(p.New, places)) >= partly
-			return scope.NeedsAll || isInScope && p.IsAffected(s.ChangedBelow) &&
-				(scope.Apps == nil || slices.ContainsFunc(scope.Apps, p.Latest().Matches))
-		},
+		Flags: opts.Options, Schema: opts.Schema, Fetchers: s.Fetchers, ShowSecrets: scope.ShowSecrets, Old: s.Config,
+		New: current, Search: search, Builder: builder, Helm: renderer, Wanted: wanted,
 	})
 	if err != nil {
 		return nil, nil, err

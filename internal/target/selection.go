@@ -24,13 +24,23 @@ type Scope struct {
 	// that a change does not affect.
 	Apps     []string
 	NeedsAll bool
-	// IsGuarded keeps the work tree to the hosts that the base revision uses or, offline, both to none.
-	IsGuarded bool
+	Guard    Guard
 	// ShowSecrets substitutes the values of Secrets into apps, and not tokens.
 	ShowSecrets bool
 	// Vet refuses a .kmt.yaml for what only the commands know, such as the names of rules.
 	Vet func(*config.Config) error
 }
+
+// A Guard says what of the work tree is kept to the hosts that the base revision uses.
+type Guard int
+
+// The choices.
+const (
+	Unguarded Guard = iota
+	// GuardsApps covers the charts and the sources of apps, and not what kustomizations name.
+	GuardsApps
+	GuardsAll
+)
 
 // Wants names the kinds of target that a command works on.
 type Wants int
@@ -59,9 +69,8 @@ type Selection struct {
 	// Groups are the apps among which an object can move: those of each cluster, and the plain manifests.
 	Groups [][]app.Pair
 	// Config is the .kmt.yaml that may hide things. With a revision, it is that revision's.
-	Config *config.Config
-	// Guard is nil if any host may be contacted.
-	Guard *source.Guard
+	Config   *config.Config
+	Fetchers source.Sides
 
 	rules    []repo.Rule
 	coverage repo.Coverage
@@ -105,8 +114,9 @@ func Select(ctx context.Context, scope Scope, opts Options, log *diag.Log) (*Sel
 	if err != nil {
 		return nil, err
 	}
-	if scope.IsGuarded {
-		s.Guard = source.NewGuard(s.OldURLs(), scope.Base.Offline)
+	s.Fetchers = source.Sides{Old: opts.Fetcher, New: opts.Fetcher}
+	if scope.Guard != Unguarded {
+		s.Fetchers = opts.Fetcher.Guarded(s.Top, s.OldURLs(), scope.Guard == GuardsApps)
 	}
 	if scope.Wants != Overlays {
 		roots, err = s.addApps(ctx, scope, opts, current, roots)
@@ -143,17 +153,17 @@ func (s *Selection) add(p Pair, isAffected bool) {
 func (s *Selection) addOverlays(roots []repo.Root, opts Options) {
 	s.coverage.Roots = append(s.coverage.Roots, roots...)
 	for _, root := range roots {
-		overlay := func(needs *repo.Needs) *Target {
+		overlay := func(needs *repo.Needs, fetcher *source.Fetcher) *Target {
 			if needs == nil {
 				return nil
 			}
 			t := Overlay(root.Path, opts)
-			t.Needs = needs
+			t.Needs, t.Fetcher = needs, fetcher
 			return &t
 		}
 		before, after := s.Sides(root)
 		isAffected := s.Old == nil || s.Affects(root)
-		s.add(Pair{root, overlay(before), overlay(after)}, isAffected)
+		s.add(Pair{root, overlay(before, s.Fetchers.Old), overlay(after, s.Fetchers.New)}, isAffected)
 		if isAffected {
 			s.coverage.Compared = append(s.coverage.Compared, before, after)
 		}

@@ -4,6 +4,7 @@ package target
 import (
 	"context"
 	"path/filepath"
+	"time"
 
 	"kmt/internal/app"
 	"kmt/internal/diag"
@@ -22,6 +23,9 @@ type Options struct {
 	kustomize.Options
 	// Schema teaches the build about custom kinds. Without it, the build is stock kustomize's.
 	Schema *schema.Set
+	// KubeVersion and HelmTimeout are for the charts of apps. Each has a default.
+	KubeVersion string
+	HelmTimeout time.Duration
 }
 
 // A Target is one thing that gets deployed. To render an overlay differently, change a copy's Dir or Options.

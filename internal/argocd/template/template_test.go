@@ -106,7 +106,8 @@ func TestWhatIsMadeOfASecretStaysHidden(t *testing.T) {
 		for _, password := range []string{"hunter2", "hunter3"} {
 			got, _, err := New(true, nil).Fill("{{.name | upper}}-{{.password | "+call+"}}",
 				Params{"name": "eu", "password": mask.TokenOf(password)})
-			if made = append(made, got); err != nil || mask.Tokens(got) != "EU-***" {
+			made = append(made, got)
+			if err != nil || mask.Tokens(got) != "EU-***" {
 				t.Errorf("%s: got %q, %v", call, got, err)
 			}
 		}

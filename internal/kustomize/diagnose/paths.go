@@ -3,12 +3,10 @@ package diagnose
 import (
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"kmt/internal/diag"
 	"kmt/internal/kustfile"
-	"kmt/internal/mask"
 	"kmt/internal/suggest"
 )
 
@@ -39,7 +37,7 @@ func (f *failure) badPath() error {
 			return f.errorf(ref.Pos(), "%s: "+problem, append([]any{ownWords(ref.Field[0].Key)}, args...)...)
 		}
 	}
-	return f.badURL(k)
+	return nil
 }
 
 // pathProblem returns what is wrong with an entry, as a format and its arguments.
@@ -85,37 +83,4 @@ func (f *failure) pathProblem(k *kustfile.File, ref kustfile.Entry) (string, []a
 		return "%s is a Component; list it under components", target
 	}
 	return "", nil
-}
-
-// badURL explains a download or clone that failed, whatever the kustomization wanted it for.
-func (f *failure) badURL(k *kustfile.File) error {
-	refs := slices.DeleteFunc(k.Refs(), func(ref kustfile.Entry) bool { return !ref.IsRemote() })
-	if len(refs) == 0 ||
-		f.says(`MalformedYAML.*: must build|failed to run|HTTP|Get "|URL is a git repository|hit \S+ timeout`) == nil {
-		return nil
-	}
-	// The error names the URL, or every source of a generator, or none.
-	message := mask.URLs(f.message)
-	for _, quoted := range [][2]string{{"", ""}, {"'", "'"}, {`Get "`, `"`}} {
-		named := slices.DeleteFunc(slices.Clone(refs), func(ref kustfile.Entry) bool {
-			return !strings.Contains(message, quoted[0]+mask.URLs(ref.Target)+quoted[1])
-		})
-		if len(named) > 0 {
-			refs = named
-		}
-	}
-	var targets []string
-	for _, ref := range refs {
-		targets = append(targets, shownTarget(ref))
-	}
-	reason := f.cleaned()
-	// git and HTTP say what went wrong at the end.
-	m := f.says(`(?:fatal: |status code |dial )[^\n']*(?:'[^\n']*'[^\n']*)?|hit \S+ timeout|URL is a git repository`)
-	if m != nil {
-		reason = strings.TrimPrefix(m[0], "fatal: ")
-	} else if m := f.says(`Get "[^"]*": ([^\n']*)`); m != nil {
-		reason = m[1]
-	}
-	field := refs[0].Field
-	return f.errorf(k.Pos(field), "%s: cannot fetch %s: %s", ownWords(field[0].Key), strings.Join(targets, " or "), reason)
 }

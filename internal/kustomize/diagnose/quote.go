@@ -84,11 +84,10 @@ func isPlausible(k *kustfile.File, ref kustfile.Entry) bool {
 // shownTarget returns a plausible entry as messages give it.
 // Of a Secret's URL that is the host, as the rest could be its value.
 func shownTarget(ref kustfile.Entry) string {
-	target := mask.URLs(ref.Target)
-	if scheme, rest, isURL := strings.Cut(target, "://"); isURL && ref.Role == kustfile.SecretData {
-		return scheme + "://" + rest[:strings.IndexAny(rest+"/", "/?#")] + "/…"
+	if strings.Contains(ref.Target, "://") && ref.Role == kustfile.SecretData {
+		return mask.HostOnly(ref.Target)
 	}
-	return target
+	return mask.URLs(ref.Target)
 }
 
 // A textSorter tells a redactor about each kind of text in a build.

@@ -73,7 +73,6 @@ func (d *directory) addBase(into *accumulation, target string) error {
 	if err != nil {
 		return err
 	}
-	defer loader.close()
 	base, err := d.shared(loader, func() (*accumulation, error) {
 		base := d.newAccumulation()
 		return base, d.include(base, loader, target, types.KustomizationKind)
@@ -109,7 +108,6 @@ func (d *directory) addComponent(into *accumulation, target string) error {
 	if err != nil {
 		return err
 	}
-	defer loader.close()
 	if err := d.include(into, loader, target, types.ComponentKind); err != nil {
 		return err
 	}

@@ -64,7 +64,6 @@ type read struct {
 
 	entered int
 	root    string
-	remote  bool
 }
 
 func sizeOf(variants []*base) (size int) {

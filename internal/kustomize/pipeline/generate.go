@@ -95,18 +95,21 @@ func (d *directory) withGlobalOptions(own *types.GeneratorOptions) *types.Genera
 }
 
 func (d *directory) run(g generator, into *set) error {
-	read := len(d.loader.loaded)
+	read, kind := len(d.loader.loaded), history.Generator
+	if plugin, isChart := g.Generator.(*builtins.HelmChartInflationGeneratorPlugin); isChart {
+		kind = history.Chart
+		d.charts++
+		chart := kustfile.Chart{HelmGlobals: plugin.HelmGlobals, HelmChart: plugin.HelmChart}
+		if err := d.files.PullChart(d.loader.Root(), chart); err != nil {
+			return err
+		}
+	}
 	made, err := g.Generate()
 	if err == nil {
 		err = made.AddOriginAnnotation(g.origin)
 	}
 	if err != nil {
 		return err
-	}
-	kind := history.Generator
-	if _, isChart := g.Generator.(*builtins.HelmChartInflationGeneratorPlugin); isChart {
-		kind = history.Chart
-		d.charts++
 	}
 	step := d.step(kind, g.entry)
 	if step != nil {

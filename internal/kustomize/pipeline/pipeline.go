@@ -17,6 +17,7 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 
 	"kmt/internal/history"
+	"kmt/internal/kustfile"
 )
 
 // Files is the file system of one build.
@@ -28,6 +29,13 @@ type Files interface {
 	Checkpoint() (restore func())
 	// MayWait reports whether the build holds no lock that another build could need.
 	MayWait() bool
+
+	// Download returns a remote file.
+	Download(url string) ([]byte, error)
+	// Clone returns the directory of a remote base's repository. It is the same for every build.
+	Clone(kustfile.Remote) (dir string, _ error)
+	// PullChart puts a chart where the kustomization in dir looks for it.
+	PullChart(dir string, chart kustfile.Chart) error
 }
 
 // Options are those of krusty, and the pipeline's own.
@@ -83,7 +91,6 @@ func Build(files Files, dir string, opts Options) (resmap.ResMap, *history.Build
 	if err != nil {
 		return nil, nil, err
 	}
-	defer loader.close()
 	root, err := b.open(loader, nil)
 	if err != nil {
 		return nil, nil, err

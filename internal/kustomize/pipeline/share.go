@@ -12,7 +12,7 @@ import (
 // shared returns a copy of the base at a loader if one is kept, and otherwise what accumulate makes.
 func (d *directory) shared(l *loader, accumulate func() (*accumulation, error)) (*accumulation, error) {
 	// Origins depend on the way to a base, and a new schema on which kinds were met before it.
-	if d.origin != nil || d.schemas > 0 || l.clone != nil {
+	if d.origin != nil || d.schemas > 0 {
 		return accumulate()
 	}
 	key := baseKey{dir: l.Root(), schema: d.Schema, loadAnywhere: d.LoadAnywhere, history: d.History}
@@ -30,9 +30,8 @@ func (d *directory) shared(l *loader, accumulate func() (*accumulation, error)) 
 	}
 	reads, before, charts := len(d.reads), d.history, d.charts
 	made, err := accumulate()
-	isRemote := func(r read) bool { return r.remote }
 	// A chart may make a random password, which two overlays must not have in common.
-	if err != nil || d.schemas > 0 || d.charts > charts || slices.ContainsFunc(d.reads[reads:], isRemote) {
+	if err != nil || d.schemas > 0 || d.charts > charts {
 		d.Cache.giveUpOn(key)
 		return made, err
 	}

@@ -1,0 +1,165 @@
+package app
+
+import (
+	"context"
+	"slices"
+
+	"kmt/internal/helm"
+	"kmt/internal/manifest"
+	"kmt/internal/parallel"
+)
+
+// Downloads is how many apps are worked on at once while they may wait for hosts.
+const Downloads = 8
+
+// Opened is what one round of discovery leaves for the next.
+//
+// A chart, or a source in another repository, costs a download or a run of helm. So a round leaves those unrendered,
+// and the next opens the ones that turn out to be needed. What they render may define further apps, or CRDs that
+// another chart asks about.
+type Opened struct {
+	keys map[string]bool
+	// apis are the custom ones that each chart asks about, and that its cluster has.
+	apis   map[apisKey][]string
+	rounds int
+}
+
+type apisKey struct {
+	isBase bool
+	chart  string
+}
+
+// Has reports whether something is to be fetched or rendered.
+func (o *Opened) Has(key string) bool { return o.keys[key] }
+
+// APIs returns those for the chart with a key.
+func (o *Opened) APIs(key string, isBase bool) []string { return o.apis[apisKey{isBase, key}] }
+
+// Wanted says which apps a command needs the objects of.
+type Wanted struct {
+	// Pair sees each in order.
+	Pair func(Pair) bool
+	// Globs must each match an app. If one does not, the app may be in any chart.
+	Globs []string
+}
+
+// Extend takes the apps of a round, and reports whether another is needed.
+func (o *Opened) Extend(ctx context.Context, groups [][]Pair, wanted Wanted) (again bool) {
+	const mostRounds = 25
+	if o.keys == nil {
+		o.keys, o.apis = map[string]bool{}, map[apisKey][]string{}
+	}
+	all, count := slices.Concat(groups...), len(o.keys)
+	lacksOne := slices.ContainsFunc(wanted.Globs, func(glob string) bool {
+		return !slices.ContainsFunc(all, func(p Pair) bool { return p.Latest().Matches(glob) })
+	})
+	for i, hasAny := 0, slices.ContainsFunc(all, Pair.isDeferred); hasAny && i < len(all); i++ {
+		if wanted.Pair(all[i]) || lacksOne {
+			o.open(all[i])
+		}
+	}
+	for _, group := range groups {
+		again = o.followCRDs(ctx, group) || again
+	}
+	o.rounds++
+	return (again || len(o.keys) > count) && o.rounds < mostRounds && ctx.Err() == nil
+}
+
+func (p Pair) sides() []*App {
+	return slices.DeleteFunc([]*App{p.Old, p.New}, func(a *App) bool { return a == nil })
+}
+
+func (p Pair) isDeferred() bool {
+	return p.Old != nil && p.Old.Deferred != nil || p.New != nil && p.New.Deferred != nil
+}
+
+func (o *Opened) open(p Pair) {
+	for _, a := range p.sides() {
+		for _, key := range a.Deferred {
+			o.keys[key] = true
+		}
+	}
+}
+
+// followCRDs gives each chart the APIs that it asks about, and reports whether that changes any. It opens the apps that
+// may have those that are missing, and the charts that ask about those which come or go.
+func (o *Opened) followCRDs(ctx context.Context, group []Pair) (changed bool) {
+	if !slices.ContainsFunc(group, func(p Pair) bool { return p.Latest().Peek != nil || p.Latest().Charts != nil }) {
+		return false
+	}
+	var missing []string
+	before, after := apisByDestination(group, true), apisByDestination(group, false)
+	for _, p := range group {
+		for _, a := range p.sides() {
+			known := map[bool][]string{true: before[a.Destination], false: after[a.Destination]}[a == p.Old]
+			for _, c := range a.Charts {
+				apis, absent := among(known, c.Asks)
+				key := apisKey{a == p.Old, c.Key}
+				changed = changed || !slices.Equal(o.apis[key], apis)
+				o.apis[key], missing = apis, append(missing, absent...)
+			}
+		}
+	}
+	shifting := shiftingGroups(group)
+	if missing == nil && shifting == nil {
+		return changed
+	}
+	deferred := slices.DeleteFunc(slices.Clone(group), func(p Pair) bool { return !p.isDeferred() })
+	matters := make([]bool, len(deferred))
+	parallel.Each(ctx, Downloads, deferred, func(i int, p Pair) error {
+		matters[i] = true
+		if peek := p.Latest().Peek; peek != nil {
+			chart := peek() // one that cannot be had is opened, and says why
+			matters[i] = chart == nil || chart.MayDefine(missing) ||
+				slices.ContainsFunc(chart.Asks(), func(group string) bool { return slices.Contains(shifting, group) })
+		}
+		return nil
+	})
+	for i, p := range deferred {
+		if matters[i] {
+			o.open(p)
+		}
+	}
+	return changed
+}
+
+func apisByDestination(group []Pair, isBase bool) map[string][]string {
+	objects, apis := map[string][]*manifest.Object{}, map[string][]string{}
+	for _, p := range group {
+		if a := map[bool]*App{true: p.Old, false: p.New}[isBase]; a != nil {
+			objects[a.Destination] = append(objects[a.Destination], a.Objects...)
+		}
+	}
+	for destination, all := range objects {
+		apis[destination] = helm.APIsOf(all)
+	}
+	return apis
+}
+
+// among returns the APIs that are in some groups, and the groups that have none.
+func among(known, groups []string) (apis, absent []string) {
+	for _, group := range groups {
+		count := len(apis)
+		apis = append(apis, slices.DeleteFunc(slices.Clone(known), func(api string) bool { return helm.GroupOf(api) != group })...)
+		if len(apis) == count {
+			absent = append(absent, group)
+		}
+	}
+	return apis, absent
+}
+
+// shiftingGroups returns those in which the change adds or removes an API.
+func shiftingGroups(group []Pair) (groups []string) {
+	if !slices.ContainsFunc(group, func(p Pair) bool { return p.Old != nil }) {
+		return nil
+	}
+	for _, p := range group {
+		before, after := helm.APIsOf(p.Old.objects()), helm.APIsOf(p.New.objects())
+		for _, api := range slices.Concat(before, after) {
+			if slices.Contains(before, api) != slices.Contains(after, api) && !slices.Contains(groups, helm.GroupOf(api)) {
+				groups = append(groups, helm.GroupOf(api))
+			}
+		}
+	}
+	return groups
+}

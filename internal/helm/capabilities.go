@@ -1,0 +1,61 @@
+package helm
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/Masterminds/semver/v3"
+
+	"kmt/internal/crd"
+	"kmt/internal/kinds"
+	"kmt/internal/manifest"
+	"kmt/internal/validate"
+)
+
+// APIsOf returns what the CRDs among some objects add to Capabilities.APIVersions, in order.
+func APIsOf(objects []*manifest.Object) (apis []string) {
+	for _, o := range objects {
+		if !o.Is(kinds.CRD) {
+			continue
+		}
+		definition := crd.Read(o)
+		for _, version := range definition.Versions {
+			if api := definition.Kind.Group + "/" + version.Name; !version.Disabled {
+				apis = append(apis, api, api+"/"+definition.Kind.Kind)
+			}
+		}
+	}
+	slices.Sort(apis)
+	return slices.Compact(apis)
+}
+
+// GroupOf takes one of those.
+func GroupOf(api string) string {
+	group, _, _ := strings.Cut(api, "/")
+	return group
+}
+
+// builtinAPIs returns the kinds that a release of Kubernetes serves by default. By itself, helm knows only versions.
+func builtinAPIs(kubeVersion string) []string {
+	const firstWithBetasOff = 24
+	minor := validate.LatestMinor
+	if v, err := semver.NewVersion(kubeVersion); err == nil {
+		minor = int(v.Minor())
+	}
+	apis := []string{"apiregistration.k8s.io/v1", "apiregistration.k8s.io/v1/APIService",
+		"apiextensions.k8s.io/v1/" + kinds.CRD.Kind}
+	for gvk := range kinds.Types().AllKnownTypes() {
+		life := validate.LifecycleOf(gvk)
+		isOn := !strings.Contains(gvk.Version, "alpha") &&
+			(!strings.Contains(gvk.Version, "beta") || life.Introduced < firstWithBetasOff)
+		if isOn && life.Introduced <= minor && (life.Removed == 0 || life.Removed > minor) && isResource(gvk.Kind) {
+			apis = append(apis, gvk.GroupVersion().String()+"/"+gvk.Kind)
+		}
+	}
+	slices.Sort(apis)
+	return slices.Compact(apis)
+}
+
+func isResource(kind string) bool {
+	return !strings.HasSuffix(kind, "List") && !strings.HasSuffix(kind, "Options") && kind != "WatchEvent"
+}
