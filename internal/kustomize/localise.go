@@ -319,7 +319,7 @@ func (l *localiser) restoreOrigins(resources resmap.ResMap) error {
 func (l *localiser) restoreMessage(err error) error {
 	var pairs []string
 	for url, r := range l.bases {
-		pairs = append(pairs, url+"//", mask.URLs(r.Repo)+"//")
+		pairs = append(pairs, url, mask.URLs(r.Repo), path.Clean(url), mask.URLs(r.Repo)) // krusty first takes it for a path
 	}
 	for name, d := range l.files {
 		pairs = append(pairs, name, mask.URLs(d.url))

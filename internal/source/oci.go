@@ -212,9 +212,12 @@ func orPlain(transport http.RoundTripper, isAllowed bool) http.RoundTripper {
 		response, err := transport.RoundTrip(r)
 		host := r.URL.Hostname()
 		if errors.As(err, &tls.RecordHeaderError{}) && (isAllowed || host == "localhost" || net.ParseIP(host).IsLoopback()) {
-			r = r.Clone(r.Context())
-			r.URL.Scheme = "http"
-			return transport.RoundTrip(r)
+			plain := r.Clone(r.Context())
+			plain.URL.Scheme = "http"
+			response, err = transport.RoundTrip(plain)
+		}
+		if err == nil {
+			response.Request = r // the client gives no credentials to what looks like a redirect
 		}
 		return response, err
 	})

@@ -3,10 +3,12 @@ package diagnose
 import (
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 
 	"kmt/internal/diag"
 	"kmt/internal/kustfile"
+	"kmt/internal/mask"
 	"kmt/internal/suggest"
 )
 
@@ -52,6 +54,8 @@ func (f *failure) pathProblem(k *kustfile.File, ref kustfile.Entry) (string, []a
 	missing := (err != nil || f.says(`is ambiguous`) != nil) && strings.Contains(f.message, filepath.Base(firstLine)) &&
 		f.says(`(?i)no such file|cannot find the|not a directory|name too long|syntax is incorrect|is ambiguous`) != nil
 	switch {
+	case ref.IsRemote() && f.says(`cycle detected: URI '`+regexp.QuoteMeta(urlOf(ref))+`'`) != nil:
+		return cycle, target
 	case ref.IsRemote() && err != nil:
 	case missing && !isPlausible(k, ref) && ref.Role.IsData():
 		return "there is no such file; if this is a value, put it under literals", nil
@@ -72,7 +76,7 @@ func (f *failure) pathProblem(k *kustfile.File, ref kustfile.Entry) (string, []a
 	case names(`unable to find one of .* in directory '(.*)'`):
 		return "%s has no kustomization.yaml; add one, or list its files", target
 	case names(`cycle detected: candidate root '(.*?)'`):
-		return "%s leads back to a kustomization that includes this one: the includes form a cycle", target
+		return cycle, target
 	case names(`security; file '(.*?)' is not in or below`) &&
 		f.says(`must build at directory|^[^:]*security|patch|sources?|loading`) != nil:
 		return "%s is outside this kustomization's directory; move it in, include its directory, " +
@@ -83,4 +87,12 @@ func (f *failure) pathProblem(k *kustfile.File, ref kustfile.Entry) (string, []a
 		return "%s is a Component; list it under components", target
 	}
 	return "", nil
+}
+
+const cycle = "%s leads back to a kustomization that includes this one: the includes form a cycle"
+
+// urlOf returns a remote base as the errors of a build give it.
+func urlOf(ref kustfile.Entry) string {
+	r, _ := kustfile.ParseRemote(ref.Target)
+	return mask.URLs(r.Repo) + "//" + r.Path
 }
