@@ -137,6 +137,8 @@ type App struct {
 	Deferred []string
 	Peek     func() *helm.Chart
 	Charts   []Chart
+	// unfetched are the apps of its cluster whose charts could not be searched for CRDs.
+	unfetched []string
 	// Objects are nil too for an app that nothing has asked for. See Wanted.
 	Objects []*manifest.Object
 	// Trace returns the objects with their history. Each call gives a trace of its own.

@@ -22,8 +22,8 @@ type Chart struct {
 	Name, Version string
 	// Versions are all that its labels may carry.
 	Versions []string
-	// Asks are the groups of custom kinds that it may ask the cluster about.
-	Asks []string
+	// Asks are the groups of custom kinds that it may ask the cluster about, and absent those that no app defines.
+	Asks, absent []string
 	// Unknown names the sources of values that kmt cannot have.
 	Unknown []string
 	// These are those of a helm.Output.
@@ -71,7 +71,7 @@ func (c Chart) Caveats() (caveats []string) {
 
 // chartNotes has one line for each thing that kmt cannot know of the charts of some apps.
 func chartNotes(apps []*App) (notes []diag.Diagnostic) {
-	var generated, lookers, lacking, unvalidated []string
+	var generated, lookers, lacking, unvalidated, absent, unfetched []string
 	needsFlag := false
 	for _, a := range apps {
 		needsFlag = needsFlag || a.Deferred == nil && strings.Contains(a.NotRendered+a.Omitted, ChartNotRendered)
@@ -85,15 +85,21 @@ func chartNotes(apps []*App) (notes []diag.Diagnostic) {
 			if c.Unknown != nil {
 				lacking = append(lacking, a.Name+" ("+strings.Join(c.Unknown, ", ")+")")
 			}
+			if c.absent != nil && a.unfetched != nil {
+				absent, unfetched = append(absent, c.absent...), append(unfetched, a.unfetched...)
+			}
 			if c.Unvalidated != "" {
 				unvalidated = append(unvalidated, c.Name+" ("+c.Unvalidated+")")
 			}
 		}
 	}
-	add := func(names []string, format string) {
+	some := func(names []string) string {
 		slices.Sort(names)
+		return mask.Message(diag.Some(slices.Compact(names), 6))
+	}
+	add := func(names []string, format string) {
 		if names != nil {
-			notes = append(notes, diag.Notef(format, mask.Message(diag.Some(slices.Compact(names), 6))))
+			notes = append(notes, diag.Notef(format, some(names)))
 		}
 	}
 	if needsFlag {
@@ -103,6 +109,10 @@ func chartNotes(apps []*App) (notes []diag.Diagnostic) {
 	add(lookers, "These charts call lookup, which finds nothing without a cluster: %s.")
 	add(lacking, "Rendered without the values that are encrypted or only in the cluster: %s.")
 	add(unvalidated, "The values were not checked against the schema of %s.")
+	if absent != nil {
+		notes = append(notes, diag.Notef("Rendered as if the cluster had no CRDs of %s. They may be in a chart that "+
+			"could not be fetched: %s.", some(absent), some(unfetched)))
+	}
 	return notes
 }
 

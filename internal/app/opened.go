@@ -88,39 +88,47 @@ func (o *Opened) followCRDs(ctx context.Context, group []Pair) (changed bool) {
 		return false
 	}
 	var missing []string
-	before, after := apisByDestination(group, true), apisByDestination(group, false)
+	apis := map[bool]map[string][]string{true: apisByDestination(group, true), false: apisByDestination(group, false)}
 	for _, p := range group {
 		for _, a := range p.sides() {
-			known := map[bool][]string{true: before[a.Destination], false: after[a.Destination]}[a == p.Old]
-			for _, c := range a.Charts {
-				apis, absent := among(known, c.Asks)
+			for i, c := range a.Charts {
 				key := apisKey{a == p.Old, c.Key}
-				changed = changed || !slices.Equal(o.apis[key], apis)
-				o.apis[key], missing = apis, append(missing, absent...)
+				present, absent := among(apis[key.isBase][a.Destination], c.Asks)
+				changed = changed || !slices.Equal(o.apis[key], present)
+				o.apis[key], a.Charts[i].absent, missing = present, absent, append(missing, absent...)
 			}
 		}
 	}
-	shifting := shiftingGroups(group)
-	if missing == nil && shifting == nil {
-		return changed
-	}
-	deferred := slices.DeleteFunc(slices.Clone(group), func(p Pair) bool { return !p.isDeferred() })
-	matters := make([]bool, len(deferred))
-	parallel.Each(ctx, Downloads, deferred, func(i int, p Pair) error {
-		matters[i] = true
-		if peek := p.Latest().Peek; peek != nil {
-			chart := peek() // one that cannot be had is opened, and says why
-			matters[i] = chart == nil || chart.MayDefine(missing) ||
-				slices.ContainsFunc(chart.Asks(), func(group string) bool { return slices.Contains(shifting, group) })
-		}
-		return nil
-	})
-	for i, p := range deferred {
-		if matters[i] {
-			o.open(p)
+	if shifting := shiftingGroups(group); missing != nil || shifting != nil {
+		unfetched := o.openRelated(ctx, group, missing, shifting)
+		for _, p := range group {
+			p.Latest().unfetched = unfetched
 		}
 	}
 	return changed
+}
+
+// openRelated opens the apps that may define the missing groups, or ask about the shifting ones. It returns the names
+// of those that stay closed only because their charts cannot be had.
+func (o *Opened) openRelated(ctx context.Context, group []Pair, missing, shifting []string) (unfetched []string) {
+	deferred := slices.DeleteFunc(slices.Clone(group), func(p Pair) bool { return !p.isDeferred() })
+	charts := make([]*helm.Chart, len(deferred))
+	parallel.Each(ctx, Downloads, deferred, func(i int, p Pair) error {
+		if peek := p.Latest().Peek; peek != nil {
+			charts[i] = peek()
+		}
+		return nil
+	})
+	isShifting := func(group string) bool { return slices.Contains(shifting, group) }
+	for i, p := range deferred {
+		switch chart := charts[i]; {
+		case chart == nil && p.Latest().Peek != nil && shifting == nil:
+			unfetched = append(unfetched, p.Latest().Name)
+		case chart == nil || chart.MayDefine(missing) || slices.ContainsFunc(chart.Asks(), isShifting):
+			o.open(p)
+		}
+	}
+	return unfetched
 }
 
 func apisByDestination(group []Pair, isBase bool) map[string][]string {
