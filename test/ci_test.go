@@ -23,7 +23,12 @@ func TestExampleWorkflowPassesActionlint(t *testing.T) {
 func TestExampleWorkflowReviews(t *testing.T) {
 	t.Parallel()
 	var workflow struct {
-		Jobs map[string]struct{ Steps []struct{ Name, Run string } }
+		Jobs map[string]struct {
+			Steps []struct {
+				Name, Run string
+				With      struct{ Path string }
+			}
+		}
 	}
 	data, err := os.ReadFile(exampleWorkflow())
 	if err == nil {
@@ -36,6 +41,8 @@ func TestExampleWorkflowReviews(t *testing.T) {
 	for _, step := range workflow.Jobs["review"].Steps {
 		if step.Name == "Compare with the base branch" {
 			c.env = append(c.env, "STEP="+step.Run)
+		} else if step.Name == "Keep downloads" {
+			c.env = append(c.env, "KEPT="+step.With.Path)
 		}
 	}
 	temp := t.TempDir()
@@ -44,6 +51,7 @@ func TestExampleWorkflowReviews(t *testing.T) {
 	const step, report = `bash -ec "$STEP"`,
 		`cmp "$GITHUB_STEP_SUMMARY" "$RUNNER_TEMP/report.md" && cat "$GITHUB_STEP_SUMMARY" && rm "$GITHUB_STEP_SUMMARY"`
 
+	c.expect(0, `[ "$(kmt cache dir)" = "$HOME${KEPT#\~}" ]`)
 	c.expect(1, step, "unknown git revision")
 	c.expect(0, report, "### kmt diff: failed")
 

@@ -72,9 +72,9 @@ func outputLines(output string) (lines []string) {
 func matches(shown, got []string) bool {
 	gap := slices.IndexFunc(shown, func(line string) bool { return strings.TrimSpace(line) == "..." })
 	if gap < 0 {
-		return slices.Equal(shown, got)
+		return slices.EqualFunc(shown, got, matchesLine)
 	}
-	if len(got) < gap || !slices.Equal(shown[:gap], got[:gap]) {
+	if len(got) < gap || !slices.EqualFunc(shown[:gap], got[:gap], matchesLine) {
 		return false
 	}
 	for rest := gap; rest <= len(got); rest++ {
@@ -103,4 +103,9 @@ func TestShownOutputMatchesOnlyWhatWasPrinted(t *testing.T) {
 			t.Errorf("%q against a b c: got %t", shown, got)
 		}
 	}
+}
+
+// matchesLine takes three dots for a part that differs from run to run, such as a path or a date.
+func matchesLine(shown, got string) bool {
+	return regexp.MustCompile("^" + strings.ReplaceAll(regexp.QuoteMeta(shown), `\.\.\.`, ".+") + "$").MatchString(got)
 }

@@ -1,4 +1,4 @@
-# Comments on each pull request with what it does to every overlay.
+# Comments on each pull request with what it does to every app and overlay.
 # Save it as .github/workflows/review.yaml, and set two repository variables:
 #   KMT_URL     where you keep kmt's release archive for Linux on amd64
 #   KMT_SHA256  that archive's checksum
@@ -38,11 +38,19 @@ jobs:
           tar -xzf kmt.tar.gz -C bin kmt
           echo "$PWD/bin" >>"$GITHUB_PATH"
 
+      # A cache cannot be updated, so each run saves its own, and starts from the last.
+      - name: Keep downloads
+        uses: actions/cache@v4
+        with:
+          path: ~/.cache/kmt
+          key: kmt-${{ github.run_id }}
+          restore-keys: kmt-
+
       - name: Compare with the base branch
         run: |
           report=$RUNNER_TEMP/report.md
           code=0
-          kmt diff --base "origin/$GITHUB_BASE_REF" -o markdown >"$report" || code=$?
+          kmt diff --base "origin/$GITHUB_BASE_REF" --enable-helm -o markdown >"$report" || code=$?
           if [ ! -s "$report" ]; then
             printf '### kmt diff: failed\n\nNothing was compared. See the log of the workflow.\n' >"$report"
           fi

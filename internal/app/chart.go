@@ -20,6 +20,8 @@ type Chart struct {
 	// Key is that by which it is Opened.
 	Key           string
 	Name, Version string
+	// Packaging is set if the controller packages it anew only when this differs. content differs wherever it does.
+	Packaging, content string
 	// Versions are all that its labels may carry.
 	Versions []string
 	// Asks are the groups of custom kinds that it may ask the cluster about, and absent those that no app defines.
@@ -37,7 +39,7 @@ type Chart struct {
 func (a *App) AddChart(key string, r helm.Release, out *helm.Output, unknown map[string]string, files string) {
 	c := Chart{
 		Key: key, Name: r.Chart.Name, Version: r.Chart.Version, Versions: r.Chart.Versions(), Asks: r.Chart.Asks(),
-		Unknown: slices.Sorted(maps.Keys(unknown)),
+		Unknown: slices.Sorted(maps.Keys(unknown)), content: r.Chart.ID(),
 	}
 	inputs := Fingerprint(files, c.Version, r.Values, r.Name, r.Namespace)
 	for name, sealed := range unknown {
@@ -67,6 +69,18 @@ func (c Chart) Caveats() (caveats []string) {
 		caveats = append(caveats, "calls lookup")
 	}
 	return caveats
+}
+
+// StaleCharts warns of each that the change edits, and that the controller would not package anew.
+func (p Pair) StaleCharts() (warnings []diag.Diagnostic) {
+	for i := 0; p.Old != nil && p.New != nil && i < min(len(p.Old.Charts), len(p.New.Charts)); i++ {
+		if old, c := p.Old.Charts[i], p.New.Charts[i]; c.Packaging != "" && c.Packaging == old.Packaging &&
+			c.Version == old.Version && c.content != old.content {
+			warnings = append(warnings, p.New.Pos().Warningf("chart-not-deployed", "Flux does not deploy this edit to "+
+				"the chart %s while its version stays %s; raise it, or set reconcileStrategy: Revision", c.Name, c.Version))
+		}
+	}
+	return warnings
 }
 
 // chartNotes has one line for each thing that kmt cannot know of the charts of some apps.

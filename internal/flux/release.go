@@ -52,8 +52,10 @@ type release struct {
 	chart  func() (*helm.Chart, error)
 	values values
 	// files differs wherever the change touches the chart's own.
-	files   string
-	objects []charted
+	files string
+	// packaging is that of an app.Chart.
+	packaging string
+	objects   []charted
 	// crds are the names of those from a crds directory.
 	crds map[string]bool
 }
@@ -113,6 +115,10 @@ func (p *pass) prepareRelease(n *node) {
 	}
 	n.NotRendered, n.Pin, n.Suspended = "", n.source.pin, n.Suspended || n.source.isSuspended
 	used := p.usedBy(n)
+	if _, spec := p.chartOf(n.def); n.source.artifact != nil && n.source.standIns == nil &&
+		manifest.Get[string](spec, "reconcileStrategy") != "Revision" {
+		r.packaging = fingerprint(spec)
+	}
 	n.Spec, r.files = fingerprint(anyOf(used)...), p.changesTo(files)
 	for _, f := range files {
 		n.Reads = append(n.Reads, f.origins...)
@@ -194,6 +200,7 @@ func (p *pass) renderRelease(n *node) {
 		n.Path = cmp.Or(n.Path, wanted.Chart.Name)
 		out, err = p.Helm.Render(p.ctx, p.fetcher(), wanted)
 		n.AddChart(r.key, wanted, out, r.values.unknown, r.files)
+		n.Charts[0].Packaging = r.packaging
 	}
 	failure, _ := errors.AsType[helm.Failure](err)
 	if _, steps := failure.Path.Lookup(n.def.spec("values")); failure.Path != nil && steps == len(failure.Path) {

@@ -111,6 +111,9 @@ func unpackSubcharts(files source.Files, budget *source.Budget) error {
 	return nil
 }
 
+// ID differs wherever its files do.
+func (c *Chart) ID() string { return c.id }
+
 // File returns one of the chart's.
 func (c *Chart) File(name string) (data []byte, found bool) {
 	f, found := c.files[path.Clean(strings.TrimLeft(name, "/"))]

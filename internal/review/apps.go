@@ -39,6 +39,9 @@ func compareApps(p app.Pair, t app.Transition, opts diff.Options) outcome {
 	if o.Status.Fails() {
 		return o
 	}
+	if o.Status == diff.OverlayChanged {
+		o.warnings = append(o.warnings, p.StaleCharts()...)
+	}
 	o.unseen = p.Unseen()
 	brought, known := p.Problems()
 	for i, problem := range slices.Concat(brought, known) {
