@@ -21,7 +21,7 @@ import (
 )
 
 var (
-	argoSpecs = flag.Int("argocd-specs", 40, "how many Applications, and how many ApplicationSets, to give Argo CD")
+	argoSpecs = flag.Int("argocd-specs", 40, "how many Applications, ApplicationSets and charts to give Argo CD")
 	argoSeed  = flag.Uint64("argocd-seed", 1, "the seed of those")
 )
 
@@ -127,7 +127,8 @@ func (r argoRepo) appliedBy() map[string]map[string]manifest.Fields {
 
 // agrees compares each app with what kmt renders, and requires that the two fail on the same ones.
 func (r argoRepo) agrees() {
-	ours, theirs := run(r.t, "", kmtPath, "render", r.dir), r.appliedBy()
+	ours := run(r.t, "", kmtPath, "render", r.dir, "--enable-helm", "--helm-command", testenv.Tool(r.t, "helm"))
+	theirs := r.appliedBy()
 	rendered, isBroken, alike := map[string]string{}, map[string]bool{}, 0
 	for name, text := range byApp(ours.stdout) {
 		// The server refuses a name with this in it, and kmt check says so.
@@ -181,6 +182,15 @@ func TestRenderAgreesWithArgoCD(t *testing.T) {
 		r := newArgoRepo(t, argo, "")
 		g := argoGenerator{specGenerator: specGenerator{rand.New(rand.NewPCG(*argoSeed, 0))}, url: r.url}
 		for name, text := range g.files(argo.Admin.Host, *argoSpecs) {
+			r.write(name, text)
+		}
+		r.deploy()
+		r.agrees()
+	})
+	t.Run("charts", func(t *testing.T) {
+		r := newArgoRepo(t, argo, "")
+		g := argoGenerator{specGenerator: specGenerator{rand.New(rand.NewPCG(*argoSeed, 0))}, url: r.url}
+		for name, text := range g.chartFiles(*argoSpecs) {
 			r.write(name, text)
 		}
 		r.deploy()

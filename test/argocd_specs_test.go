@@ -3,6 +3,7 @@ package test
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -225,4 +226,36 @@ func (g *argoGenerator) set(name string) manifest.Fields {
 			"source", mapping("repoURL", g.url, "path", "base", "directory", mapping("recurse", false),
 				"kustomize", g.some(2, "namePrefix", "a-", "images", []string{"set:1"}))),
 	))
+}
+
+// chartFiles has Applications that give echoChart its values in every way.
+func (g *argoGenerator) chartFiles(count int) map[string]string {
+	files := maps.Clone(echoChart)
+	files["echo/values.yaml"], files["echo/text.txt"] = asJSON(g.chartValues()), "two,\nlines"
+	for _, name := range []string{"echo/own.yaml", "values/a.yaml", "values/b.yaml", "values/deep/c.yaml"} {
+		files[name] = asJSON(g.chartValues())
+	}
+	files["values/null.yml"] = "v: {a: null}"
+	file := func() string {
+		return oneOf(g, "own.yaml", "values.yaml", "../values/a.yaml", "/values/b.yaml", "$ref/values/a.yaml", "/values/*.yaml",
+			"$ref/values/**/*.yaml", "/values/null.yml", oneOf(g, "own.yaml", "none.yaml", "none*.yaml", "../../out.yaml"))
+	}
+	// Argo CD gives helm those of one type in no fixed order, so they have paths that do not meet.
+	parameter := func(suffix string, isString bool) manifest.Fields {
+		path, text := g.setting()
+		return mapping("name", strings.Replace(path, "v.", "v."+suffix, 1), "forceString", isString,
+			"value", oneOf(g, text, text, text, "$ARGOCD_APP_NAME", "null"))
+	}
+	for i := range count {
+		name := fmt.Sprint("chart", i)
+		options := g.some(2, "valueFiles", []string{file(), file(), file()}, "ignoreMissingValueFiles", true,
+			"values", asJSON(g.chartValues()), "valuesObject", g.chartValues(), "releaseName", name+"-own", "namespace", "own",
+			"parameters", []any{parameter("", true), parameter("", false), parameter("x", false)},
+			"fileParameters", []any{mapping("name", oneOf(g, "v.b", "v.f"), "path", oneOf(g, "text.txt", "/echo/text.txt"))})
+		files["bootstrap/"+name+".json"] = asJSON(mapping("apiVersion", "argoproj.io/v1alpha1", "kind", "Application",
+			"metadata", mapping("name", name, "namespace", "argocd"), "spec", mapping("project", "default",
+				"sources", []any{mapping("repoURL", g.url, "path", "echo", "helm", options), mapping("repoURL", g.url, "ref", "ref")},
+				"destination", mapping("name", "in-cluster", "namespace", "default"), "syncPolicy", mapping("automated", mapping()))))
+	}
+	return files
 }

@@ -5,10 +5,11 @@ import (
 	"flag"
 	"fmt"
 	"math/rand/v2"
-	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -25,58 +26,75 @@ var (
 // A fluxJob is the input of test/fluxoracle.
 type fluxJob struct {
 	Root          string
-	Kustomization manifest.Fields
+	Kustomization manifest.Fields `json:",omitempty"`
+	HelmRelease   manifest.Fields `json:",omitempty"`
 	Cluster       []manifest.Fields
+}
+
+func (j fluxJob) manifests() string {
+	items := slices.DeleteFunc([]manifest.Fields{j.Kustomization, j.HelmRelease}, func(o manifest.Fields) bool { return o == nil })
+	return asJSON(mapping("apiVersion", "v1", "kind", "List", "items", append(items, j.Cluster...)))
+}
+
+// A fluxResult is its output.
+type fluxResult struct {
+	Objects       []json.RawMessage
+	Values, Error string
+}
+
+func askFlux(t *testing.T, jobs []fluxJob) (results []fluxResult) {
+	oracle := filepath.Join(t.TempDir(), "fluxoracle")
+	build := exec.Command("go", "build", "-o", oracle, ".")
+	build.Dir = filepath.Join(testenv.Root(), "test", "fluxoracle")
+	building.Lock() // the second build then comes from Go's cache
+	out, err := build.CombinedOutput()
+	building.Unlock()
+	if err != nil {
+		t.Fatalf("%v\n%s", err, out)
+	}
+	theirs := run(t, asJSON(jobs), oracle)
+	if err := json.Unmarshal([]byte(theirs.stdout), &results); err != nil {
+		t.Fatal(err, theirs.stderr)
+	}
+	return results
+}
+
+var building sync.Mutex
+
+// errorOf returns the first line of the error that kmt render has given for an app.
+func errorOf(got outcome, app string) (line string, fails bool) {
+	_, line, fails = strings.Cut(got.stderr, "error: "+app+": ")
+	line, _, _ = strings.Cut(line, "\n")
+	return line, fails
 }
 
 // Flux's library does what flux build skips: substituteFrom, and strict substitution.
 func TestRenderAgreesWithFluxLibrary(t *testing.T) {
 	t.Parallel()
-	oracle := filepath.Join(t.TempDir(), "fluxoracle")
-	build := exec.Command("go", "build", "-o", oracle, ".")
-	build.Dir = filepath.Join(testenv.Root(), "test", "fluxoracle")
-	if out, err := build.CombinedOutput(); err != nil {
-		t.Fatalf("%v\n%s", err, out)
-	}
 	c, g := checkout{t: t, dir: t.TempDir()}, specGenerator{rand.New(rand.NewPCG(*fluxSeed, 0))}
 	var jobs []fluxJob
 	for i := range *fluxSpecs {
 		name := fmt.Sprint("app", i)
 		job := fluxJob{Root: c.dir, Kustomization: fluxKustomization(name, g.spec(name)), Cluster: g.sources(name)}
-		data, err := json.Marshal(manifest.Fields{
-			"apiVersion": "v1", "kind": "List", "items": append([]manifest.Fields{job.Kustomization}, job.Cluster...),
-		})
-		must(t, err)
-		c.write("cluster/"+name+".yaml", string(data))
+		c.write("cluster/"+name+".yaml", job.manifests())
 		for file, text := range g.files() {
 			c.write(name+"/"+file, text)
 		}
 		jobs = append(jobs, job)
 	}
 	ours := run(t, "", kmtPath, "render", c.dir) // first, as the library edits the files
-	input, err := json.Marshal(jobs)
-	must(t, err)
-	var results []struct {
-		Objects []json.RawMessage
-		Error   string
-	}
-	theirs := run(t, string(input), oracle)
-	if err := json.Unmarshal([]byte(theirs.stdout), &results); err != nil {
-		t.Fatal(err, theirs.stderr)
-	}
+	results := askFlux(t, jobs)
 	rendered, failures := byApp(ours.stdout), 0
 	for i, result := range results {
 		name := fmt.Sprint("cluster/flux-system/app", i)
-		_, ourError, fails := strings.Cut(ours.stderr, "error: "+name+": ")
-		ourError, _, _ = strings.Cut(ourError, "\n")
+		ourError, fails := errorOf(ours, name)
 		var stream string
 		for _, o := range result.Objects {
 			stream += "---\n" + string(o) + "\n"
 		}
 		difference := cmp.Diff(byID(t, stream), byID(t, rendered[name]))
 		if fails != (result.Error != "") || !fails && difference != "" {
-			spec, _ := os.ReadFile(filepath.Join(c.dir, "cluster", fmt.Sprint("app", i, ".yaml")))
-			t.Fatalf("%s\nFlux: %s\nkmt: %s\n(-Flux +kmt)\n%s", spec, result.Error, ourError, difference)
+			t.Fatalf("%s\nFlux: %s\nkmt: %s\n(-Flux +kmt)\n%s", jobs[i].manifests(), result.Error, ourError, difference)
 		} else if fails {
 			failures++
 		}

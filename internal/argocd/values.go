@@ -152,13 +152,13 @@ var bareComma = memo.Regexp(`\\?,`)
 
 // addParameters applies those of --set, then of --set-string, then of --set-file.
 func (v *values) addParameters() bool {
+	v.all = helm.Clone(v.all) // the layers keep their own
 	set := func(field manifest.Path, s helm.Setting) (ok bool) {
-		var err error
-		v.all, err = helm.Set(v.all, s)
+		own := helm.Values{}
+		err := cmp.Or(helm.Set(v.all, s), helm.Set(own, s))
 		if err != nil {
 			v.fail(field, "%s", err)
 		}
-		own, _ := helm.Set(nil, s)
 		v.layers = append(v.layers, func(at manifest.Path) (found diag.Position) {
 			if _, steps := at.Lookup(own); steps == len(at) {
 				found = v.definition(field).Written()

@@ -12,6 +12,7 @@ import (
 	"kmt/internal/kinds"
 	"kmt/internal/manifest"
 	"kmt/internal/mask"
+	"kmt/internal/memo"
 )
 
 // A valuesReference is an item of valuesFrom.
@@ -33,7 +34,8 @@ type values struct {
 	lacksKeys bool
 }
 
-// valuesOf merges them as helm-controller does: each reference in order, and the release's own last.
+// valuesOf merges them as helm-controller does: each reference in order, and the release's own last. As there, a
+// targetPath edits the mappings that it shares with the release's own, and so wins over them.
 func (p *pass) valuesOf(def *object, references []valuesReference) (values, *fault) {
 	v := values{unknown: map[string]string{}}
 	own := v.withoutCiphertext("spec.values", p.inlineValues(def))
@@ -56,9 +58,11 @@ func (p *pass) valuesOf(def *object, references []valuesReference) (values, *fau
 			v.unknown[name], v.lacksKeys = v.unknown[name]+sealed, true
 		case sealed != "":
 			v.unknown[name] += sealed
-			v.all, err = helm.Set(helm.Merge(v.all, own), helm.Setting{Path: ref.TargetPath, Text: helm.Placeholder})
+			v.all = helm.Merge(v.all, own)
+			err = helm.Set(v.all, helm.Setting{Path: ref.TargetPath, Text: helm.Placeholder})
 		case ref.TargetPath != "":
-			v.all, err = helm.Set(helm.Merge(v.all, own), ref.setting(text, isSecret))
+			v.all = helm.Merge(v.all, own)
+			err = helm.Set(v.all, ref.setting(text, isSecret))
 		default:
 			var more helm.Values
 			more, err = helm.ReadValues(manifest.Whole(key, []byte(text)))
@@ -87,13 +91,16 @@ func (v *values) withoutCiphertext(name string, all helm.Values) helm.Values {
 	return all
 }
 
+var punctuation = memo.Regexp(`[[:punct:]]`)
+
 // setting takes quotes for the mark of a string.
 func (ref valuesReference) setting(text string, isSecret bool) helm.Setting {
-	s := helm.Setting{Path: ref.TargetPath, Text: text, IsLiteral: ref.Literal, IsSecret: isSecret}
-	for _, quote := range []string{`'`, `"`} {
-		if !ref.Literal && strings.HasPrefix(text, quote) && strings.HasSuffix(text, quote) {
-			s.Text, s.IsString = strings.Trim(text, `'"`), true
-		}
+	s := helm.Setting{Path: ref.TargetPath, Text: text, IsSecret: isSecret}
+	isIn := func(quote string) bool { return strings.HasPrefix(text, quote) && strings.HasSuffix(text, quote) }
+	if ref.Literal {
+		s.Text, s.IsString = punctuation().ReplaceAllString(text, `\$0`), true
+	} else if isIn(`'`) || isIn(`"`) {
+		s.Text, s.IsString = strings.Trim(text, `'"`), true
 	}
 	return s
 }

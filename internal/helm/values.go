@@ -56,7 +56,7 @@ func ReadValuesFile(name string, data []byte) (values Values, _ error) {
 	return values, nil
 }
 
-// Merge returns new values, in which those of over win. Only mappings are merged.
+// Merge returns new values, in which those of over win. Only mappings are merged, and the rest are shared.
 func Merge(base, over Values) Values {
 	merged := Values{}
 	maps.Copy(merged, base)
@@ -111,8 +111,13 @@ type Setting struct {
 	IsString, IsLiteral, IsSecret bool
 }
 
-// Set returns new values, with a setting applied.
-func Set(values Values, s Setting) (Values, error) {
+// Clone returns values that share nothing with these.
+func Clone(values Values) Values {
+	return MapScalars(values, func(_ manifest.Path, scalar any) any { return scalar }).(Values)
+}
+
+// Set applies a setting in place, so it also reaches the values that share a mapping with these.
+func Set(values Values, s Setting) error {
 	apply := func(into Values) error {
 		switch line := s.Path + "=" + s.Text; {
 		case s.IsLiteral:
@@ -123,20 +128,19 @@ func Set(values Values, s Setting) (Values, error) {
 			return strvals.ParseInto(line, into)
 		}
 	}
-	own, all := Values{}, MapScalars(values, func(_ manifest.Path, scalar any) any { return scalar }).(Values)
-	if err := cmp.Or(apply(own), apply(all)); err != nil && (s.IsSecret || mask.HasToken(s.Text)) {
-		return nil, errors.New("helm cannot set the value there; a comma in it starts another")
+	own := Values{}
+	if err := cmp.Or(apply(own), apply(values)); err != nil && (s.IsSecret || mask.HasToken(s.Text)) {
+		return errors.New("helm cannot set the value there; a comma in it starts another")
 	} else if err != nil {
-		return nil, fmt.Errorf("helm cannot set this: %w", err)
-	} else if !s.IsSecret {
-		return all, nil
+		return fmt.Errorf("helm cannot set this: %w", err)
 	}
-	return MapScalars(all, func(at manifest.Path, scalar any) any {
-		if set, steps := at.Lookup(own); steps == len(at) && set != nil {
-			return AsSecret(scalar)
+	MapScalars(own, func(at manifest.Path, scalar any) any {
+		if _, steps := at.Lookup(values); s.IsSecret && scalar != nil && steps == len(at) {
+			at.Replace(values, AsSecret(scalar))
 		}
-		return scalar
-	}).(Values), nil
+		return nil
+	})
+	return nil
 }
 
 var encrypted = memo.Regexp(`^ENC\[AES256_GCM,.*,type:(\w+)\]$`)

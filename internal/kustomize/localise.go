@@ -225,14 +225,11 @@ func withEntries(file *kustfile.File, changes map[*kustfile.Entry]string) ([]byt
 		if value, _ := at.Lookup(document); manifest.Get[manifest.Fields](value) != nil {
 			at = at.Key("path")
 		}
-		value, _ := at.Lookup(document)
-		text := strings.TrimSuffix(manifest.Get[string](value), e.Text+e.Target) + local // it may start with a key
-		switch parent, _ := at[:len(at)-1].Lookup(document); parent := parent.(type) {
-		case []any:
-			parent[at[len(at)-1].Index] = text
-		case manifest.Fields:
-			parent[at[len(at)-1].Key] = text
+		value, steps := at.Lookup(document)
+		if steps < len(at) { // krusty must never see the URL
+			return nil, cmp.Or(err, file.Pos(e.Field).Errorf("kmt cannot fetch a URL that is written here"))
 		}
+		at.Replace(document, strings.TrimSuffix(manifest.Get[string](value), e.Text+e.Target)+local) // it may start with a key
 	}
 	if err != nil {
 		return nil, err

@@ -67,6 +67,16 @@ func (p Path) Lookup(value any) (found any, steps int) {
 	return value, steps
 }
 
+// Replace puts another value in the place of the one at p, which must exist.
+func (p Path) Replace(root, value any) {
+	parent, _ := p[:len(p)-1].Lookup(root)
+	if last := p[len(p)-1]; last.InList {
+		Get[[]any](parent)[last.Index] = value
+	} else {
+		Get[Fields](parent)[last.Key] = value
+	}
+}
+
 var bareKey = memo.Regexp(`^[\w$-]+$`)
 
 // String writes p as in spec.containers[name=web].args[0] or data["nginx.conf"].

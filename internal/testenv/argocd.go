@@ -111,7 +111,9 @@ func (a *ArgoCD) start(program, name, address string, args ...string) {
 	cmd := exec.Command(program, args...)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = a.dir, log, log
 	cmd.Env = []string{
-		"PATH=" + filepath.Dir(Tool(a.t, "kustomize")) + string(filepath.ListSeparator) + os.Getenv("PATH"),
+		"PATH=" + strings.Join([]string{
+			filepath.Dir(Tool(a.t, "kustomize")), filepath.Dir(Tool(a.t, "helm")), os.Getenv("PATH"),
+		}, string(filepath.ListSeparator)),
 		"HOME=" + a.dir, "TMPDIR=" + a.dir, "KUBECONFIG=" + a.kubeconfig(), "ARGOCD_BINARY_NAME=" + name,
 		"ARGOCD_FAKE_IN_CLUSTER=true", "ARGOCD_GPG_ENABLED=false", "ARGOCD_PLUGINSOCKFILEPATH=" + a.dir,
 		"ARGOCD_ASK_PASS_SOCK=ask.sock", "ARGOCD_SYNC_WAVE_DELAY=0", "GRPC_ENABLE_TXT_SERVICE_CONFIG=false",

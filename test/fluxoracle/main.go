@@ -1,4 +1,5 @@
-// Command fluxoracle renders Flux Kustomizations with Flux's own library, in the steps that kustomize-controller takes.
+// Command fluxoracle renders Flux Kustomizations with Flux's own library, in the steps that kustomize-controller takes,
+// and merges the values of HelmReleases.
 // It is a module of its own, so that kmt does not depend on what that library needs.
 //
 // It reads a list of jobs as JSON from standard input, and writes a list of results. It edits the files of each job.
@@ -24,12 +25,14 @@ type job struct {
 	// Root is the directory of the source.
 	Root          string
 	Kustomization unstructured.Unstructured
-	Cluster       cluster
+	// HelmRelease, if set, takes the place of both.
+	HelmRelease *helmRelease
+	Cluster     cluster
 }
 
 type result struct {
-	Objects []*unstructured.Unstructured
-	Error   string
+	Objects       []*unstructured.Unstructured
+	Values, Error string
 }
 
 func main() {
@@ -39,8 +42,12 @@ func main() {
 	}
 	results := make([]result, len(jobs))
 	for i, j := range jobs {
-		objects, err := render(j)
-		results[i].Objects = objects
+		var err error
+		if j.HelmRelease != nil {
+			results[i].Values, err = mergeValues(j)
+		} else {
+			results[i].Objects, err = render(j)
+		}
 		if err != nil {
 			results[i].Error = err.Error()
 		}
@@ -95,7 +102,7 @@ func render(j job) (objects []*unstructured.Unstructured, _ error) {
 	return objects, nil
 }
 
-// A cluster has the ConfigMaps and Secrets that substituteFrom may name. No two have the same name.
+// A cluster has the ConfigMaps and Secrets that substituteFrom or valuesFrom may name. No two have the same name.
 type cluster []unstructured.Unstructured
 
 // A reader answers the one call that the library makes.
