@@ -28,7 +28,7 @@ test: tools
 RACE_PACKAGES = $(shell go list -f '{{if or .TestGoFiles .XTestGoFiles}}{{.ImportPath}} {{join .Imports " "}} {{end}}' ./internal/... | \
 	awk '/ (sync|sync\/atomic|kmt\/internal\/(parallel|memo)) / { print $$1 }')
 # The tests in which kmt works on many overlays or objects at once.
-RACE_TESTS = ^TestScript$$/^(all|argocd|check|cluster|flux|list|review)$$|^TestBuildAllKeepsSchemasApart$$|^TestAFaultIsOutlastedOrReported$$
+RACE_TESTS = ^TestScript$$/^(all|argocd|cache|check|cluster|flux|helm|list|review)$$|^TestBuildAllKeepsSchemasApart$$|^TestAFaultIsOutlastedOrReported$$
 
 test-race: tools
 	CGO_ENABLED=1 go test -count=1 -pgo=off -timeout 45m -short -race $(or $(RACE_PACKAGES),$(error no package to test))

@@ -191,20 +191,34 @@ func (s *shift) transition(p Pair, incoming []holding) Transition {
 	}
 	t.alignNamespaces(p)
 	t.Hooks = p.hooks()
-	t.number(t.Before)
-	t.number(t.After)
+	t.number(t.Before, p.Old)
+	t.number(t.After, p.New)
 	return t
 }
 
-// number tells apart the objects that share a generateName, of which the server makes as many.
-func (t *Transition) number(objects []*manifest.Object) {
-	counts := map[manifest.ID]int{}
-	for i, o := range objects {
+// number tells apart the objects that share a generateName, of which the server makes as many, and a hook from another
+// object of its name.
+func (t *Transition) number(objects []*manifest.Object, a *App) {
+	counts, seen := map[manifest.ID]int{}, map[manifest.ID]int{}
+	for _, o := range objects {
 		counts[o.ID()]++
-		if count := counts[o.ID()]; count > 1 && o.GetName() == "" {
-			objects[i] = o.WithOwnMetadata()
-			objects[i].SetGenerateName(fmt.Sprintf("%s(%d)", o.GetGenerateName(), count))
-			t.Fates[objects[i].ID()], t.Hooks[objects[i].ID()] = t.Fates[o.ID()], t.Hooks[o.ID()]
+	}
+	for i, o := range objects {
+		id := o.ID()
+		if counts[id] == 1 || o.GetName() != "" && (a == nil || a.Hook == nil || a.Hook(o) == "") {
+			continue
+		}
+		seen[id]++
+		objects[i] = o.WithOwnMetadata()
+		if o.GetName() != "" {
+			objects[i].SetName(fmt.Sprintf("%s(hook %d)", o.GetName(), seen[id]))
+		} else if seen[id] > 1 {
+			objects[i].SetGenerateName(fmt.Sprintf("%s(%d)", o.GetGenerateName(), seen[id]))
+		}
+		t.Fates[objects[i].ID()], t.Hooks[objects[i].ID()] = t.Fates[id], t.Hooks[id]
+		if o.GetName() != "" {
+			t.Hooks[objects[i].ID()] = a.Hook(o)
+			delete(t.Hooks, id)
 		}
 	}
 }

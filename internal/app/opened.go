@@ -19,9 +19,10 @@ const Downloads = 8
 // another chart asks about.
 type Opened struct {
 	keys map[string]bool
-	// apis are the custom ones that each chart asks about, and that its cluster has.
-	apis   map[apisKey][]string
-	rounds int
+	// apis are the custom ones that the cluster of each chart has.
+	apis          map[apisKey][]string
+	isOnBothSides map[string]bool
+	rounds        int
 }
 
 type apisKey struct {
@@ -35,6 +36,9 @@ func (o *Opened) Has(key string) bool { return o.keys[key] }
 // APIs returns those for the chart with a key.
 func (o *Opened) APIs(key string, isBase bool) []string { return o.apis[apisKey{isBase, key}] }
 
+// IsOnBothSides reports whether a review has the app of a chart both before and after the change.
+func (o *Opened) IsOnBothSides(key string) bool { return o.isOnBothSides[key] }
+
 // Wanted says which apps a command needs the objects of.
 type Wanted struct {
 	// Pair sees each in order.
@@ -47,7 +51,7 @@ type Wanted struct {
 func (o *Opened) Extend(ctx context.Context, groups [][]Pair, wanted Wanted) (again bool) {
 	const mostRounds = 25
 	if o.keys == nil {
-		o.keys, o.apis = map[string]bool{}, map[apisKey][]string{}
+		o.keys, o.apis, o.isOnBothSides = map[string]bool{}, map[apisKey][]string{}, map[string]bool{}
 	}
 	all, count := slices.Concat(groups...), len(o.keys)
 	lacksOne := slices.ContainsFunc(wanted.Globs, func(glob string) bool {
@@ -56,6 +60,16 @@ func (o *Opened) Extend(ctx context.Context, groups [][]Pair, wanted Wanted) (ag
 	for i, hasAny := 0, slices.ContainsFunc(all, Pair.isDeferred); hasAny && i < len(all); i++ {
 		if wanted.Pair(all[i]) || lacksOne {
 			o.open(all[i])
+		}
+	}
+	for _, p := range all {
+		if p.Old != nil && p.New != nil {
+			again = again || slices.ContainsFunc(slices.Concat(p.Old.Charts, p.New.Charts), func(c Chart) bool {
+				return c.tellsUpgrades && !o.isOnBothSides[c.Key]
+			})
+			for _, key := range slices.Concat(p.Old.keys(), p.New.keys()) {
+				o.isOnBothSides[key] = true
+			}
 		}
 	}
 	for _, group := range groups {
@@ -67,6 +81,15 @@ func (o *Opened) Extend(ctx context.Context, groups [][]Pair, wanted Wanted) (ag
 
 func (p Pair) sides() []*App {
 	return slices.DeleteFunc([]*App{p.Old, p.New}, func(a *App) bool { return a == nil })
+}
+
+// keys returns those of its charts, rendered or not, and of all else that is deferred.
+func (a *App) keys() []string {
+	keys := slices.Clone(a.Deferred)
+	for _, c := range a.Charts {
+		keys = append(keys, c.Key)
+	}
+	return keys
 }
 
 func (p Pair) isDeferred() bool {
@@ -81,8 +104,8 @@ func (o *Opened) open(p Pair) {
 	}
 }
 
-// followCRDs gives each chart the APIs that it asks about, and reports whether that changes any. It opens the apps that
-// may have those that are missing, and the charts that ask about those which come or go.
+// followCRDs gives each chart its cluster's APIs, and reports whether any that it asks about change. It opens the apps
+// that may have those that are missing, and the charts that ask about those which come or go.
 func (o *Opened) followCRDs(ctx context.Context, group []Pair) (changed bool) {
 	if !slices.ContainsFunc(group, func(p Pair) bool { return p.Latest().Peek != nil || p.Latest().Charts != nil }) {
 		return false
@@ -91,11 +114,16 @@ func (o *Opened) followCRDs(ctx context.Context, group []Pair) (changed bool) {
 	apis := map[bool]map[string][]string{true: apisByDestination(group, true), false: apisByDestination(group, false)}
 	for _, p := range group {
 		for _, a := range p.sides() {
-			for i, c := range a.Charts {
-				key := apisKey{a == p.Old, c.Key}
-				present, absent := among(apis[key.isBase][a.Destination], c.Asks)
-				changed = changed || !slices.Equal(o.apis[key], present)
-				o.apis[key], a.Charts[i].absent, missing = present, absent, append(missing, absent...)
+			isBase := a == p.Old
+			known := apis[isBase][a.Destination]
+			for _, c := range a.Charts {
+				changed = changed || !slices.Equal(helm.Among(o.APIs(c.Key, isBase), c.Asks), helm.Among(known, c.Asks))
+				missing = append(missing, slices.DeleteFunc(slices.Clone(c.Lacks), func(group string) bool {
+					return len(helm.Among(known, []string{group})) > 0
+				})...)
+			}
+			for _, key := range a.keys() {
+				o.apis[apisKey{isBase, key}] = known
 			}
 		}
 	}
@@ -142,18 +170,6 @@ func apisByDestination(group []Pair, isBase bool) map[string][]string {
 		apis[destination] = helm.APIsOf(all)
 	}
 	return apis
-}
-
-// among returns the APIs that are in some groups, and the groups that have none.
-func among(known, groups []string) (apis, absent []string) {
-	for _, group := range groups {
-		count := len(apis)
-		apis = append(apis, slices.DeleteFunc(slices.Clone(known), func(api string) bool { return helm.GroupOf(api) != group })...)
-		if len(apis) == count {
-			absent = append(absent, group)
-		}
-	}
-	return apis, absent
 }
 
 // shiftingGroups returns those in which the change adds or removes an API.

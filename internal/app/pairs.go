@@ -137,5 +137,5 @@ func (p Pair) Unseen() string {
 			return reason
 		}
 	}
-	return ""
+	return p.withheld()
 }

@@ -103,7 +103,7 @@ func (p *part) packaged() source.Chart {
 func (p *part) loadChart() (*helm.Chart, error) {
 	n := p.node
 	if p.Chart == "" {
-		return helm.Load(n.ctx, n.fetcher(), p.filesBelow, repo.Relative(p.revision.root, p.dir))
+		return helm.Load(n.ctx, n.fetcher(), p.filesBelow, repo.Relative(p.revision.root, p.dir), helm.LockMustFit)
 	}
 	archive, err := n.fetcher().Chart(n.ctx, p.packaged())
 	if err != nil {
@@ -155,10 +155,10 @@ func (p *part) chartOutput(controller *provenance.Controller) output {
 	release := helm.Release{
 		Name: cmp.Or(options.ReleaseName, n.ID.Name), Namespace: cmp.Or(options.Namespace, n.spec.Destination.Namespace),
 		KubeVersion: options.KubeVersion, APIVersions: options.APIVersions, SkipsSchema: options.SkipSchemaValidation,
-		Vault: &n.vault, IsUnknown: n.HoldsUnresolved,
+		Vault: &n.vault, IsUnknown: n.HoldsUnresolved, KnowsOldAPIs: true,
 	}
 	if len(release.APIVersions) == 0 {
-		release.APIVersions = n.opened.APIs(p.chart.key, n.tree == n.checkout.Old)
+		release.ClusterAPIs = n.opened.APIs(p.chart.key, n.tree == n.checkout.Old)
 	}
 	var out *helm.Output
 	var v *values

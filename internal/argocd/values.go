@@ -104,10 +104,13 @@ func (v *values) addFiles() bool {
 		}
 	}
 	for _, f := range files {
-		more, err := helm.ReadValuesFile(f.name, f.data)
+		more, second, err := helm.ReadValuesFile(f.name, f.data)
 		if err != nil {
 			v.node.failWith(err)
 			return false
+		} else if second.File != "" {
+			v.node.Warnings = append(v.node.Warnings, second.Warningf(diag.DroppedDocument,
+				"an Argo CD with helm 3 drops the values from here on, and one with helm 4 does not; join the documents"))
 		}
 		v.add(f.name, more, func(at manifest.Path) diag.Position {
 			chunk := manifest.Whole(f.name, f.data)
@@ -136,7 +139,7 @@ func (v *values) addInline() bool {
 	if v.Helm.ValuesObject != nil {
 		field = helmOption("valuesObject")
 	}
-	more, err := helm.ReadValuesFile("", []byte(v.inlineValues()))
+	more, _, err := helm.ReadValuesFile("", []byte(v.inlineValues()))
 	if d := diag.Of(err); err != nil {
 		v.fail(field, "line %d: %s", d.Pos.Line, d.Message)
 		return false

@@ -13,6 +13,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -21,7 +22,8 @@ import (
 
 const (
 	// layout is the directory of this version of the cache. Whatever is beside it is left alone.
-	layout = "downloads-v1"
+	layout      = "downloads-v1"
+	draftPrefix = "draft-"
 	// MaxSize is what the entries may add up to.
 	MaxSize = 2 << 30
 )
@@ -90,7 +92,7 @@ func (s *Store) Put(key string, data []byte) error {
 	if err != nil {
 		return err
 	}
-	draft, err := os.CreateTemp(dir, "draft-")
+	draft, err := os.CreateTemp(dir, draftPrefix)
 	if err != nil {
 		return diag.FileError(dir, err)
 	}
@@ -112,11 +114,12 @@ func (s *Store) Put(key string, data []byte) error {
 	return nil
 }
 
-// list returns the entries, with any drafts that a killed run has left, and their size.
+// list returns the entries, with any drafts that a killed run has left over an hour ago, and their size.
 func list(dir string) (entries []fs.FileInfo, size int64) {
 	names, _ := os.ReadDir(dir) // with no directory there are none
 	for _, name := range names {
-		if info, err := name.Info(); err == nil {
+		info, err := name.Info()
+		if err == nil && (!strings.HasPrefix(name.Name(), draftPrefix) || time.Since(info.ModTime()) > time.Hour) {
 			entries, size = append(entries, info), size+info.Size()
 		}
 	}

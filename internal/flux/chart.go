@@ -114,7 +114,7 @@ func (p *pass) chartIn(s source, spec chartSpec) (chart *helm.Chart, err error) 
 			chart, err = p.Helm.Unpack(remote.Package{Data: data})
 		}
 	case a.isDir(dir):
-		chart, err = helm.Load(p.ctx, p.fetcher(), a.filesBelow, dir)
+		chart, err = helm.Load(p.ctx, p.fetcher(), a.filesBelow, dir, helm.LockWins)
 	default:
 		return nil, diag.Diagnostic{
 			Severity: diag.Error, Code: app.MissingPath, Message: spec.Chart + " " + a.whyAbsent(dir) + a.hint(dir),

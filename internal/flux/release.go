@@ -186,8 +186,9 @@ func (p *pass) renderRelease(n *node) {
 	}
 	wanted := helm.Release{
 		Name: r.name(n.def), Namespace: cmp.Or(r.TargetNamespace, n.def.GetNamespace()), Values: r.values.all,
-		APIVersions: p.opened.APIs(r.key, p.isBase), SkipsSchema: r.Install.DisableSchemaValidation,
-		Vault: p.vault, IsUnknown: n.HoldsUnresolved, LacksValues: r.values.lacksKeys,
+		ClusterAPIs: p.opened.APIs(r.key, p.isBase), SkipsSchema: r.Install.DisableSchemaValidation,
+		IsUpgrade: p.opened.IsOnBothSides(r.key),
+		Vault:     p.vault, IsUnknown: n.HoldsUnresolved, LacksValues: r.values.lacksKeys,
 	}
 	if n.HoldsUnresolved(wanted.Name) {
 		n.NotRendered = "its name depends on a variable that is unresolved"

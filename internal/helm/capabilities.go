@@ -1,6 +1,7 @@
 package helm
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -35,21 +36,43 @@ func GroupOf(api string) string {
 	return group
 }
 
-// builtinAPIs returns the kinds that a release of Kubernetes serves by default. By itself, helm knows only versions.
-func builtinAPIs(kubeVersion string) []string {
+// Among returns those that are in some groups.
+func Among(apis, groups []string) []string {
+	return slices.DeleteFunc(slices.Clone(apis), func(api string) bool { return !slices.Contains(groups, GroupOf(api)) })
+}
+
+// patternOf matches some APIs, and any of some groups.
+func patternOf(apis, groups []string) string {
+	var choices []string
+	for _, api := range apis {
+		choices = append(choices, regexp.QuoteMeta(api))
+	}
+	for _, group := range groups {
+		choices = append(choices, regexp.QuoteMeta(group)+"/.*")
+	}
+	return "^(?:" + strings.Join(choices, "|") + ")$"
+}
+
+// builtinAPIs returns the versions and kinds that a release of Kubernetes serves by default.
+func builtinAPIs(kubeVersion string, withOld bool) []string {
 	const firstWithBetasOff = 24
 	minor := validate.LatestMinor
 	if v, err := semver.NewVersion(kubeVersion); err == nil {
 		minor = int(v.Minor())
 	}
 	apis := []string{"apiregistration.k8s.io/v1", "apiregistration.k8s.io/v1/APIService",
-		"apiextensions.k8s.io/v1/" + kinds.CRD.Kind}
+		"apiextensions.k8s.io/v1", "apiextensions.k8s.io/v1/" + kinds.CRD.Kind}
+	if withOld {
+		apis = append(apis, "apiextensions.k8s.io/v1beta1")
+	}
 	for gvk := range kinds.Types().AllKnownTypes() {
 		life := validate.LifecycleOf(gvk)
 		isOn := !strings.Contains(gvk.Version, "alpha") &&
 			(!strings.Contains(gvk.Version, "beta") || life.Introduced < firstWithBetasOff)
 		if isOn && life.Introduced <= minor && (life.Removed == 0 || life.Removed > minor) && isResource(gvk.Kind) {
-			apis = append(apis, gvk.GroupVersion().String()+"/"+gvk.Kind)
+			apis = append(apis, gvk.GroupVersion().String(), gvk.GroupVersion().String()+"/"+gvk.Kind)
+		} else if withOld {
+			apis = append(apis, gvk.GroupVersion().String())
 		}
 	}
 	slices.Sort(apis)

@@ -1,7 +1,6 @@
 package helm
 
 import (
-	"cmp"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -23,6 +22,8 @@ import (
 // A Chart is one in memory, with each of its dependencies as a directory under charts/. It never changes.
 type Chart struct {
 	Name, Version string
+	// Warnings are about its dependencies.
+	Warnings []string
 
 	files source.Files
 	// id differs wherever the files do.
@@ -54,7 +55,7 @@ func readMetadata(files source.Files, name string) (m metadata, _ error) {
 	return m, nil
 }
 
-func newChart(files source.Files) (*Chart, error) {
+func newChart(files source.Files, warnings []string) (*Chart, error) {
 	if _, found := files[chartFile]; !found {
 		return nil, errors.New("it has no " + chartFile)
 	}
@@ -64,7 +65,7 @@ func newChart(files source.Files) (*Chart, error) {
 		fmt.Fprintf(hash, "%q %d\n", name, len(files[name].Data))
 		hash.Write(files[name].Data)
 	}
-	c := &Chart{Name: m.Name, Version: m.Version, files: files, id: string(hash.Sum(nil))}
+	c := &Chart{Name: m.Name, Version: m.Version, Warnings: warnings, files: files, id: string(hash.Sum(nil))}
 	c.usage = sync.OnceValue(c.findUsage)
 	return c, err
 }
@@ -76,7 +77,7 @@ func (r *Renderer) Unpack(p source.Package) (*Chart, error) {
 		if err != nil {
 			return nil, err
 		}
-		return newChart(files)
+		return newChart(files, nil)
 	})
 }
 
@@ -127,7 +128,7 @@ func (c *Chart) with(name string, content any) (*Chart, error) {
 	}
 	files := maps.Clone(c.files)
 	files[name] = source.File{Data: data}
-	return newChart(files)
+	return newChart(files, c.Warnings)
 }
 
 // WithDefaults returns the chart with other values in its values.yaml.
@@ -149,17 +150,22 @@ var (
 	templateFile = memo.Regexp(`^(?:charts/[^/]+/)*templates/`)
 )
 
-// Versions returns its version and its app's, and those of its dependencies, as labels have them.
-func (c *Chart) Versions() (versions []string) {
-	for name := range c.files {
+// A Part is a chart, or one of its dependencies.
+type Part struct{ Name, Version, AppVersion string }
+
+// Parts starts with the chart itself.
+func (c *Chart) Parts() (parts []Part) {
+	for _, name := range c.files.Names() {
 		if subchartFile().MatchString(name) {
 			m, _ := readMetadata(c.files, name) // helm reports it
-			versions = append(versions, strings.ReplaceAll(m.Version, "+", "_"), cmp.Or(m.AppVersion, m.Version))
+			parts = append(parts, Part{m.Name, m.Version, m.AppVersion})
 		}
 	}
-	slices.Sort(versions)
-	return slices.Compact(versions)
+	return parts
 }
+
+// TellsUpgrades reports whether it may render one otherwise than an install.
+func (c *Chart) TellsUpgrades() bool { return c.usage().tellsUpgrades }
 
 // Asks returns the groups of custom kinds that its templates may ask the cluster about.
 func (c *Chart) Asks() []string { return c.usage().groups }

@@ -1,6 +1,7 @@
 package helm
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -22,29 +23,44 @@ type dependency struct {
 // A Tree returns the files below a directory of a repository, or none. Paths have forward slashes.
 type Tree func(dir string) (source.Files, error)
 
-// Load returns the chart in a directory, with the dependencies that helm dependency build would add.
-func Load(ctx context.Context, fetcher *source.Fetcher, tree Tree, dir string) (*Chart, error) {
-	l := loader{ctx: ctx, fetcher: fetcher, tree: tree, budget: &source.Budget{}}
-	files, err := l.load(dir, nil)
+// A LockRule says what becomes of a lock that does not fit the chart.
+type LockRule int
+
+// Flux does the first, and helm dependency build the second.
+const (
+	LockWins LockRule = iota
+	LockMustFit
+)
+
+// Load returns the chart in a directory, with the dependencies that it lacks.
+func Load(ctx context.Context, fetcher *source.Fetcher, tree Tree, dir string, rule LockRule) (*Chart, error) {
+	l := &loader{ctx: ctx, fetcher: fetcher, tree: tree, dir: dir, rule: rule}
+	files, err := l.read(dir)
+	if err == nil {
+		err = l.addDependencies(files)
+	}
 	if err != nil {
 		return nil, err
 	}
-	return newChart(files)
+	return newChart(files, l.warnings)
 }
 
 type loader struct {
 	ctx     context.Context
 	fetcher *source.Fetcher
 	tree    Tree
-	budget  *source.Budget
+	dir     string
+	rule    LockRule
+
+	budget   source.Budget
+	warnings []string
 }
 
-// load takes the directories of the charts that depend on this one.
-func (l loader) load(dir string, above []string) (source.Files, error) {
-	if slices.Contains(above, dir) {
-		return nil, errors.New("these charts depend on each other")
-	} else if !filepath.IsLocal(dir) {
-		return nil, errors.New("it is outside the repository")
+var errOutside = errors.New("it is outside the repository")
+
+func (l *loader) read(dir string) (source.Files, error) {
+	if !filepath.IsLocal(dir) {
+		return nil, errOutside
 	}
 	files, err := l.tree(dir)
 	if _, found := files[chartFile]; err == nil && !found {
@@ -56,75 +72,114 @@ func (l loader) load(dir string, above []string) (source.Files, error) {
 		}
 	}
 	if err == nil {
-		err = unpackSubcharts(files, l.budget)
-	}
-	if err != nil {
-		return nil, err
-	}
-	wanted, err := dependenciesOf(files)
-	for i := 0; err == nil && i < len(wanted); i++ {
-		if d := wanted[i]; d.Repository != "" && !hasSubchart(files, d) {
-			var inner source.Files
-			inner, err = l.fetch(d, append(slices.Clip(above), dir))
-			files.Add(fmt.Sprint("charts/dependency-", i), inner)
-		}
+		err = unpackSubcharts(files, &l.budget)
 	}
 	return files, err
 }
 
-func (l loader) fetch(d dependency, above []string) (files source.Files, err error) {
-	if local, isLocal := strings.CutPrefix(d.Repository, "file://"); isLocal && path.IsAbs(local) {
-		err = errors.New("it is outside the repository")
-	} else if isLocal {
-		files, err = l.load(path.Join(above[len(above)-1], local), above)
-	} else {
-		var p source.Package
-		p, err = l.fetcher.Chart(l.ctx, source.Chart{Repository: d.Repository, Name: d.Name, Version: d.Version})
-		if err == nil {
-			files, err = unpack(p.Data, l.budget)
+// addDependencies does not add those of a dependency, as neither helm nor Flux does.
+func (l *loader) addDependencies(files source.Files) error {
+	wanted, err := dependenciesIn(files, chartFile, "requirements.yaml")
+	locked, lockErr := dependenciesIn(files, "Chart.lock", "requirements.lock")
+	if err := cmp.Or(err, lockErr); err != nil {
+		return err
+	}
+	vendored, added := subchartsOf(files), []dependency{}
+	for i, d := range wanted {
+		if has, found := d.among(vendored); found || d.Repository == "" {
+			if found && !d.takes(has) {
+				l.warnf("%s/charts has %s %s, which is used although %s asks for %s; run helm dependency update",
+					l.dir, d.Name, has.Version, chartFile, d.Version)
+			}
+			continue
 		}
+		chosen, err := l.choose(d, locked)
+		if err == nil && !slices.Contains(added, chosen) { // it may have several aliases
+			var inner source.Files
+			inner, err = l.fetch(chosen)
+			files.Add(fmt.Sprint("charts/dependency-", i), inner)
+		}
+		if err != nil {
+			failure := diag.Of(err)
+			failure.Message = "its dependency " + d.Name + ": " + failure.Message
+			return failure
+		}
+		added = append(added, chosen)
 	}
-	if err != nil {
-		failure := diag.Of(err)
-		failure.Message = "its dependency " + d.Name + ": " + failure.Message
-		return nil, failure
-	}
-	return files, nil
+	return nil
 }
 
-// dependenciesOf takes the version of each from the lock, if that has one in its range.
-func dependenciesOf(files source.Files) (wanted []dependency, _ error) {
-	var locked []dependency
-	for _, name := range []string{chartFile, "requirements.yaml", "Chart.lock", "requirements.lock"} {
+func (l *loader) warnf(format string, args ...any) {
+	l.warnings = append(l.warnings, fmt.Sprintf(format, args...))
+}
+
+// choose applies the lock, if there is one.
+func (l *loader) choose(d dependency, locked []dependency) (dependency, error) {
+	pinned, found := d.among(locked)
+	switch {
+	case locked == nil:
+		return d, nil
+	case found && d.takes(pinned):
+	case found && l.rule == LockWins:
+		l.warnf("%s/Chart.lock has %s %s, which is used although %s asks for %s; run helm dependency update",
+			l.dir, d.Name, pinned.Version, chartFile, d.Version)
+	default:
+		return d, fmt.Errorf("%s/Chart.lock is out of sync with %s; run helm dependency update", l.dir, chartFile)
+	}
+	d.Version = pinned.Version
+	return d, nil
+}
+
+func (l *loader) fetch(d dependency) (source.Files, error) {
+	local, isLocal := strings.CutPrefix(d.Repository, "file://")
+	if !isLocal {
+		p, err := l.fetcher.Chart(l.ctx, source.Chart{Repository: d.Repository, Name: d.Name, Version: d.Version})
+		if err != nil {
+			return nil, err
+		}
+		return unpack(p.Data, &l.budget)
+	} else if path.IsAbs(local) {
+		return nil, errOutside
+	}
+	files, err := l.read(path.Join(l.dir, local))
+	if m, _ := readMetadata(files, chartFile); m.Version != "" && !d.takes(dependency{Version: m.Version}) {
+		err = fmt.Errorf("%s is at version %s, and %s asks for %s", path.Join(l.dir, local), m.Version, chartFile, d.Version)
+	}
+	return files, err
+}
+
+func dependenciesIn(files source.Files, names ...string) (all []dependency, _ error) {
+	for _, name := range names {
 		m, err := readMetadata(files, name)
 		if err != nil {
 			return nil, err
-		} else if path.Ext(name) == ".lock" {
-			locked = append(locked, m.Dependencies...)
-		} else {
-			wanted = append(wanted, m.Dependencies...)
 		}
+		all = append(all, m.Dependencies...)
 	}
-	for i, d := range wanted {
-		if j := slices.IndexFunc(locked, func(l dependency) bool { return d.takes(l.Name, l.Version) }); j >= 0 {
-			wanted[i].Version = locked[j].Version
-		}
-	}
-	return wanted, nil
+	return all, nil
 }
 
-func (d dependency) takes(name, version string) bool {
-	_, err := source.Highest([]string{version}, d.Version)
-	return name == d.Name && err == nil
-}
-
-func hasSubchart(files source.Files, d dependency) bool {
-	for name := range files {
+func subchartsOf(files source.Files) (subcharts []dependency) {
+	for _, name := range files.Names() {
 		if strings.Count(name, "/") == 2 && subchartFile().MatchString(name) {
-			if m, _ := readMetadata(files, name); d.takes(m.Name, m.Version) { // helm reports one that does not parse
-				return true
-			}
+			m, _ := readMetadata(files, name) // helm reports one that does not parse
+			subcharts = append(subcharts, dependency{Name: m.Name, Version: m.Version})
 		}
 	}
-	return false
+	return subcharts
+}
+
+// among returns the one of the same name, and in its range if there is a choice.
+func (d dependency) among(others []dependency) (same dependency, found bool) {
+	for _, other := range others {
+		if other.Name == d.Name && (!found || !d.takes(same)) {
+			same, found = other, true
+		}
+	}
+	return same, found
+}
+
+func (d dependency) takes(other dependency) bool {
+	_, err := source.Highest([]string{other.Version}, d.Version)
+	return err == nil || d.Version == ""
 }

@@ -9,7 +9,6 @@ import (
 	"maps"
 	"os"
 	"os/exec"
-	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -17,13 +16,11 @@ import (
 
 	goyaml "go.yaml.in/yaml/v2"
 
-	"kmt/internal/diag"
 	"kmt/internal/manifest"
-	"kmt/internal/memo"
 	"kmt/internal/source"
 )
 
-// A reach says in which texts the calls of fixedCalls are replaced.
+// A reach says in which texts calls are replaced.
 type reach int
 
 const (
@@ -38,6 +35,8 @@ type variant struct {
 	reach
 	// isOther gives the calls other results.
 	isOther, trapsLookup, skipsSchema bool
+	// apis is a pattern for those that the cluster has.
+	apis string
 }
 
 type copyKey struct {
@@ -55,7 +54,7 @@ func (j *job) write(v variant) (string, error) {
 			files[name] = source.File{Data: replaceCalls(files[name].Data, calls, fixes, v.trapsLookup && isTemplate)}
 		}
 		if v.reach != nowhere {
-			files["templates/_kmtfixed.tpl"] = source.File{Data: fixedTemplate(v.isOther)}
+			files["templates/_kmtfixed.tpl"] = source.File{Data: fixedTemplate(v.isOther, v.apis)}
 		}
 		for name, data := range j.schemas.files {
 			files[name] = source.File{Data: data}
@@ -72,12 +71,12 @@ func (j *job) write(v variant) (string, error) {
 }
 
 // run calls helm template once. The values go through standard input.
-func (j *job) run(v variant, values Values) ([]Object, error) {
+func (j *job) run(v variant, f form) ([]Object, error) {
 	dir, err := j.write(v)
 	if err != nil {
 		return nil, err
 	}
-	input, err := goyaml.Marshal(MapScalars(values, func(_ manifest.Path, scalar any) any {
+	input, err := goyaml.Marshal(MapScalars(f.values, func(_ manifest.Path, scalar any) any {
 		if text, isText := scalar.(string); isText && v.reach == everywhere {
 			return string(replaceCalls([]byte(text), callsIn([]byte(text)), true, false))
 		}
@@ -91,7 +90,9 @@ func (j *job) run(v variant, values Values) ([]Object, error) {
 	ctx, cancel := context.WithTimeout(j.ctx, j.Timeout)
 	defer cancel()
 	stdout, stderr := &capped{stop: cancel}, &capped{stop: cancel}
-	cmd := exec.CommandContext(ctx, j.Command, slices.Concat([]string{"template"}, j.flags, []string{"--", j.Name, dir})...)
+	cmd := exec.CommandContext(ctx, j.Command, slices.Concat([]string{"template"}, j.flags, []string{
+		fmt.Sprint("--is-upgrade=", j.IsUpgrade), "--namespace=" + f.namespace, "--", f.name, dir,
+	})...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = bytes.NewReader(input), stdout, stderr, time.Second
 	// helm would take a namespace from the last two.
 	cmd.Env = append(cmd.Environ(), "TZ=UTC", "HELM_DEBUG=false", "HELM_NAMESPACE=", "KUBECONFIG="+os.DevNull)
@@ -114,6 +115,11 @@ func (j *job) run(v variant, values Values) ([]Object, error) {
 type refusal string
 
 func (r refusal) Error() string { return string(r) }
+
+func isRefusal(err error) bool {
+	_, is := errors.AsType[refusal](err)
+	return is
+}
 
 func reasonIn(stderr, dir string) string {
 	if start := strings.Index("\n"+stderr, "\nError: "); start >= 0 { // warnings come before it
@@ -142,56 +148,4 @@ func (c *capped) Write(more []byte) (int, error) {
 		return 0, manifest.ErrTooLarge
 	}
 	return c.data.Write(more)
-}
-
-// An Object is one that a chart renders.
-type Object struct {
-	*manifest.Object
-	// Template is its file, from the name of the chart on.
-	Template string
-}
-
-var (
-	sourceComment = memo.Regexp(`(?m)^# Source: (.+)$`)
-	crdFile       = memo.Regexp(`^(?:charts/[^/]+/)*crds/`)
-)
-
-func isCRDFile(name string) bool { return crdFile().MatchString(name) }
-
-// IsInCRDs reports whether it is from a crds directory, which is no template and no part of the release.
-func (o Object) IsInCRDs() bool {
-	_, name, _ := strings.Cut(o.Template, "/")
-	return isCRDFile(name)
-}
-
-// HookOf returns the events that run an object, or "".
-func HookOf(o *manifest.Object) string {
-	return strings.Join(strings.FieldsFunc(o.Annotation("helm.sh/hook"), func(r rune) bool { return r == ',' || r == ' ' }), ", ")
-}
-
-// IsTest reports whether helm test runs an object.
-func IsTest(o *manifest.Object) bool { return strings.Contains(HookOf(o), "test") }
-
-func parseOutput(output []byte) (objects []Object, _ error) {
-	text, err := manifest.Text("", output)
-	chunks, template := manifest.Split("", text), ""
-	if err == nil {
-		err = manifest.CheckLimits(chunks...)
-	}
-	for i := 0; err == nil && i < len(chunks); i++ {
-		// Only the first document of a file in crds has the comment.
-		if m := sourceComment().FindStringSubmatch(chunks[i].Text); m != nil {
-			template = path.Clean(strings.TrimSpace(m[1]))
-		}
-		var docs []manifest.Document
-		docs, err = chunks[i].Documents()
-		for _, o := range manifest.Objects(docs) {
-			o.Pos = diag.Position{File: template}
-			objects = append(objects, Object{o, template})
-		}
-	}
-	if err != nil {
-		return nil, refusal(cmp.Or(template, "its output") + ": " + diag.Of(err).Message)
-	}
-	return objects, nil
 }

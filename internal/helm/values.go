@@ -40,20 +40,22 @@ func ReadValues(document manifest.Chunk) (values Values, _ error) {
 	return values, nil
 }
 
-// ReadValuesFile merges the documents of a file, as helm 4 does.
-func ReadValuesFile(name string, data []byte) (values Values, _ error) {
+// ReadValuesFile merges the documents of a file, as helm 4 does. second is where one follows the first, if any does.
+func ReadValuesFile(name string, data []byte) (values Values, second diag.Position, _ error) {
 	text, err := manifest.Text(name, data)
 	if err != nil {
-		return nil, diag.Of(err)
+		return nil, second, diag.Of(err)
 	}
 	for _, document := range manifest.Split(name, text) {
 		more, err := ReadValues(document)
 		if err != nil {
-			return nil, err
+			return nil, second, err
+		} else if len(values) > 0 && len(more) > 0 {
+			second = cmp.Or(second, document.Pos)
 		}
 		values = Merge(values, more)
 	}
-	return values, nil
+	return values, second, nil
 }
 
 // Merge returns new values, in which those of over win. Only mappings are merged, and the rest are shared.
@@ -72,13 +74,17 @@ func Merge(base, over Values) Values {
 
 // MapScalars returns a copy of some values with each scalar replaced.
 func MapScalars(value any, replace func(at manifest.Path, scalar any) any) any {
+	return mapValues(value, func(key string) string { return key }, replace)
+}
+
+func mapValues(value any, rename func(key string) string, replace func(at manifest.Path, scalar any) any) any {
 	var visit func(at manifest.Path, value any) any
 	visit = func(at manifest.Path, value any) any {
 		switch value := value.(type) {
 		case Values:
 			fields := make(Values, len(value))
 			for _, key := range slices.Sorted(maps.Keys(value)) {
-				fields[key] = visit(at.Key(key), value[key])
+				fields[rename(key)] = visit(at.Key(key), value[key])
 			}
 			return fields
 		case []any:

@@ -1,6 +1,9 @@
 package kustfile
 
-import "testing"
+import (
+	"testing"
+	"time"
+)
 
 func TestHost(t *testing.T) {
 	for target, want := range map[string]string{
@@ -36,6 +39,22 @@ func TestURLWithLineBreakIsStillARef(t *testing.T) {
 		}
 		if refs := file.Refs(); len(refs) != 1 || !refs[0].IsRemote() || CheckRemote(refs[0].Target) == nil {
 			t.Errorf("%s: got %v, want one remote ref that is refused", field, refs)
+		}
+	}
+}
+
+func TestParseRemote(t *testing.T) {
+	for target, want := range map[string]Remote{
+		"base":                         {},
+		"../a/b":                       {},
+		"github.com/org/r/a/b?ref=v1":  {Repo: "https://github.com/org/r", Path: "a/b", Ref: "v1", Submodules: true},
+		"git::https://h/org/r.git":     {Repo: "https://h/org/r.git", Submodules: true},
+		"git@h:org/r//a?version=b":     {Repo: "git@h:org/r", Path: "a", Ref: "b", Submodules: true},
+		"file:///r//a?timeout=5":       {Repo: "file:///r", Path: "a", Submodules: true, Timeout: 5 * time.Second},
+		"ssh://h/o/r?submodules=false": {Repo: "ssh://h/o/r"},
+	} {
+		if got, isRepository := ParseRemote(target); isRepository != (want.Repo != "") || isRepository && got != want {
+			t.Errorf("%s: got %+v, %t", target, got, isRepository)
 		}
 	}
 }

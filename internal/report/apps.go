@@ -60,6 +60,8 @@ func appState(p app.Pair) (state string, remarks []string) {
 	switch {
 	case p.New == nil:
 		return "deleted", nil
+	case a.Err != nil && diag.Of(a.Err).Code == diag.HostRefused:
+		state = "not built"
 	case a.Err != nil:
 		state = "broken"
 	case a.NotRendered != "":

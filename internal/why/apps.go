@@ -3,6 +3,7 @@ package why
 import (
 	"cmp"
 	"fmt"
+	"strings"
 
 	"kmt/internal/app"
 	"kmt/internal/provenance"
@@ -18,7 +19,8 @@ func TraceApp(apps []*app.App, q Question) (*provenance.Trace, error) {
 		if a.Err != nil { // it may be the one that is meant
 			return nil, a.Err
 		} else if !a.IsRendered() {
-			obstacle = cmp.Or(obstacle, fmt.Errorf("%s is not rendered: %s", a.FullName(), a.NotRendered))
+			reason := strings.Replace(a.NotRendered, app.ChartNotRendered, "its Helm chart needs --enable-helm", 1)
+			obstacle = cmp.Or(obstacle, fmt.Errorf("%s is not rendered: %s", a.FullName(), reason))
 			continue
 		}
 		trace := a.Trace()

@@ -56,6 +56,8 @@ func (f *failure) pathProblem(k *kustfile.File, ref kustfile.Entry) (string, []a
 	switch {
 	case ref.IsRemote() && f.says(`cycle detected: URI '`+regexp.QuoteMeta(urlOf(ref))+`'`) != nil:
 		return cycle, target
+	case ref.IsRemote() && f.says(`evalsymlink failure on '[^']*/`+regexp.QuoteMeta(pathOf(ref))+`'`) != nil:
+		return "%s is not in that repository", []any{pathOf(ref)}
 	case ref.IsRemote() && err != nil:
 	case missing && !isPlausible(k, ref) && ref.Role.IsData():
 		return "there is no such file; if this is a value, put it under literals", nil
@@ -95,4 +97,9 @@ const cycle = "%s leads back to a kustomization that includes this one: the incl
 func urlOf(ref kustfile.Entry) string {
 	r, _ := kustfile.ParseRemote(ref.Target)
 	return mask.URLs(r.Repo) + "//" + r.Path
+}
+
+func pathOf(ref kustfile.Entry) string {
+	r, _ := kustfile.ParseRemote(ref.Target)
+	return r.Path
 }
