@@ -21,7 +21,8 @@ func BenchmarkRemoteBase(b *testing.B) {
 		f.write(fmt.Sprint("overlay", i, "/kustomization.yaml"),
 			fmt.Sprintf("resources: ['file://%s//base?ref=main']\nnamespace: n%d\n", library.dir, i))
 	}
-	cold := shell(f.dir, `export KMT_CACHE_DIR=$(mktemp -d "$2/XXXXXX"); exec "$1" build --all`, kmt().args[0], b.TempDir())
+	cold := shell(f.dir, `export KMT_CACHE_DIR=$(mktemp -d "$2/XXXXXX"); exec "$1" build --all`,
+		kmt().args[0], b.TempDir())
 	compare(b, 7, cold, kustomizeEach(b, f.dir))
 }
 
@@ -60,7 +61,8 @@ func BenchmarkReviewOneRelease(b *testing.B) {
 	b.Setenv("KMT_CACHE_DIR", b.TempDir())
 	tools.write("helm", fmt.Sprintf("#!/bin/sh\necho >>%q\nexec %q \"$@\"\n", log, helm))
 	shell(tools.dir, `chmod +x helm; "$1" create web`, helm).run(b)
-	review := kmt("diff", dir, "--base", "main", "--enable-helm", "--helm-command", filepath.Join(tools.dir, "helm")).finding()
+	review := kmt("diff", dir, "--base", "main", "--enable-helm",
+		"--helm-command", filepath.Join(tools.dir, "helm")).finding()
 	review.run(b)
 	cold := requests.Swap(0)
 	review.args = append(review.args, "--offline")

@@ -39,9 +39,10 @@ func TestExampleWorkflowReviews(t *testing.T) {
 	}
 	c := newCheckout(t, "kustomization.yaml", "resources: [m.yaml]", "m.yaml", configMap("m", "one"))
 	for _, step := range workflow.Jobs["review"].Steps {
-		if step.Name == "Compare with the base branch" {
+		switch step.Name {
+		case "Compare with the base branch":
 			c.env = append(c.env, "STEP="+step.Run)
-		} else if step.Name == "Keep downloads" {
+		case "Keep downloads":
 			c.env = append(c.env, "KEPT="+step.With.Path)
 		}
 	}

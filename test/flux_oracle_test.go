@@ -32,7 +32,8 @@ type fluxJob struct {
 }
 
 func (j fluxJob) manifests() string {
-	items := slices.DeleteFunc([]manifest.Fields{j.Kustomization, j.HelmRelease}, func(o manifest.Fields) bool { return o == nil })
+	items := slices.DeleteFunc([]manifest.Fields{j.Kustomization, j.HelmRelease},
+		func(o manifest.Fields) bool { return o == nil })
 	return asJSON(mapping("apiVersion", "v1", "kind", "List", "items", append(items, j.Cluster...)))
 }
 

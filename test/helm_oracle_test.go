@@ -14,7 +14,7 @@ import (
 	"kmt/internal/testenv"
 )
 
-var helmSpecs = flag.Int("helm-specs", 100, "how many HelmReleases to compare with Flux's library; -flux-seed is their seed")
+var helmSpecs = flag.Int("helm-specs", 100, "how many HelmReleases to compare with Flux's library, by -flux-seed")
 
 // echoChart prints the values under the key v in Go's syntax, which tells a large integer from a float.
 var echoChart = map[string]string{
@@ -141,7 +141,8 @@ func TestChartAgreesWithHelmTemplate(t *testing.T) {
 			"podAnnotations", mapping("size", 1000000), "unused", mapping("enabled", false),
 			"sessions", mapping("enabled", true, "autoscaling", mapping("enabled", true)))
 		c.write("values.json", asJSON(values))
-		c.write("apps/shop.yaml", asJSON(helmRelease("shop", "web", mapping("values", values, "test", mapping("enable", true)))))
+		c.write("apps/shop.yaml", asJSON(helmRelease("shop", "web",
+			mapping("values", values, "test", mapping("enable", true)))))
 
 		ours := run(t, "", kmtPath, "render", c.dir, "--enable-helm", "--helm-command", helm, "--app", "shop")
 		inHome("dependency", "build", chart)

@@ -177,8 +177,8 @@ func (p *part) chartOutput(controller *provenance.Controller) output {
 	switch d := diag.Of(err); {
 	case failure.IsKmts:
 		n.NotRendered = failure.Message
-	case err != nil && n.Placeholder != "" && n.isUnknown(fmt.Sprint(release.Name, release.Values)) && failure.Path == nil &&
-		failure.Message != "":
+	case failure.Message != "" && failure.Path == nil && n.Placeholder != "" &&
+		n.isUnknown(fmt.Sprint(release.Name, release.Values)):
 		n.NotRendered = "helm fails, and its values depend on some that only a real cluster has"
 	case err != nil && d.Pos.File != "":
 		n.failWith(err)

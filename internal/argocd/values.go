@@ -74,10 +74,10 @@ func (p *part) inlineValues() string {
 // the app has failed.
 func (p *part) readValues(chart *helm.Chart) *values {
 	v := &values{part: p, chart: chart, unknown: map[string]string{}}
-	if p.Helm != nil && !(v.addFiles() && v.addInline() && v.addParameters()) {
-		return nil
+	if p.Helm == nil || v.addFiles() && v.addInline() && v.addParameters() {
+		return v
 	}
-	return v
+	return nil
 }
 
 func (v *values) addFiles() bool {

@@ -164,7 +164,9 @@ func (spec chartSpec) withValuesFiles(
 	for _, name := range names {
 		shown, data, found := read(name)
 		if !found && !spec.IgnoreMissingValuesFiles {
-			return nil, diag.Diagnostic{Severity: diag.Error, Code: app.MissingPath, Message: "valuesFiles: " + name + " " + doesNotExist}
+			return nil, diag.Diagnostic{
+				Severity: diag.Error, Code: app.MissingPath, Message: "valuesFiles: " + name + " " + doesNotExist,
+			}
 		}
 		more, err := helm.ReadValues(manifest.Whole(shown, data))
 		if err != nil {

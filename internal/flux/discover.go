@@ -84,7 +84,9 @@ type side struct {
 
 // Discover renders every app of a repository. before is empty if the checkout has no base revision.
 func Discover(ctx context.Context, checkout *repo.Checkout, opts Options) (before, after *app.Set, _ error) {
-	d := &discovery{Options: opts, ctx: ctx, checkout: checkout, vault: &mask.Vault{}, trusted: opts.Old, disk: &repo.Tree{}}
+	d := &discovery{
+		Options: opts, ctx: ctx, checkout: checkout, vault: &mask.Vault{}, trusted: opts.Old, disk: &repo.Tree{},
+	}
 	if !d.isUsed(checkout.New) && !d.isUsed(checkout.Old) {
 		return &app.Set{}, &app.Set{}, nil
 	}

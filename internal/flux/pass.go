@@ -233,9 +233,10 @@ func (p *pass) adopt(n *node) (next []*node) {
 		}
 		child := p.newNode(o, n)
 		n.children = append(n.children, child)
-		if child.Kind == app.Kustomization {
+		switch child.Kind {
+		case app.Kustomization:
 			next = append(next, child)
-		} else if child.Kind == app.HelmRelease {
+		case app.HelmRelease:
 			p.releases = append(p.releases, child)
 		}
 	}

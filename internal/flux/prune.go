@@ -78,10 +78,11 @@ func (r *release) pruning() app.Pruning {
 	if r.Suspend {
 		cascade = func(*manifest.Object) app.Deletion { return app.Deletion{Kept: "the HelmRelease is suspended"} }
 	}
-	return app.Pruning{Stale: stale, Cascade: cascade, OwnerLabels: releaseOwners, Unowned: func(o *manifest.Object) string {
+	unowned := func(o *manifest.Object) string {
 		if o.Is(kinds.CRD) && r.crds[o.GetName()] {
 			return "helm deletes nothing from a chart's crds directory"
 		}
 		return ""
-	}}
+	}
+	return app.Pruning{Stale: stale, Cascade: cascade, OwnerLabels: releaseOwners, Unowned: unowned}
 }

@@ -60,7 +60,7 @@ type release struct {
 	crds map[string]bool
 }
 
-// renderReleases takes those that a pass has come to since it last did, and returns the Kustomizations that they define.
+// renderReleases takes those that a pass has come to since it last did, and returns the Kustomizations in them.
 func (p *pass) renderReleases() (next []*node) {
 	releases := p.releases
 	p.releases, p.sources, p.plans = nil, map[manifest.ID]source{}, map[*object]*plan{}

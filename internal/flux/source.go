@@ -27,7 +27,7 @@ type source struct {
 	err error
 
 	pin string
-	// revision is the commit or the digest of one that has been fetched. deferred has the keys of those that are yet to be.
+	// revision is the commit or the digest of one that has been fetched. deferred has the keys of those yet to be.
 	revision string
 	deferred []string
 	// branch is set if the source is this repository, at another branch than the one that the cluster syncs.

@@ -47,7 +47,7 @@ func readMetadata(files source.Files, name string) (m metadata, _ error) {
 		err = manifest.CheckLimits(manifest.Split(name, text)...)
 	}
 	if err != nil {
-		return m, fmt.Errorf("%v", err) // its position is in no file of the user's
+		return m, errors.New(err.Error()) // its position is in no file of the user's
 	}
 	if err := goyaml.Unmarshal([]byte(text), &m); err != nil {
 		return m, fmt.Errorf("%s: %w", name, err)

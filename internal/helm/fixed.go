@@ -54,7 +54,8 @@ const (
 {{define "kmtfixed.digits"}}{{repeat (int .) "DIGIT"}}{{end}}
 {{define "kmtfixed.bytes"}}{{include "kmtfixed.letters" . | b64enc}}{{end}}
 {{define "kmtfixed.shuffled"}}{{if eq DIGIT 1}}{{.}}{{else}}{{swapcase .}}{{end}}{{end}}
-{{define "kmtfixed.between"}}{{mod (toJson . | adler32sum | atoi | add DIGIT) (sub (last .) (first .)) | add (first .)}}{{end}}
+{{define "kmtfixed.between"}}{{$any := toJson . | adler32sum | atoi | add DIGIT -}}
+  {{sub (last .) (first .) | mod $any | add (first .)}}{{end}}
 {{define "kmtfixed.uuid"}}00000000-0000-4000-8000-000000000000{{end}}
 {{define "kmtfixed.now"}}{{if eq DIGIT 1}}2000-01-01T00:00:00Z{{else}}2033-11-22T13:44:55Z{{end}}{{end}}
 {{define "kmtfixed.ago"}}DIGITs{{end}}

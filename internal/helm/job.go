@@ -54,7 +54,8 @@ func (r *Renderer) Render(ctx context.Context, fetcher *source.Fetcher, release 
 	})
 	slices.Sort(unknown)
 	inputs := fmt.Sprintf("%#v", []any{
-		j.Chart.id, j.Name, j.Namespace, j.Values, j.flags, j.schemas.skipped, j.SkipsSchema, j.IsUpgrade, j.LacksValues, unknown,
+		j.Chart.id, j.Name, j.Namespace, j.Values, j.flags, j.schemas.skipped, j.SkipsSchema, j.IsUpgrade,
+		j.LacksValues, unknown,
 	})
 	return r.outputs.Get(outputKey{sha256.Sum256([]byte(inputs)), release.Vault}, j.render)
 }

@@ -32,7 +32,7 @@ func (o Object) IsInCRDs() bool {
 
 // HookOf returns the events that run an object, or "".
 func HookOf(o *manifest.Object) string {
-	return strings.Join(strings.FieldsFunc(o.Annotation("helm.sh/hook"), func(r rune) bool { return r == ',' || r == ' ' }), ", ")
+	return strings.Join(strings.Fields(strings.ReplaceAll(o.Annotation("helm.sh/hook"), ",", " ")), ", ")
 }
 
 // IsTest reports whether helm test runs an object.

@@ -110,13 +110,13 @@ func (s secrets) redact(message string) string {
 // hider returns one that puts tokens in the place of Secrets, and of as little else as it can.
 func (s secrets) hider(vault *mask.Vault, chart *Chart) *hider {
 	hide := func(text string) string { return vault.Hide(vault.Reveal(text)) }
-	var real, decoy []string
+	var ours, theirs []string
 	for _, text := range slices.SortedFunc(maps.Keys(s.decoys), func(a, b string) int {
 		return cmp.Or(len(b)-len(a), strings.Compare(a, b))
 	}) {
-		real, decoy = append(real, text, hide(text)), append(decoy, s.decoys[text], hide(text))
+		ours, theirs = append(ours, text, hide(text)), append(theirs, s.decoys[text], hide(text))
 	}
-	h := &hider{hide: hide, ours: strings.NewReplacer(real...), theirs: strings.NewReplacer(decoy...)}
+	h := &hider{hide: hide, ours: strings.NewReplacer(ours...), theirs: strings.NewReplacer(theirs...)}
 	h.isPublic = func(key string) bool { return h.ours.Replace(key) == key && chart.usage().keys()[key] }
 	return h
 }

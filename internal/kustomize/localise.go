@@ -229,7 +229,8 @@ func withEntries(file *kustfile.File, changes map[*kustfile.Entry]string) ([]byt
 		if steps < len(at) { // krusty must never see the URL
 			return nil, cmp.Or(err, file.Pos(e.Field).Errorf("kmt cannot fetch a URL that is written here"))
 		}
-		at.Replace(document, strings.TrimSuffix(manifest.Get[string](value), e.Text+e.Target)+local) // it may start with a key
+		key := strings.TrimSuffix(manifest.Get[string](value), e.Text+e.Target) // a generator's file may have one
+		at.Replace(document, key+local)
 	}
 	if err != nil {
 		return nil, err

@@ -19,7 +19,7 @@ func repositoryOf(r kustfile.Remote) source.Repository {
 	return source.Repository{URL: r.Repo, Ref: r.Ref, Submodules: r.Submodules, Timeout: r.Timeout, MayAsk: true}
 }
 
-// Download returns a remote file. Like kustomize, it first takes any HTTP URL for one, unless that is known to be wrong.
+// Download returns a remote file. Like kustomize, it takes any HTTP URL for one, unless that is known to be wrong.
 func (v *view) Download(url string) ([]byte, error) {
 	if r, isRepository := kustfile.ParseRemote(url); isRepository && v.fetcher.HasCommit(repositoryOf(r)) {
 		return nil, errIsRepository

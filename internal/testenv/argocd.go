@@ -68,7 +68,8 @@ func StartArgoCD(t *testing.T) *ArgoCD {
 	if err := server.Namespace("argocd", a.kubeconfig()); err != nil {
 		t.Fatal(err)
 	}
-	a.Kubectl(fmt.Sprintf(argoCRD, "Application", "applications", "")+fmt.Sprintf(argoCRD, "AppProject", "appprojects", "")+
+	a.Kubectl(fmt.Sprintf(argoCRD, "Application", "applications", "")+
+		fmt.Sprintf(argoCRD, "AppProject", "appprojects", "")+
 		fmt.Sprintf(argoCRD, "ApplicationSet", "applicationsets", "status: {}"), "apply", "-f", "-")
 	a.Kubectl("", "wait", "--for=condition=Established", "crd", "--all")
 	a.Kubectl(argoSettings, "apply", "-f", "-")

@@ -58,7 +58,9 @@ func (r *run) git(g *api.Git, at manifest.Path) (rows []row) {
 func choose(names []string, patterns []api.Pattern, matches func(pattern, name string) bool) (chosen []string) {
 	for _, name := range names {
 		has := func(exclude bool) bool {
-			return slices.ContainsFunc(patterns, func(p api.Pattern) bool { return p.Exclude == exclude && matches(p.Path, name) })
+			return slices.ContainsFunc(patterns, func(p api.Pattern) bool {
+				return p.Exclude == exclude && matches(p.Path, name)
+			})
 		}
 		if has(false) && !has(true) {
 			chosen = append(chosen, name)
