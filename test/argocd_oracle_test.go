@@ -208,7 +208,8 @@ func testDeletions(r argoRepo) {
 			Apps                        []string
 		}
 	}
-	must(r.t, json.Unmarshal([]byte(run(r.t, "", kmtPath, "diff", r.dir, "--base", "HEAD~", "-o", "json").stdout), &review))
+	got := run(r.t, "", kmtPath, "diff", r.dir, "--base", "HEAD~", "-o", "json")
+	must(r.t, json.Unmarshal([]byte(got.stdout), &review))
 	goes := map[string]bool{}
 	for _, o := range review.Objects {
 		for _, app := range o.Apps {

@@ -64,7 +64,7 @@ spec:
 {apiVersion: v1, kind: Service, metadata: {name: web}, spec: {selector: {app: web}, ports: [{port: 80}]}}`,
 		"parts/a/kustomization.yaml": "kind: Component\ncommonAnnotations: {part: a}",
 		"parts/b/kustomization.yaml": "kind: Component\nnameSuffix: -b",
-		"envs/eu/config.json":        `{"env": "prod", "size": 1000000, "on": true, "db": {"hosts": ["a", "b"], "port": 5432}}`,
+		"envs/eu/config.json":        `{"env": "prod", "size": 1000000, "on": true, "db": {"hosts": ["a","b"], "port":5432}}`,
 		"envs/US_East/config.yaml":   "env: dev\ndb: {port: 1}\nnothing: null\nvalues: {own: file}",
 		"envs/eu/deep/config.yaml":   "- {env: prod, n: one}",
 		"envs/.hidden/config.yaml":   "",
@@ -73,7 +73,8 @@ spec:
 	for i, name := range []string{"Prod_EU", "dev"} {
 		files["bootstrap/cluster-"+name+".json"] = asJSON(mapping("apiVersion", "v1", "kind", "Secret",
 			"metadata", mapping("name", fmt.Sprint("cluster", i), "annotations", mapping("region", name),
-				"labels", mapping("argocd.argoproj.io/secret-type", "cluster", "env", strings.ToLower(strings.Split(name, "_")[0]))),
+				"labels", mapping("argocd.argoproj.io/secret-type", "cluster",
+					"env", strings.ToLower(strings.Split(name, "_")[0]))),
 			"stringData", mapping("name", name, "server", server+name, "config", "{}")))
 	}
 	object := func(kind, name string, spec manifest.Fields) {
@@ -121,7 +122,8 @@ func (g *argoGenerator) options(name string) manifest.Fields {
 			[]string{"../parts/none", "../parts/b"}),
 		"ignoreMissingComponents", true,
 		"patches", []any{oneOf(g, mapping("path", "patch.yaml"),
-			mapping("target", mapping("kind", "Service"), "patch", `[{"op": "add", "path": "/spec/ports/0/name", "value": "a"}]`),
+			mapping("target", mapping("kind", "Service"),
+				"patch", `[{"op": "add", "path": "/spec/ports/0/name", "value": "a"}]`),
 			mapping("target", mapping("kind", "Service"), "options", mapping("allowNameChange", true),
 				"patch", "{apiVersion: v1, kind: Service, metadata: {name: renamed}}"),
 		)},
@@ -237,8 +239,9 @@ func (g *argoGenerator) chartFiles(count int) map[string]string {
 	}
 	files["values/null.yml"] = "v: {a: null}"
 	file := func() string {
-		return oneOf(g, "own.yaml", "values.yaml", "../values/a.yaml", "/values/b.yaml", "$ref/values/a.yaml", "/values/*.yaml",
-			"$ref/values/**/*.yaml", "/values/null.yml", oneOf(g, "own.yaml", "none.yaml", "none*.yaml", "../../out.yaml"))
+		return oneOf(g, "own.yaml", "values.yaml", "../values/a.yaml", "/values/b.yaml", "$ref/values/a.yaml",
+			"/values/*.yaml", "$ref/values/**/*.yaml", "/values/null.yml",
+			oneOf(g, "own.yaml", "none.yaml", "none*.yaml", "../../out.yaml"))
 	}
 	// Argo CD gives helm those of one type in no fixed order, so they have paths that do not meet.
 	parameter := func(suffix string, isString bool) manifest.Fields {
@@ -254,8 +257,10 @@ func (g *argoGenerator) chartFiles(count int) map[string]string {
 			"fileParameters", []any{mapping("name", oneOf(g, "v.b", "v.f"), "path", oneOf(g, "text.txt", "/echo/text.txt"))})
 		files["bootstrap/"+name+".json"] = asJSON(mapping("apiVersion", "argoproj.io/v1alpha1", "kind", "Application",
 			"metadata", mapping("name", name, "namespace", "argocd"), "spec", mapping("project", "default",
-				"sources", []any{mapping("repoURL", g.url, "path", "echo", "helm", options), mapping("repoURL", g.url, "ref", "ref")},
-				"destination", mapping("name", "in-cluster", "namespace", "default"), "syncPolicy", mapping("automated", mapping()))))
+				"sources", []any{mapping("repoURL", g.url, "path", "echo", "helm", options),
+					mapping("repoURL", g.url, "ref", "ref")},
+				"destination", mapping("name", "in-cluster", "namespace", "default"),
+				"syncPolicy", mapping("automated", mapping()))))
 	}
 	return files
 }

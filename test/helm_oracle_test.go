@@ -58,7 +58,8 @@ func (g specGenerator) chartValues() manifest.Fields {
 // setting returns the path and the text of a --set.
 func (g specGenerator) setting() (path, text string) {
 	return "v." + oneOf(g, "a", "b", "d", "d.e", "a.a", `d.a\.b`, "list[1]", "list[0].x", "c"),
-		oneOf(g, "word", "3", "1000000", "010", "1.5", "true", "", "'3'", `"true"`, "{a,1000000}", "a,b", `a\,b`, "a=b", "x\ny")
+		oneOf(g, "word", "3", "1000000", "010", "1.5", "true", "", "'3'", `"true"`,
+			"{a,1000000}", "a,b", `a\,b`, "a=b", "x\ny")
 }
 
 func (g specGenerator) releaseJob(name string) fluxJob {

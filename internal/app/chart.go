@@ -144,7 +144,7 @@ func chartNotes(apps []*App) (notes []diag.Diagnostic) {
 	add(secret, "A value from a Secret decides whether these templates render, so all their values are masked, and not "+
 		"checked: %s.")
 	add(unvalidated, "The values were not checked against the chart's schema: %s.")
-	add(askers, "These charts render more if the cluster has %[2]s, which no app defines: %[1]s. "+
+	add(askers, "These charts render differently if the cluster has %[2]s, which no app defines: %[1]s. "+
 		"--helm-api-versions adds an API.", some(absent))
 	add(unfetched, "Those CRDs may be in a chart that could not be fetched: %s.")
 	return notes

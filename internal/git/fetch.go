@@ -161,7 +161,8 @@ func Snapshot(ctx context.Context, files, dir string) error {
 		"-c", "core.hooksPath=" + dir, "-c", "core.fsmonitor=false", "-c", "maintenance.auto=false", "-c", "gc.auto=0",
 	}
 	_, err := Repo{Top: dir}.output(ctx, "init", "--bare", "--template=", "--initial-branch="+SnapshotBranch)
-	for _, args := range [][]string{{"add", "--all", "--force"}, {"commit", "--allow-empty", "--no-gpg-sign", "-qmfiles"}} {
+	commit := []string{"commit", "--allow-empty", "--no-gpg-sign", "-qmfiles"}
+	for _, args := range [][]string{{"add", "--all", "--force"}, commit} {
 		if err == nil {
 			_, err = Repo{Top: files}.output(ctx, append(settings, args...)...)
 		}

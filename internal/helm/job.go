@@ -127,7 +127,7 @@ func showsReplacement(objects []Object) (shows bool) {
 	return shows
 }
 
-// findWithheld renders again as if the cluster had all that the chart asks about, since it may have what no app defines.
+// findWithheld renders again with all that the chart asks about, since a cluster may have what no app defines.
 func (j *job) findWithheld(v variant, out *Output) error {
 	absent := slices.DeleteFunc(slices.Clone(j.Chart.Asks()), func(group string) bool {
 		return slices.ContainsFunc(j.apis, func(api string) bool { return GroupOf(api) == group })
