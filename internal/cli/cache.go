@@ -15,13 +15,15 @@ func newCacheCommand(streams Streams) *cobra.Command {
 		Short: "Find or empty the cache of downloads",
 		Long: fmt.Sprintf(`The cache has the charts, remote bases, remote files and sources of apps that kmt has downloaded.
 It is in KMT_CACHE_DIR or else in your cache directory, and stays under %d GiB.`, cache.MaxSize>>30),
-		Args: noArguments,
-		RunE: func(*cobra.Command, []string) error { return usagef("expected dir or clean") },
+		Example: "  kmt cache dir\n  kmt cache clean",
+		Args:    noArguments,
+		RunE:    func(*cobra.Command, []string) error { return usagef("expected dir or clean") },
 	}
 	cmd.AddCommand(&cobra.Command{
-		Use:   "dir",
-		Short: "Print the directory of the cache",
-		Args:  noArguments,
+		Use:     "dir",
+		Short:   "Print the directory of the cache",
+		Example: "  kmt cache dir | xargs du -sh",
+		Args:    noArguments,
 		RunE: func(*cobra.Command, []string) error {
 			dir, err := cache.Dir()
 			if err == nil {
@@ -30,9 +32,10 @@ It is in KMT_CACHE_DIR or else in your cache directory, and stays under %d GiB.`
 			return err
 		},
 	}, &cobra.Command{
-		Use:   "clean",
-		Short: "Remove every download",
-		Args:  noArguments,
+		Use:     "clean",
+		Short:   "Remove every download",
+		Example: "  kmt cache clean",
+		Args:    noArguments,
 		RunE: func(*cobra.Command, []string) error {
 			size, err := cache.Clean()
 			if err == nil {
