@@ -20,26 +20,27 @@ type Chart struct {
 	Name, Version string
 	// Packaging is set if the controller packages it anew only when this differs. content differs wherever it does.
 	Packaging, content string
-	// apis differs wherever the answers to Asks do.
-	apis          string
-	parts         []helm.Part
-	tellsUpgrades bool
-	// Asks are the groups of custom kinds that it may ask the cluster about.
-	Asks []string
+	// Target has what the controller reinstalls it for a change of, by the words for each. It is nil if the
+	// controller knows only installs.
+	Target map[string]string
+	// apis are the custom ones that it has been given.
+	apis                     []string
+	parts                    []helm.Part
+	tellsUpgrades, isUpgrade bool
 	// Unknown names the sources of values that kmt cannot have.
 	Unknown []string
-	// Output has no objects, and is the zero value if helm has failed.
+	// Output has no objects.
 	helm.Output
 }
 
-// AddChart records a release. out is nil if it has failed. unknown has a fingerprint of each source of values that kmt
+// AddChart records a release. out may be nil. unknown has a fingerprint of each source of values that kmt
 // cannot have, by its name. files differs wherever the change touches the chart's own.
 func (a *App) AddChart(key string, r helm.Release, out *helm.Output, unknown map[string]string, files string) {
 	c := Chart{
 		Key: key, Name: r.Chart.Name, Version: r.Chart.Version, content: r.Chart.ID(), parts: r.Chart.Parts(),
-		tellsUpgrades: r.Chart.TellsUpgrades(), Asks: r.Chart.Asks(), Unknown: slices.Sorted(maps.Keys(unknown)),
+		tellsUpgrades: r.Chart.TellsUpgrades(), isUpgrade: r.IsUpgrade, apis: r.ClusterAPIs,
+		Unknown: slices.Sorted(maps.Keys(unknown)),
 	}
-	c.apis = strings.Join(helm.Among(r.ClusterAPIs, c.Asks), ",")
 	if out != nil {
 		c.Output, c.Objects = *out, nil
 	}
@@ -72,12 +73,21 @@ func (p Pair) charts(yield func(old, now Chart) bool) {
 // withheld returns why a change to what a chart renders only with other CRDs is not shown, or "".
 func (p Pair) withheld() string {
 	for old, c := range p.charts {
-		if old.Withheld != c.Withheld && (old.apis == c.apis || old.content != c.content) { // or else the CRDs come or go
-			return "its chart also changes what it renders if the cluster has " +
-				diag.Some(sorted(slices.Concat(old.Lacks, c.Lacks)), 3) + ", which no app defines; see --helm-api-versions"
+		groups := slices.Concat(old.Lacks, old.MayLack, c.Lacks, c.MayLack)
+		hasOtherCRDs := !slices.Equal(helm.Among(old.apis, groups), helm.Among(c.apis, groups))
+		if old.Withheld != c.Withheld && (!hasOtherCRDs || old.content != c.content) {
+			return "its chart also changes what it renders if the cluster has " + lacked(slices.Concat(old.Lacks, c.Lacks)) +
+				"; see --helm-api-versions"
 		}
 	}
 	return ""
+}
+
+func lacked(groups []string) string {
+	if groups == nil {
+		return "a CRD that no app defines"
+	}
+	return mask.Message(diag.Some(sorted(groups), 3)) + ", which no app defines"
 }
 
 func sorted(names []string) []string { return slices.Compact(slices.Sorted(slices.Values(names))) }
@@ -93,59 +103,27 @@ func (c Chart) Caveats() (caveats []string) {
 	return caveats
 }
 
-// StaleCharts warns of each that the change edits, and that the controller would not package anew.
-func (p Pair) StaleCharts() (warnings []diag.Diagnostic) {
+// reinstallFor returns what of its Target changes, or "".
+func (c Chart) reinstallFor(now Chart) string {
+	for _, what := range slices.Sorted(maps.Keys(now.Target)) {
+		if was, had := c.Target[what]; had && was != now.Target[what] {
+			return what
+		}
+	}
+	return ""
+}
+
+// ChartWarnings are about the changes that Flux does not deploy as an upgrade.
+func (p Pair) ChartWarnings(objectsDiffer bool) (warnings []diag.Diagnostic) {
 	for old, c := range p.charts {
-		if c.Packaging != "" && c.Packaging == old.Packaging && c.Version == old.Version && c.content != old.content {
+		if what := old.reinstallFor(c); what != "" {
+			warnings = append(warnings, p.New.Pos().Warningf("reinstall", "the release's %s changes, so Flux uninstalls it "+
+				"and installs it again; that also deletes the objects that stay the same, and their data", what))
+		} else if objectsDiffer && c.Packaging != "" && c.Packaging == old.Packaging && c.Version == old.Version &&
+			c.content != old.content {
 			warnings = append(warnings, p.New.Pos().Warningf("chart-not-deployed", "Flux does not deploy this edit to "+
 				"the chart %s while its version stays %s; raise it, or set reconcileStrategy: Revision", c.Name, c.Version))
 		}
 	}
 	return warnings
-}
-
-// chartNotes has one line for each thing that kmt cannot know of the charts of some apps.
-func chartNotes(apps []*App) (notes []diag.Diagnostic) {
-	var generated, lookers, lacking, unvalidated, secret, absent, askers, unfetched []string
-	const most = 6
-	needsFlag := false
-	for _, a := range apps {
-		needsFlag = needsFlag || a.Deferred == nil && strings.Contains(a.NotRendered+a.Omitted, ChartNotRendered)
-		list := func(lines *[]string, details ...string) {
-			if len(details) > 0 && details[0] != "" {
-				*lines = append(*lines, a.Name+" ("+diag.Some(sorted(details), most/2)+")")
-			}
-		}
-		for _, c := range a.Charts {
-			list(&generated, c.Generated...)
-			list(&lacking, c.Unknown...)
-			list(&secret, c.Secret...)
-			list(&unvalidated, c.Unvalidated)
-			if c.LooksUp {
-				lookers = append(lookers, a.Name)
-			}
-			if c.Withheld != "" {
-				absent, askers, unfetched = append(absent, c.Lacks...), append(askers, a.Name), append(unfetched, a.unfetched...)
-			}
-		}
-	}
-	some := func(names []string) string { return mask.Message(diag.Some(sorted(names), most)) }
-	add := func(names []string, format string, more ...any) {
-		if names != nil {
-			notes = append(notes, diag.Notef(format, append([]any{some(names)}, more...)...))
-		}
-	}
-	if needsFlag {
-		notes = append(notes, diag.Notef("Use --enable-helm to see inside charts."))
-	}
-	add(generated, "These fields differ on each real render, and have fixed values here that are not fit to apply: %s.")
-	add(lookers, "These charts call lookup, which finds nothing without a cluster: %s.")
-	add(lacking, "Rendered without the values that are encrypted or only in the cluster: %s.")
-	add(secret, "A value from a Secret decides whether these templates render, so all their values are masked, and not "+
-		"checked: %s.")
-	add(unvalidated, "The values were not checked against the chart's schema: %s.")
-	add(askers, "These charts render differently if the cluster has %[2]s, which no app defines: %[1]s. "+
-		"--helm-api-versions adds an API.", some(absent))
-	add(unfetched, "Those CRDs may be in a chart that could not be fetched: %s.")
-	return notes
 }

@@ -154,10 +154,10 @@ func (p *part) chartOutput(controller *provenance.Controller) output {
 	}
 	release := helm.Release{
 		Name: cmp.Or(options.ReleaseName, n.ID.Name), Namespace: cmp.Or(options.Namespace, n.spec.Destination.Namespace),
-		KubeVersion: options.KubeVersion, APIVersions: options.APIVersions, SkipsSchema: options.SkipSchemaValidation,
+		KubeVersion: options.KubeVersion, ReleaseAPIs: options.APIVersions, SkipsSchema: options.SkipSchemaValidation,
 		Vault: &n.vault, IsUnknown: n.HoldsUnresolved, KnowsOldAPIs: true,
 	}
-	if len(release.APIVersions) == 0 {
+	if len(release.ReleaseAPIs) == 0 {
 		release.ClusterAPIs = n.opened.APIs(p.chart.key, n.tree == n.checkout.Old)
 	}
 	var out *helm.Output

@@ -61,7 +61,7 @@ func (n *node) await(r *revision) {
 // buildCRDs builds the apps that may have CRDs, if a chart of their entry point asks about any.
 func (p *pass) buildCRDs() {
 	asks := func(n *node) bool {
-		return slices.ContainsFunc(n.Charts, func(c app.Chart) bool { return len(c.Asks) > 0 })
+		return slices.ContainsFunc(n.Charts, func(c app.Chart) bool { return c.AsksForAPIs })
 	}
 	if !slices.ContainsFunc(p.nodes, asks) {
 		return

@@ -18,10 +18,11 @@ import (
 
 // A releaseSpec is what kmt needs of a HelmRelease, apart from where its chart is.
 type releaseSpec struct {
-	ReleaseName     string            `json:"releaseName"`
-	TargetNamespace string            `json:"targetNamespace"`
-	ValuesFrom      []valuesReference `json:"valuesFrom"`
-	Values          manifest.Fields   `json:"values"`
+	ReleaseName      string            `json:"releaseName"`
+	TargetNamespace  string            `json:"targetNamespace"`
+	StorageNamespace string            `json:"storageNamespace"`
+	ValuesFrom       []valuesReference `json:"valuesFrom"`
+	Values           manifest.Fields   `json:"values"`
 
 	PostRenderers []struct {
 		Kustomize *spec `json:"kustomize"`
@@ -40,6 +41,7 @@ type releaseSpec struct {
 // An action is an install or an upgrade.
 type action struct {
 	CRDs                    string `json:"crds"`
+	ChartNameChangeStrategy string `json:"chartNameChangeStrategy"`
 	SkipCRDs                bool   `json:"skipCRDs"`
 	DisableHooks            bool   `json:"disableHooks"`
 	DisableSchemaValidation bool   `json:"disableSchemaValidation"`
@@ -178,6 +180,18 @@ func (r *release) name(def *object) string {
 	return name
 }
 
+// target returns that of an app.Chart.
+func (r *release) target(def *object, wanted helm.Release) map[string]string {
+	target := map[string]string{
+		"name": wanted.Name, "namespace": wanted.Namespace, "chart": wanted.Chart.Name,
+		"storageNamespace": cmp.Or(r.StorageNamespace, def.GetNamespace()),
+	}
+	if r.Upgrade.ChartNameChangeStrategy == "InPlaceUpdate" {
+		delete(target, "chart")
+	}
+	return target
+}
+
 // renderRelease runs helm. Any number can run at once.
 func (p *pass) renderRelease(n *node) {
 	r, at := n.release, chartField(n.def)
@@ -187,7 +201,7 @@ func (p *pass) renderRelease(n *node) {
 	wanted := helm.Release{
 		Name: r.name(n.def), Namespace: cmp.Or(r.TargetNamespace, n.def.GetNamespace()), Values: r.values.all,
 		ClusterAPIs: p.opened.APIs(r.key, p.isBase), SkipsSchema: r.Install.DisableSchemaValidation,
-		IsUpgrade: p.opened.IsOnBothSides(r.key),
+		IsUpgrade: p.opened.IsUpgrade(r.key),
 		Vault:     p.vault, IsUnknown: n.HoldsUnresolved, LacksValues: r.values.lacksKeys,
 	}
 	if n.HoldsUnresolved(wanted.Name) {
@@ -201,7 +215,7 @@ func (p *pass) renderRelease(n *node) {
 		n.Path = cmp.Or(n.Path, wanted.Chart.Name)
 		out, err = p.Helm.Render(p.ctx, p.fetcher(), wanted)
 		n.AddChart(r.key, wanted, out, r.values.unknown, r.files)
-		n.Charts[0].Packaging = r.packaging
+		n.Charts[0].Packaging, n.Charts[0].Target = r.packaging, r.target(n.def, wanted)
 	}
 	failure, _ := errors.AsType[helm.Failure](err)
 	if _, steps := failure.Path.Lookup(n.def.spec("values")); failure.Path != nil && steps == len(failure.Path) {

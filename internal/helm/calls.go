@@ -18,7 +18,8 @@ type call struct {
 	start, end int
 }
 
-var mayCall = memo.Regexp(`\b(?:` + strings.Join(slices.Sorted(maps.Keys(fixedCalls)), "|") + `|lookup|keys|Has)\b`)
+var mayCall = memo.Regexp(`\b(?:` + strings.Join(slices.Sorted(maps.Keys(fixedCalls)), "|") +
+	`|buildCustomCert|lookup|keys|Has)\b`)
 
 // callsIn returns none for a text that is no template.
 func callsIn(text []byte) (calls []call) {

@@ -7,7 +7,7 @@ import (
 )
 
 func TestReplaceCalls(t *testing.T) {
-	short := strings.NewReplacer(fixedCert, "CERT", fixedLetters, "LETTERS", otherCalls[hasAPI].name, "HAS")
+	short := strings.NewReplacer(fixedCert, "CERT", fixedLetters, "LETTERS", otherCalls[hasAPI].then, "HAS")
 	for text, want := range map[string]string{
 		`randAlpha {{ "randAlpha" }}{{/* now */}}{{ .now }}`: `randAlpha {{ "randAlpha" }}{{/* now */}}{{ .now }}`,
 		`{{ randAlpha 5 }} {{ broken`:                        `{{ randAlpha 5 }} {{ broken`,
@@ -16,9 +16,9 @@ func TestReplaceCalls(t *testing.T) {
 		`{{- $ca := genCA "a" 1 -}}`:                         `{{- $ca := list "a" 1 | CERT  -}}`,
 		`{{ 1 | genCA "}})|\"" | toJson }}`:                  `{{ 1 | list "}})|\""  | CERT | toJson }}`,
 		"{{ (genCA (randAlpha 1 | print `)` '|') -1).Key}}":  "{{ (list (LETTERS 1 | print `)` '|') -1 | CERT ).Key}}",
-		`{{ .Capabilities.APIVersions.Has "a" }}`:            `{{ HAS "a" }}`,
-		`{{ $r := $ }}{{ not ($r.a.APIVersions.Has "a") }}`:  `{{ $r := $ }}{{ not (HAS "a") }}`,
-		`{{ "a" | $.Capabilities.APIVersions.Has }}`:         `{{ "a" | HAS }}`,
+		`{{ .Capabilities.APIVersions.Has "a" }}`:            `{{  toString "a"  | HAS }}`,
+		`{{ $r := $ }}{{ not ($r.a.APIVersions.Has "a") }}`:  `{{ $r := $ }}{{ not ( toString "a" | HAS ) }}`,
+		`{{ "a" | $.Capabilities.APIVersions.Has }}`:         `{{ "a" |  toString  | HAS }}`,
 	} {
 		if got := short.Replace(string(replaceCalls([]byte(text), callsIn([]byte(text)), true, true))); got != want {
 			t.Errorf("%s\n got %s\nwant %s", text, got, want)

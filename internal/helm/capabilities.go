@@ -1,6 +1,7 @@
 package helm
 
 import (
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -10,6 +11,8 @@ import (
 	"kmt/internal/crd"
 	"kmt/internal/kinds"
 	"kmt/internal/manifest"
+	"kmt/internal/mask"
+	"kmt/internal/memo"
 	"kmt/internal/validate"
 )
 
@@ -41,16 +44,72 @@ func Among(apis, groups []string) []string {
 	return slices.DeleteFunc(slices.Clone(apis), func(api string) bool { return !slices.Contains(groups, GroupOf(api)) })
 }
 
-// patternOf matches some APIs, and any of some groups.
-func patternOf(apis, groups []string) string {
-	var choices []string
+// GroupsOf returns those of some APIs, in order.
+func GroupsOf(apis []string) (groups []string) {
 	for _, api := range apis {
-		choices = append(choices, regexp.QuoteMeta(api))
+		groups = append(groups, GroupOf(api))
 	}
-	for _, group := range groups {
-		choices = append(choices, regexp.QuoteMeta(group)+"/.*")
+	slices.Sort(groups)
+	return slices.Compact(groups)
+}
+
+// apis are what a chart is told of its cluster. The zero value is for one that does not ask.
+type apis struct {
+	present []string
+	// known are the groups of which present has all that there is. named are APIs of other groups that the release names.
+	known, named []string
+}
+
+var (
+	usesAPIs = memo.Regexp(`\bAPIVersions\b|\.Capabilities[^.\w]`)
+	namedAPI = memo.Regexp(`\b[a-z0-9-]+(?:\.[a-z0-9-]+)+/v\d+(?:(?:alpha|beta)\d+)?(?:/[A-Z]\w*)?`)
+)
+
+func (j *job) findAPIs(kubeVersion string) (a apis) {
+	asks, named := j.Chart.usage().asksForAPIs, slices.Clone(j.Chart.usage().apis)
+	mask.EachText(j.Values, func(text string) { // a template may give it to tpl
+		asks, named = asks || usesAPIs().MatchString(text), append(named, namedAPI().FindAllString(text, -1)...)
+	})
+	if !asks {
+		return a
 	}
-	return "^(?:" + strings.Join(choices, "|") + ")$"
+	a.present = slices.Concat(j.APIVersions, j.ReleaseAPIs, j.ClusterAPIs,
+		builtinAPIs(kubeVersion, j.KnowsOldAPIs))
+	a.known = GroupsOf(slices.Concat(a.present, builtinAPIs(kubeVersion, true)))
+	a.named = a.unknown(named)
+	return a
+}
+
+// unknown returns, in order, those of some APIs whose group the cluster may or may not have.
+func (a apis) unknown(some []string) []string {
+	return slices.Compact(slices.Sorted(slices.Values(slices.DeleteFunc(some, func(api string) bool {
+		return slices.Contains(a.known, GroupOf(api)) || !strings.Contains(GroupOf(api), ".")
+	}))))
+}
+
+// flags serve the questions that are not replaced.
+func (a apis) flags(hasAll bool) (flags []string) {
+	all := a.present
+	if hasAll {
+		all = slices.Concat(all, a.named)
+	}
+	for some := range slices.Chunk(all, 500) { // an argument has a limit of its own
+		flags = append(flags, "--api-versions="+strings.Join(some, ","))
+	}
+	return flags
+}
+
+// template answers the question that it is given.
+func (a apis) template(hasAll bool) string {
+	oneOf := func(texts []string) string {
+		texts = slices.Clone(texts)
+		for i, text := range texts {
+			texts[i] = regexp.QuoteMeta(text)
+		}
+		return "^(?:" + strings.Join(texts, "|") + ")"
+	}
+	return fmt.Sprintf(`{{or (regexMatch %q .) (and %t (regexMatch "^[^/]+[.][^/]+/" .) (not (regexMatch %q .)))}}`,
+		oneOf(a.present)+"$", hasAll, oneOf(a.known)+"/")
 }
 
 // builtinAPIs returns the versions and kinds that a release of Kubernetes serves by default.

@@ -1,6 +1,7 @@
 package helm
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -167,8 +168,14 @@ func (c *Chart) Parts() (parts []Part) {
 // TellsUpgrades reports whether it may render one otherwise than an install.
 func (c *Chart) TellsUpgrades() bool { return c.usage().tellsUpgrades }
 
-// Asks returns the groups of custom kinds that its templates may ask the cluster about.
-func (c *Chart) Asks() []string { return c.usage().groups }
+// MayAsk reports whether it may ask the cluster about a group. values is any text that has those of a release.
+func (c *Chart) MayAsk(group, values string) bool {
+	names := strings.Contains(values, group)
+	for name := range c.usage().calls {
+		names = names || bytes.Contains(c.files[name].Data, []byte(group))
+	}
+	return names && (c.usage().asksForAPIs || usesAPIs().MatchString(values))
+}
 
 // MayDefine reports whether it may have a CRD in one of some groups.
 func (c *Chart) MayDefine(groups []string) bool {

@@ -143,7 +143,14 @@ func (l *loader) fetch(d dependency) (source.Files, error) {
 	}
 	files, err := l.read(path.Join(l.dir, local))
 	if m, _ := readMetadata(files, chartFile); m.Version != "" && !d.takes(dependency{Version: m.Version}) {
-		err = fmt.Errorf("%s is at version %s, and %s asks for %s", path.Join(l.dir, local), m.Version, chartFile, d.Version)
+		err = fmt.Errorf("%s is at version %s, which is not %s", path.Join(l.dir, local), m.Version, d.Version)
+	}
+	nested, _ := dependenciesIn(files, chartFile) // helm reports it
+	for _, inner := range nested {
+		if _, found := inner.among(subchartsOf(files)); !found {
+			l.warnf("%s needs %s, which is left out, as it is not in that chart's own charts directory",
+				path.Join(l.dir, local), inner.Name)
+		}
 	}
 	return files, err
 }

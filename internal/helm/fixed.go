@@ -29,7 +29,9 @@ var fixedCalls = map[string]replacement{
 var otherCalls = map[string]replacement{
 	"keys": {"keys", "sortAlpha | default (include `kmtfixed.none` 0 | fromJsonArray)"},
 	// helm's flag only adds to the APIs that it knows, of which many have long been removed.
-	hasAPI: {name: " regexMatch (include `kmtfixed.apis` 0)"},
+	hasAPI: {" toString", "include `kmtfixed.has` | eq `true`"},
+	// It would refuse a fixed certificate.
+	"buildCustomCert": {"list", "include `kmtfixed.custom` | fromJson"},
 	// With the wrong number of arguments for this function, helm says if the call is reached.
 	lookup: {name: "fail"},
 }
@@ -50,6 +52,7 @@ const (
 {{define "kmtfixed.none"}}[]{{end}}
 {{define "kmtfixed.key"}}WORD{{toJson . | sha256sum | trunc 8}}{{end}}
 {{define "kmtfixed.cert"}}{{$key := include "kmtfixed.key" .}}{{dict "Cert" $key "Key" $key | toJson}}{{end}}
+{{define "kmtfixed.custom"}}{{dict "Cert" (first . | b64dec) "Key" (last . | b64dec) | toJson}}{{end}}
 {{define "kmtfixed.letters"}}{{repeat (int .) "WORD" | trunc (int .)}}{{end}}
 {{define "kmtfixed.digits"}}{{repeat (int .) "DIGIT"}}{{end}}
 {{define "kmtfixed.bytes"}}{{include "kmtfixed.letters" . | b64enc}}{{end}}
@@ -64,10 +67,10 @@ const (
 )
 
 // fixedTemplate defines the results. The other ones are for finding the fields that they reach.
-func fixedTemplate(isOther bool, apis string) []byte {
+func fixedTemplate(isOther bool, has string) []byte {
 	words := []string{"WORD", generatedWord, "DIGIT", "1"}
 	if isOther {
 		words = []string{"WORD", "otherwise", "DIGIT", "2", "00000000-0", "22222222-2"}
 	}
-	return []byte(strings.NewReplacer(words...).Replace(fixedResults) + `{{define "kmtfixed.apis"}}` + apis + "{{end}}")
+	return []byte(strings.NewReplacer(words...).Replace(fixedResults) + `{{define "kmtfixed.has"}}` + has + "{{end}}")
 }

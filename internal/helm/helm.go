@@ -52,10 +52,10 @@ type Release struct {
 	Chart           *Chart
 	Name, Namespace string
 	Values          Values
-	// KubeVersion, if set, takes the place of the user's. APIVersions add to theirs.
+	// KubeVersion, if set, takes the place of the user's. ReleaseAPIs add to theirs.
 	KubeVersion string
-	APIVersions []string
-	// ClusterAPIs are those of its cluster's CRDs. The chart is given the groups that it names.
+	ReleaseAPIs []string
+	// ClusterAPIs are those of its cluster's CRDs.
 	ClusterAPIs []string
 	// KnowsOldAPIs adds every version that a built-in group has ever had, as helm template does.
 	KnowsOldAPIs           bool
@@ -79,10 +79,14 @@ type Output struct {
 	IsBlurred bool
 	// LooksUp says that a template calls lookup, which finds nothing here.
 	LooksUp bool
-	// Lacks are the groups that the chart asks about in vain, if the answer matters. Withheld differs wherever what it
-	// would then add does, and is "" if that is nothing.
-	Lacks    []string
-	Withheld string
+	// AsksForAPIs says that it may depend on the cluster's, and LacksAPIs that it does depend on some that are unknown.
+	// Those are likely to be of the groups in Lacks, and perhaps of those in MayLack. Withheld differs wherever what they
+	// would add does, and is "" if that is nothing. A release that has failed has these too.
+	AsksForAPIs, LacksAPIs bool
+	Lacks, MayLack         []string
+	Withheld               string
+	// CannotUpgrade says that it is rendered as an install, because an upgrade needs what lookup would find.
+	CannotUpgrade bool
 	// Secret are the templates of the objects that only a Secret's real value brings. They are hidden whole.
 	Secret []string
 	// Unvalidated says why the values were not checked against a schema of the chart's.

@@ -47,20 +47,37 @@ func differences(ours, theirs []Object) (fields []string) {
 	return fields
 }
 
-// objects pairs them by their templates, since a name may be what differs.
-func (h *hider) objects(ours, theirs []Object) (shown []Object) {
-	others := map[string][]manifest.Fields{}
-	for _, o := range theirs {
-		others[o.Template+o.GetKind()] = append(others[o.Template+o.GetKind()], o.Object.Object)
+// partners returns the place in theirs of each object, or -1. They come from one template, and their names may differ.
+func (h *hider) partners(ours, theirs []Object) []int {
+	free := map[string][]int{}
+	for i, o := range theirs {
+		free[o.Template+o.GetKind()] = append(free[o.Template+o.GetKind()], i)
 	}
+	partners := slices.Repeat([]int{-1}, len(ours))
+	for _, needsName := range []bool{true, false} {
+		for i, o := range ours {
+			key, name := o.Template+o.GetKind(), h.ours.Replace(o.GetName())
+			if k := slices.IndexFunc(free[key], func(j int) bool {
+				return !needsName || h.theirs.Replace(theirs[j].GetName()) == name
+			}); k >= 0 && partners[i] < 0 {
+				partners[i] = free[key][k]
+				free[key] = slices.Delete(free[key], k, k+1)
+			}
+		}
+	}
+	return partners
+}
+
+func (h *hider) objects(ours, theirs []Object) (shown []Object) {
 	h.fields = map[int][]manifest.Path{}
-	for i, o := range ours {
+	for i, partner := range h.partners(ours, theirs) {
+		o := ours[i]
 		// Of one that only this render has, no more than its kind is known to be safe.
 		other := manifest.Fields{
 			"apiVersion": o.GetAPIVersion(), "kind": o.GetKind(), "metadata": manifest.Fields{"name": "", "namespace": ""},
 		}
-		if key := o.Template + o.GetKind(); len(others[key]) > 0 {
-			other, others[key] = others[key][0], others[key][1:]
+		if partner >= 0 {
+			other = theirs[partner].Object.Object
 		} else {
 			h.alone = append(h.alone, o.Template)
 		}

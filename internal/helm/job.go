@@ -28,11 +28,10 @@ type job struct {
 	schemas schemas
 	secrets secrets
 	flags   []string
-	// apis are all that the cluster has, if the chart asks about any.
-	apis []string
+	apis    apis
 }
 
-// Render takes the fetcher for what the chart's schemas refer to.
+// Render takes the fetcher for what the chart's schemas refer to. It may return an Output beside an error.
 func (r *Renderer) Render(ctx context.Context, fetcher *source.Fetcher, release Release) (*Output, error) {
 	j := &job{Renderer: r, Release: release, ctx: ctx, schemas: r.schemasOf(ctx, fetcher, release.Chart)}
 	version := cmp.Or(release.KubeVersion, r.KubeVersion)
@@ -41,11 +40,7 @@ func (r *Renderer) Render(ctx context.Context, fetcher *source.Fetcher, release 
 	}
 	j.IsUpgrade = j.IsUpgrade && j.Chart.TellsUpgrades()
 	j.flags = append(integerFlags(release.Values), "--values=-", "--include-crds", "--kube-version="+version)
-	if release.Chart.usage().asksForAPIs {
-		j.apis = slices.Concat(r.APIVersions, release.APIVersions, Among(release.ClusterAPIs, j.Chart.Asks()),
-			builtinAPIs(version, release.KnowsOldAPIs))
-		j.flags = append(j.flags, "--api-versions="+strings.Join(j.apis, ","))
-	}
+	j.apis = j.findAPIs(version)
 	var unknown []string
 	mask.EachText(release.Values, func(text string) {
 		if release.IsUnknown(text) {
@@ -55,7 +50,7 @@ func (r *Renderer) Render(ctx context.Context, fetcher *source.Fetcher, release 
 	slices.Sort(unknown)
 	inputs := fmt.Sprintf("%#v", []any{
 		j.Chart.id, j.Name, j.Namespace, j.Values, j.flags, j.schemas.skipped, j.SkipsSchema, j.IsUpgrade,
-		j.LacksValues, unknown,
+		j.LacksValues, unknown, j.apis,
 	})
 	return r.outputs.Get(outputKey{sha256.Sum256([]byte(inputs)), release.Vault}, j.render)
 }
@@ -68,22 +63,29 @@ func (j *job) render() (*Output, error) {
 	}
 	if isRefusal(err) && j.IsUpgrade && j.Chart.usage().looksUp { // an upgrade may need what the install has made
 		j.IsUpgrade = false
-		return j.render()
+		out, err := j.render()
+		out.CannotUpgrade = true
+		return out, err
 	}
-	out := &Output{Objects: objects, Unvalidated: j.schemas.skipped}
+	out := &Output{Objects: objects, Unvalidated: j.schemas.skipped, AsksForAPIs: j.apis.present != nil}
 	v.skipsSchema = true
 	var generated map[int][]manifest.Path
 	if err == nil {
 		err = j.findWithheld(v, out)
+	} else if isRefusal(err) && violationsIn(err.Error()) == nil && j.failsForAPIs(out) {
+		first, _, _ := strings.Cut(j.secrets.redact(err.Error()), "\n")
+		return out, Failure{
+			IsKmts: true, Message: "its chart needs a CRD that no app defines; see --helm-api-versions: " + first,
+		}
 	}
 	if err == nil {
 		generated, err = j.findGenerated(v, out)
 	}
 	if err != nil {
-		return nil, j.failure(err)
+		return out, j.failure(err)
 	}
 	if err := j.hideSecrets(v, out); err != nil {
-		return nil, err
+		return out, err
 	}
 	out.nameGenerated(generated)
 	return out, nil
@@ -107,7 +109,7 @@ func (j *job) reaches() (reaches []reach) {
 // first renders the variant with the widest reach that works. If none does, the error is that of the chart as it is.
 func (j *job) first(skipsSchema bool) (v variant, objects []Object, err error) {
 	for _, reach := range j.reaches() {
-		v = variant{reach: reach, skipsSchema: skipsSchema, apis: patternOf(j.apis, nil)}
+		v = variant{reach: reach, skipsSchema: skipsSchema}
 		objects, err = j.run(v, j.secrets.real)
 		if err == nil && !showsReplacement(objects) || err != nil && (!isRefusal(err) || violationsIn(err.Error()) != nil) {
 			break
@@ -129,26 +131,44 @@ func showsReplacement(objects []Object) (shows bool) {
 
 // findWithheld renders again with all that the chart asks about, since a cluster may have what no app defines.
 func (j *job) findWithheld(v variant, out *Output) error {
-	absent := slices.DeleteFunc(slices.Clone(j.Chart.Asks()), func(group string) bool {
-		return slices.ContainsFunc(j.apis, func(api string) bool { return GroupOf(api) == group })
-	})
-	if len(absent) == 0 {
+	if !out.AsksForAPIs {
 		return nil
 	}
-	v.apis = patternOf(j.apis, absent)
+	v.hasAllAPIs = true
 	others, err := j.run(v, j.secrets.real)
-	switch {
-	case isRefusal(err):
-		out.Lacks, out.Withheld = absent, fmt.Sprintf("%x", sha256.Sum256([]byte(err.Error())))
-	case err != nil:
-		return err
-	case !reflect.DeepEqual(others, out.Objects) || v.reach == nowhere:
-		out.Lacks = absent
+	added := differences(others, out.Objects)
+	if isRefusal(err) {
+		added, err = []string{err.Error()}, nil
 	}
-	for _, added := range differences(others, out.Objects) {
-		out.Withheld = fmt.Sprintf("%x", sha256.Sum256([]byte(out.Withheld+added)))
+	if err == nil && (added != nil || !reflect.DeepEqual(others, out.Objects)) {
+		j.noteLack(out, others)
 	}
-	return nil
+	if added != nil {
+		out.Withheld = fmt.Sprintf("%x", sha256.Sum256([]byte(strings.Join(added, ""))))
+	}
+	return err
+}
+
+// failsForAPIs takes a release that has failed.
+func (j *job) failsForAPIs(out *Output) bool {
+	if out.AsksForAPIs {
+		others, err := j.run(variant{reach: j.reaches()[0], skipsSchema: true, hasAllAPIs: true}, j.secrets.real)
+		if err == nil {
+			j.noteLack(out, others)
+		}
+	}
+	return out.LacksAPIs
+}
+
+// noteLack takes the objects that the chart renders with every API.
+func (j *job) noteLack(out *Output, others []Object) {
+	var apis []string
+	for _, o := range others {
+		if !slices.ContainsFunc(out.Objects, func(own Object) bool { return reflect.DeepEqual(own, o) }) {
+			apis = append(apis, j.secrets.redact(o.GetAPIVersion()))
+		}
+	}
+	out.LacksAPIs, out.Lacks, out.MayLack = true, GroupsOf(j.apis.unknown(apis)), GroupsOf(j.apis.named)
 }
 
 // findGenerated renders again with other results for the calls, and returns the fields that differ. It also finds out

@@ -35,18 +35,19 @@ type variant struct {
 	reach
 	// isOther gives the calls other results.
 	isOther, trapsLookup, skipsSchema bool
-	// apis is a pattern for those that the cluster has.
-	apis string
+	// hasAllAPIs gives the cluster every custom group that it is not known to have.
+	hasAllAPIs bool
 }
 
 type copyKey struct {
-	chart, skipped string
+	chart, skipped, has string
 	variant
 }
 
 // write returns the directory of a variant of the chart. It holds no values, and goes when the run ends.
 func (j *job) write(v variant) (string, error) {
-	return j.copies.Get(copyKey{j.Chart.id, j.schemas.skipped, v}, func() (string, error) {
+	has := j.apis.template(v.hasAllAPIs)
+	return j.copies.Get(copyKey{j.Chart.id, j.schemas.skipped, has, v}, func() (string, error) {
 		files := maps.Clone(j.Chart.files)
 		for name, calls := range j.Chart.usage().calls {
 			isTemplate := templateFile().MatchString(name)
@@ -54,7 +55,7 @@ func (j *job) write(v variant) (string, error) {
 			files[name] = source.File{Data: replaceCalls(files[name].Data, calls, fixes, v.trapsLookup && isTemplate)}
 		}
 		if v.reach != nowhere {
-			files["templates/_kmtfixed.tpl"] = source.File{Data: fixedTemplate(v.isOther, v.apis)}
+			files["templates/_kmtfixed.tpl"] = source.File{Data: fixedTemplate(v.isOther, has)}
 		}
 		for name, data := range j.schemas.files {
 			files[name] = source.File{Data: data}
@@ -90,9 +91,8 @@ func (j *job) run(v variant, f form) ([]Object, error) {
 	ctx, cancel := context.WithTimeout(j.ctx, j.Timeout)
 	defer cancel()
 	stdout, stderr := &capped{stop: cancel}, &capped{stop: cancel}
-	cmd := exec.CommandContext(ctx, j.Command, slices.Concat([]string{"template"}, j.flags, []string{
-		fmt.Sprint("--is-upgrade=", j.IsUpgrade), "--namespace=" + f.namespace, "--", f.name, dir,
-	})...)
+	cmd := exec.CommandContext(ctx, j.Command, slices.Concat([]string{"template"}, j.flags, j.apis.flags(v.hasAllAPIs),
+		[]string{fmt.Sprint("--is-upgrade=", j.IsUpgrade), "--namespace=" + f.namespace, "--", f.name, dir})...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = bytes.NewReader(input), stdout, stderr, time.Second
 	// helm would take a namespace from the last two.
 	cmd.Env = append(cmd.Environ(), "TZ=UTC", "HELM_DEBUG=false", "HELM_NAMESPACE=", "KUBECONFIG="+os.DevNull)

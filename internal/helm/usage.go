@@ -2,11 +2,9 @@ package helm
 
 import (
 	"path"
-	"slices"
 	"strings"
 	"sync"
 
-	"kmt/internal/kinds"
 	"kmt/internal/memo"
 )
 
@@ -15,18 +13,14 @@ type usage struct {
 	calls map[string][]call // by file
 	// These are for its templates. otherFilesVary is for what they may give to tpl, such as values.yaml.
 	needsFixing, varies, looksUp, tellsUpgrades, otherFilesVary bool
-	// asksForAPIs says that it uses Capabilities.APIVersions, and groups are the custom ones that it names there.
+	// asksForAPIs says that it uses Capabilities.APIVersions, and apis are all that it names anywhere.
 	asksForAPIs bool
-	groups      []string
+	apis        []string
 	// keys returns those that its files spell out.
 	keys func() map[string]bool
 }
 
-var (
-	usesAPIs    = memo.Regexp(`\.APIVersions\b|apiVersions\.has`)
-	apiVersion  = memo.Regexp(`\b([a-z0-9-]+(?:\.[a-z0-9-]+)+)/(?:v\d|%)`)
-	usesUpgrade = memo.Regexp(`\.Is(?:Upgrade|Install)\b`)
-)
+var usesUpgrade = memo.Regexp(`\.Is(?:Upgrade|Install)\b`)
 
 func (c *Chart) findUsage() usage {
 	u := usage{calls: map[string][]call{}, keys: sync.OnceValue(c.findKeys)}
@@ -37,6 +31,7 @@ func (c *Chart) findUsage() usage {
 		}
 		calls := callsIn(f.Data)
 		u.calls[name] = calls
+		u.asksForAPIs = u.asksForAPIs || usesAPIs().Match(f.Data)
 		if !isTemplate {
 			u.otherFilesVary = u.otherFilesVary || varies(calls)
 			continue
@@ -45,18 +40,12 @@ func (c *Chart) findUsage() usage {
 			u.looksUp, u.needsFixing = u.looksUp || c.name == lookup, u.needsFixing || c.name != lookup
 		}
 		u.varies, u.tellsUpgrades = u.varies || varies(calls), u.tellsUpgrades || usesUpgrade().Match(f.Data)
-		if !usesAPIs().Match(f.Data) {
-			continue
-		}
-		u.asksForAPIs = true
-		for _, m := range apiVersion().FindAllSubmatch(f.Data, -1) {
-			if group := string(m[1]); !kinds.IsBuiltin(group) {
-				u.groups = append(u.groups, group)
-			}
+	}
+	for name := range u.calls {
+		if u.asksForAPIs {
+			u.apis = append(u.apis, namedAPI().FindAllString(string(c.files[name].Data), -1)...)
 		}
 	}
-	slices.Sort(u.groups)
-	u.groups = slices.Compact(u.groups)
 	return u
 }
 

@@ -39,10 +39,7 @@ func compareApps(p app.Pair, t app.Transition, opts diff.Options) outcome {
 	if o.Status.Fails() {
 		return o
 	}
-	if o.Status == diff.OverlayChanged {
-		o.warnings = append(o.warnings, p.StaleCharts()...)
-	}
-	o.unseen = p.Unseen()
+	o.unseen, o.warnings = p.Unseen(), append(o.warnings, p.ChartWarnings(o.Status == diff.OverlayChanged)...)
 	brought, known := p.Problems()
 	for i, problem := range slices.Concat(brought, known) {
 		if d := problem.Sentence(); problem.StopsApply && i < len(brought) {
