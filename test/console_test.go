@@ -105,7 +105,7 @@ func TestShownOutputMatchesOnlyWhatWasPrinted(t *testing.T) {
 	}
 }
 
-// matchesLine takes three dots for a part that differs from run to run, such as a path or a date.
+// matchesLine takes an ellipsis for a part that differs from run to run, such as a path or a date.
 func matchesLine(shown, got string) bool {
-	return regexp.MustCompile("^" + strings.ReplaceAll(regexp.QuoteMeta(shown), `\.\.\.`, ".+") + "$").MatchString(got)
+	return regexp.MustCompile("^" + strings.ReplaceAll(regexp.QuoteMeta(shown), "…", ".+") + "$").MatchString(got)
 }
