@@ -50,7 +50,10 @@ func (a *App) AddChart(key string, r helm.Release, out *helm.Output, unknown map
 	}
 	// One that holds on a single side counts too.
 	mark := func(holds bool, fingerprint, reason string) {
-		a.Unseen[reason] += map[bool]string{true: fingerprint}[holds]
+		if !holds {
+			fingerprint = ""
+		}
+		a.Unseen[reason] += fingerprint
 	}
 	mark(r.LacksValues, inputs, "its chart is rendered without the values that kmt cannot read, and may do more with them")
 	mark(c.LooksUp, files, "its chart calls lookup, and has changed; kmt shows only what it does if that finds nothing")

@@ -209,17 +209,16 @@ func (t *Transition) number(objects []*manifest.Object, a *App) {
 			continue
 		}
 		seen[id]++
+		hook := t.Hooks[id]
 		objects[i] = o.WithOwnMetadata()
 		if o.GetName() != "" {
+			hook = a.Hook(o)
+			delete(t.Hooks, id)
 			objects[i].SetName(fmt.Sprintf("%s(hook %d)", o.GetName(), seen[id]))
 		} else if seen[id] > 1 {
 			objects[i].SetGenerateName(fmt.Sprintf("%s(%d)", o.GetGenerateName(), seen[id]))
 		}
-		t.Fates[objects[i].ID()], t.Hooks[objects[i].ID()] = t.Fates[id], t.Hooks[id]
-		if o.GetName() != "" {
-			t.Hooks[objects[i].ID()] = a.Hook(o)
-			delete(t.Hooks, id)
-		}
+		t.Fates[objects[i].ID()], t.Hooks[objects[i].ID()] = t.Fates[id], hook
 	}
 }
 

@@ -3,6 +3,9 @@ package app
 import (
 	"context"
 	"slices"
+
+	"kmt/internal/mask"
+	"kmt/internal/source"
 )
 
 // Downloads is how many apps are worked on at once while they may wait for hosts.
@@ -114,4 +117,19 @@ func (o *Opened) open(p Pair) {
 			o.keys[key] = true
 		}
 	}
+}
+
+// CopyCure ends the reason why a source is not at hand.
+const CopyCure = "; sources in .kmt.yaml can name a copy"
+
+// WhyNotFetched words that of another repository or an OCI artifact. err is nil if it has not been tried.
+func WhyNotFetched(url string, isArtifact bool, err error) string {
+	why := "its source is another repository, " + mask.Message(url)
+	if isArtifact {
+		why = "its source is an OCI artifact, " + mask.Message(url)
+	}
+	if err != nil {
+		why += ", which cannot be fetched: " + source.Reason(err).Message
+	}
+	return why + CopyCure
 }

@@ -40,8 +40,9 @@ func (p *part) prepareChart(refs []*part) {
 		return
 	}
 	if p.Chart != "" {
-		n.fetcher().Trust(p.packaged().Repository)
-		n.fetcher().Trust(p.packaged().Repository + "/" + p.packaged().Name)
+		c := p.packaged()
+		n.fetcher().Trust(c.Repository)
+		n.fetcher().Trust(c.Repository + "/" + c.Name)
 	}
 	key, count := app.Fingerprint(n.holder.path(), n.ID, n.Qualifier, p.at), len(n.Deferred)
 	for _, name := range p.valuesNames() {

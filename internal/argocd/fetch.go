@@ -12,21 +12,17 @@ import (
 
 // fetched returns another repository or an OCI artifact, if an earlier round has opened it.
 func (s *side) fetched(url, rev, tagPrefix string) *revision {
-	const cure = "; sources in .kmt.yaml can name a copy"
-	what, key := "its source is another repository, "+mask.Message(url), "source "+url+" "+tagPrefix+" "+rev
-	if strings.HasPrefix(url, "oci://") {
-		what = "its source is an OCI artifact, " + mask.Message(url)
-	}
+	key, isArtifact := "source "+url+" "+tagPrefix+" "+rev, strings.HasPrefix(url, "oci://")
 	if mask.HasToken(key) || strings.Contains(key, "{{") || url == "" {
-		return &revision{unavailable: what + cure}
+		return &revision{unavailable: app.WhyNotFetched(url, isArtifact, nil)}
 	}
 	s.fetcher().Trust(url)
 	if !s.opened.Has(key) {
-		return &revision{unavailable: what + cure, deferred: key}
+		return &revision{unavailable: app.WhyNotFetched(url, isArtifact, nil), deferred: key}
 	}
 	checkout, err := s.checkOut(url, rev, tagPrefix)
 	if err != nil {
-		return &revision{unavailable: what + ", which cannot be fetched: " + source.Reason(err).Message + cure}
+		return &revision{unavailable: app.WhyNotFetched(url, isArtifact, err)}
 	}
 	return &revision{tree: s.disk, root: checkout.Dir, commit: checkout.Revision}
 }

@@ -30,8 +30,14 @@ type values struct {
 	// unknown has a fingerprint of each file that kmt cannot read in full, by its name.
 	unknown   map[string]string
 	lacksKeys bool
-	// layers find the line that sets a value, or return none. The last that has one counts.
-	layers []func(manifest.Path) diag.Position
+	// layers are in the order of merging.
+	layers []layer
+}
+
+// A layer is the values of one file or option. pos finds the line of one that it has.
+type layer struct {
+	values helm.Values
+	pos    func(manifest.Path) diag.Position
 }
 
 // A valuesFile is one that has been read. name is for messages.
@@ -126,12 +132,7 @@ func (v *values) add(name string, more helm.Values, pos func(manifest.Path) diag
 	if ciphertexts != nil {
 		v.unknown[name], v.node.Placeholder = app.Fingerprint(ciphertexts), helm.Placeholder
 	}
-	v.all, v.layers = helm.Merge(v.all, more), append(v.layers, func(at manifest.Path) (found diag.Position) {
-		if _, steps := at.Lookup(more); steps == len(at) {
-			found = pos(at)
-		}
-		return found
-	})
+	v.all, v.layers = helm.Merge(v.all, more), append(v.layers, layer{more, pos})
 }
 
 func (v *values) addInline() bool {
@@ -162,12 +163,7 @@ func (v *values) addParameters() bool {
 		if err != nil {
 			v.fail(field, "%s", err)
 		}
-		v.layers = append(v.layers, func(at manifest.Path) (found diag.Position) {
-			if _, steps := at.Lookup(own); steps == len(at) {
-				found = v.definition(field).Written()
-			}
-			return found
-		})
+		v.layers = append(v.layers, layer{own, func(manifest.Path) diag.Position { return v.definition(field).Written() }})
 		return err == nil
 	}
 	for _, isString := range []bool{false, true} {
@@ -278,7 +274,9 @@ func (v *values) readPackaged(name string) ([]valuesFile, error) {
 // placeOf returns the line that sets a value, or none. It takes nil for both.
 func (v *values) placeOf(at manifest.Path) (pos diag.Position) {
 	for i := 0; v != nil && at != nil && i < len(v.layers); i++ {
-		pos = cmp.Or(v.layers[i](at), pos)
+		if _, steps := at.Lookup(v.layers[i].values); steps == len(at) {
+			pos = cmp.Or(v.layers[i].pos(at), pos)
+		}
 	}
 	return pos
 }

@@ -46,9 +46,9 @@ func (p *pass) chartOf(release *object) (source manifest.ID, spec any) {
 // findChart returns the way to a release's chart, which any goroutine may take, or else says why there is none.
 func (p *pass) findChart(n *node) (load func() (*helm.Chart, error), why string) {
 	id, written := p.chartOf(n.def)
-	def, text := p.lookup(id), []byte(nil)
+	def := p.lookup(id)
 	var spec chartSpec
-	text, _ = json.Marshal(written) // it was decoded from JSON
+	text, _ := json.Marshal(written) // it was decoded from JSON
 	if json.Unmarshal(text, &spec) != nil {
 		return nil, "a field of its chart has the wrong type"
 	}
@@ -61,7 +61,7 @@ func (p *pass) findChart(n *node) (load func() (*helm.Chart, error), why string)
 	case n.source.artifact != nil && (!isPackaged || n.source.standIns != nil):
 		s := n.source
 		return func() (*helm.Chart, error) { return p.chartIn(s, spec) }, ""
-	case def == nil && !isPackaged && !n.source.isMissing, def != nil && !isPackaged:
+	case !isPackaged && (def != nil || !n.source.isMissing):
 		return nil, cmp.Or(n.source.unavailable, "its source is broken")
 	case def == nil:
 		return nil, "its source, " + mask.Tokens(id.String()) + ", is in no app that kmt can render"

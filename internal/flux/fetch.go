@@ -4,35 +4,30 @@ import (
 	"cmp"
 	"strings"
 
+	"kmt/internal/app"
 	"kmt/internal/manifest"
 	"kmt/internal/mask"
 	remote "kmt/internal/source"
 )
 
-const copyCure = "; sources in .kmt.yaml can name a copy"
-
 // fetched returns another repository or an OCI artifact, if an earlier round has opened it.
 func (p *pass) fetched(id manifest.ID, def *object) source {
-	url, key := def.text("url"), "source "+id.Qualified()
-	what := "its source is another repository, " + mask.Message(url)
-	if id.Kind == ociRepository {
-		what = "its source is an OCI artifact, " + mask.Message(url)
-	}
+	url, key, isArtifact := def.text("url"), "source "+id.Qualified(), id.Kind == ociRepository
 	switch {
 	case url == "" || isUnknown(def, "url", "ref"):
-		return source{unavailable: what + copyCure}
+		return source{unavailable: app.WhyNotFetched(url, isArtifact, nil)}
 	case !p.opened.Has(key):
-		return source{unavailable: what + copyCure, deferred: []string{key}}
+		return source{unavailable: app.WhyNotFetched(url, isArtifact, nil), deferred: []string{key}}
 	}
 	var checkout remote.Checkout
 	var err error
-	if id.Kind == ociRepository {
+	if isArtifact {
 		checkout, err = p.fetcher().Artifact(p.ctx, artifactOf(def), false)
 	} else {
 		checkout, err = p.fetcher().Git(p.ctx, repositoryOf(def))
 	}
 	if err != nil {
-		return source{unavailable: what + ", which cannot be fetched: " + remote.Reason(err).Message + copyCure}
+		return source{unavailable: app.WhyNotFetched(url, isArtifact, err)}
 	}
 	s := p.checkedOut(def, p.disk, checkout.Dir, checkout.Revision)
 	s.revision = checkout.Revision

@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/kustomize/api/krusty"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 
+	"kmt/internal/crd"
 	"kmt/internal/diag"
 	"kmt/internal/helm"
 	"kmt/internal/history"
@@ -95,24 +96,24 @@ func (r *release) namespaceField() manifest.Path {
 
 // scopes returns a test of whether a kind is cluster-scoped. It takes one that is not known for a namespaced one.
 func (p *pass) scopes(own []helm.Object) func(*manifest.Object) bool {
-	isGlobal := map[string]bool{}
-	add := func(o *manifest.Object) {
-		get := func(keys ...string) string { return manifest.Get[string](o.Object["spec"], keys...) }
-		if get("scope") == "Cluster" && o.Is(kinds.CRD) {
-			isGlobal[get("names", "kind")+"."+get("group")] = true
+	definitions := sync.OnceValue(func() (all []*crd.Definition) {
+		for _, o := range p.objects {
+			if o.Is(kinds.CRD) {
+				all = append(all, crd.Read(o.Object))
+			}
 		}
-	}
-	for id, o := range p.objects {
-		if id.Kind == kinds.CRD.Kind {
-			add(o.Object)
+		for _, o := range own {
+			if o.Is(kinds.CRD) {
+				all = append(all, crd.Read(o.Object))
+			}
 		}
-	}
-	for _, o := range own {
-		add(o.Object)
-	}
+		return all
+	})
 	return func(o *manifest.Object) bool {
-		kind, _ := kinds.Lookup(o.ID().GroupKind())
-		return kind.ClusterScoped || isGlobal[o.ID().GroupKind().String()]
+		kind := o.ID().GroupKind()
+		known, _ := kinds.Lookup(kind)
+		return known.ClusterScoped || !kinds.IsBuiltin(kind.Group) &&
+			slices.ContainsFunc(definitions(), func(d *crd.Definition) bool { return d.Kind == kind && d.ClusterScoped })
 	}
 }
 

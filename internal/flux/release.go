@@ -107,8 +107,9 @@ func (p *pass) prepareRelease(n *node) {
 		}
 		return
 	}
-	files := p.follow(p.leadsOf(n.def))
-	if !p.opened.Has(r.key) && !p.mayLead(n, files) {
+	leads, used := p.leadsOf(n.def), p.usedBy(n)
+	files := p.follow(leads)
+	if !p.opened.Has(r.key) && !p.mayLead(n, used, files) {
 		n.Deferred, n.Peek = []string{r.key}, func() *helm.Chart {
 			chart, _ := r.chart() // it is reported once the release is opened
 			return chart
@@ -116,7 +117,6 @@ func (p *pass) prepareRelease(n *node) {
 		return
 	}
 	n.NotRendered, n.Pin, n.Suspended = "", n.source.pin, n.Suspended || n.source.isSuspended
-	used := p.usedBy(n)
 	if _, spec := p.chartOf(n.def); n.source.artifact != nil && n.source.standIns == nil &&
 		manifest.Get[string](spec, "reconcileStrategy") != "Revision" {
 		r.packaging = fingerprint(spec)
@@ -125,7 +125,7 @@ func (p *pass) prepareRelease(n *node) {
 	for _, f := range files {
 		n.Reads = append(n.Reads, f.origins...)
 	}
-	for _, l := range p.leadsOf(n.def) { // a template can read any file of its chart
+	for _, l := range leads { // a template can read any file of its chart
 		n.Reads = append(n.Reads, l.origin(l.name))
 	}
 	for _, o := range slices.DeleteFunc(used, func(o *object) bool { return o == nil }) {
@@ -158,10 +158,10 @@ func (n *node) inherit(o *object) {
 
 // mayLead reports whether a chart of this repository, or the values of any, could define an app. Such a release is
 // always rendered, since a change may reach the apps below it.
-func (p *pass) mayLead(n *node, files []file) bool {
+func (p *pass) mayLead(n *node, used []*object, files []file) bool {
 	mentions := p.Search.Files(p.tree, Word)
 	text := fmt.Sprint(n.def.spec("values"))
-	for _, o := range p.usedBy(n)[1:] {
+	for _, o := range used[1:] {
 		if o != nil && o.GetKind() == "ConfigMap" {
 			text += fmt.Sprint(o.Object.Object["data"])
 		}

@@ -82,7 +82,7 @@ func (p *pass) resolve(id manifest.ID, def *object) source {
 	case id.Kind == ociRepository:
 		return p.fetched(id, def)
 	}
-	return source{unavailable: "its source is a " + id.Kind + copyCure}
+	return source{unavailable: "its source is a " + id.Kind + app.CopyCure}
 }
 
 // isOwn reports whether a source is this repository, and notes where that is only assumed.

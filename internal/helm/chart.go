@@ -30,6 +30,8 @@ type Chart struct {
 	// id differs wherever the files do.
 	id    string
 	usage func() usage
+	// edited has the charts made from it, by a file's name and content. Many releases ask for the same.
+	edited memo.Map[[2]string, *Chart]
 }
 
 // metadata is what kmt needs of a Chart.yaml, a Chart.lock or their older forms.
@@ -127,9 +129,11 @@ func (c *Chart) with(name string, content any) (*Chart, error) {
 	if err != nil {
 		return nil, err
 	}
-	files := maps.Clone(c.files)
-	files[name] = source.File{Data: data}
-	return newChart(files, c.Warnings)
+	return c.edited.Get([2]string{name, string(data)}, func() (*Chart, error) {
+		files := maps.Clone(c.files)
+		files[name] = source.File{Data: data}
+		return newChart(files, c.Warnings)
+	})
 }
 
 // WithDefaults returns the chart with other values in its values.yaml.

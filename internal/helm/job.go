@@ -29,6 +29,8 @@ type job struct {
 	secrets secrets
 	flags   []string
 	apis    apis
+	// reaches are those that the release has a use for, the widest first.
+	reaches []reach
 }
 
 // Render takes the fetcher for what the chart's schemas refer to. It may return an Output beside an error.
@@ -57,6 +59,7 @@ func (r *Renderer) Render(ctx context.Context, fetcher *source.Fetcher, release 
 
 func (j *job) render() (*Output, error) {
 	j.secrets = secretsIn(form{j.Name, cmp.Or(j.Namespace, "default"), j.Values}, j.Vault)
+	j.reaches = j.findReaches()
 	v, objects, err := j.first(j.SkipsSchema)
 	if violations, fault := j.violations(err); violations != nil && fault == nil {
 		v, objects, err = j.first(true)
@@ -91,8 +94,7 @@ func (j *job) render() (*Output, error) {
 	return out, nil
 }
 
-// reaches returns those that the release has a use for, the widest first.
-func (j *job) reaches() (reaches []reach) {
+func (j *job) findReaches() (reaches []reach) {
 	hasVaryingText := j.Chart.usage().otherFilesVary // a template may give it to tpl
 	mask.EachText(j.secrets.real.values, func(text string) {
 		hasVaryingText = hasVaryingText || varies(callsIn([]byte(text)))
@@ -108,7 +110,7 @@ func (j *job) reaches() (reaches []reach) {
 
 // first renders the variant with the widest reach that works. If none does, the error is that of the chart as it is.
 func (j *job) first(skipsSchema bool) (v variant, objects []Object, err error) {
-	for _, reach := range j.reaches() {
+	for _, reach := range j.reaches {
 		v = variant{reach: reach, skipsSchema: skipsSchema}
 		objects, err = j.run(v, j.secrets.real)
 		if err == nil && !showsReplacement(objects) || err != nil && (!isRefusal(err) || violationsIn(err.Error()) != nil) {
@@ -152,7 +154,7 @@ func (j *job) findWithheld(v variant, out *Output) error {
 // failsForAPIs takes a release that has failed.
 func (j *job) failsForAPIs(out *Output) bool {
 	if out.AsksForAPIs {
-		others, err := j.run(variant{reach: j.reaches()[0], skipsSchema: true, hasAllAPIs: true}, j.secrets.real)
+		others, err := j.run(variant{reach: j.reaches[0], skipsSchema: true, hasAllAPIs: true}, j.secrets.real)
 		if err == nil {
 			j.noteLack(out, others)
 		}
@@ -174,7 +176,7 @@ func (j *job) noteLack(out *Output, others []Object) {
 // findGenerated renders again with other results for the calls, and returns the fields that differ. It also finds out
 // whether lookup is called.
 func (j *job) findGenerated(v variant, out *Output) (map[int][]manifest.Path, error) {
-	usage, widest := j.Chart.usage(), j.reaches()[0]
+	usage, widest := j.Chart.usage(), j.reaches[0]
 	mayVary := usage.varies || widest == everywhere
 	if !mayVary && !usage.looksUp {
 		return nil, nil

@@ -29,8 +29,6 @@ type secrets struct {
 	decoys map[string]string
 }
 
-var token = memo.Regexp(mask.Token)
-
 func secretsIn(f form, vault *mask.Vault) secrets {
 	s := secrets{decoys: map[string]string{}}
 	decoyOf := func(text string) string {
@@ -40,7 +38,7 @@ func secretsIn(f form, vault *mask.Vault) secrets {
 		return cmp.Or(s.decoys[text], text)
 	}
 	decoysIn := func(text string) string {
-		return token().ReplaceAllStringFunc(text, func(token string) string { return decoyOf(vault.Reveal(token)) })
+		return mask.ReplaceTokens(text, func(token string) string { return decoyOf(vault.Reveal(token)) })
 	}
 	// The names are arguments, so they keep their tokens. What a template makes of one of those is hidden too.
 	s.real = form{f.name, f.namespace, mapValues(f.values, vault.Reveal, func(_ manifest.Path, scalar any) any {
@@ -52,7 +50,7 @@ func secretsIn(f form, vault *mask.Vault) secrets {
 		}
 		return scalar
 	}).(Values)}
-	s.decoy = form{token().ReplaceAllStringFunc(f.name, decoyOf), token().ReplaceAllStringFunc(f.namespace, decoyOf), nil}
+	s.decoy = form{mask.ReplaceTokens(f.name, decoyOf), mask.ReplaceTokens(f.namespace, decoyOf), nil}
 	s.decoy.values = mapValues(f.values, decoysIn, func(_ manifest.Path, scalar any) any {
 		secret, isSecret := scalar.(Secret)
 		switch value := secret.Value.(type) {

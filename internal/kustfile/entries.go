@@ -40,8 +40,6 @@ type Entry struct {
 	Selector     *types.Selector // the target of a patch, if it has one
 	// Pos finds the entry's line, which is slow.
 	Pos func() diag.Position
-	// Set makes the entry name another path. It is nil in a role that cannot be a kustomization.
-	Set func(target string)
 }
 
 // IsRemote reports whether kustomize may fetch the target.
@@ -57,20 +55,20 @@ func (e Entry) TriesFileFirst() bool { return e.Role != Component && !IsHTTP(e.T
 //nolint:staticcheck // kustomize still reads the deprecated fields
 func (f *File) Entries() []Entry {
 	var entries []Entry
-	add := func(role Role, field manifest.Path, target string, set func(string)) *Entry {
+	add := func(role Role, field manifest.Path, target string) *Entry {
 		pos := func() diag.Position { return f.Pos(field) }
-		entries = append(entries, Entry{Role: role, Field: field, Target: target, Pos: pos, Set: set})
+		entries = append(entries, Entry{Role: role, Field: field, Target: target, Pos: pos})
 		return &entries[len(entries)-1]
 	}
 	item := func(list string, i int) manifest.Path { return manifest.Keys(list).Item(i, nil) }
 	addAll := func(role Role, list string, targets []string) {
 		for i, target := range targets {
-			add(role, item(list, i), target, func(to string) { targets[i] = to }).allowInline(role == Plugin)
+			add(role, item(list, i), target).allowInline(role == Plugin)
 		}
 	}
 	addPatches := func(list string, patches []types.Patch) {
 		for i, patch := range patches {
-			e := add(Patch, item(list, i), patch.Path, nil)
+			e := add(Patch, item(list, i), patch.Path)
 			e.Text, e.Selector = patch.Patch, patch.Target
 		}
 	}
@@ -83,24 +81,24 @@ func (f *File) Entries() []Entry {
 	addAll(Plugin, "validators", f.Validators)
 	addAll(Configuration, "configurations", f.Configurations)
 	addAll(Configuration, "crds", f.Crds)
-	add(Configuration, manifest.Keys("openapi", "path"), f.OpenAPI["path"], nil)
+	add(Configuration, manifest.Keys("openapi", "path"), f.OpenAPI["path"])
 	for i, replacement := range f.Replacements {
-		add(Configuration, item("replacements", i), replacement.Path, nil)
+		add(Configuration, item("replacements", i), replacement.Path)
 	}
 	for i, patch := range f.PatchesStrategicMerge {
-		add(Patch, item("patchesStrategicMerge", i), string(patch), nil).allowInline(true)
+		add(Patch, item("patchesStrategicMerge", i), string(patch)).allowInline(true)
 	}
 	addPatches("patches", f.Patches)
 	addPatches("patchesJson6902", f.PatchesJson6902)
 	for field, generator := range f.GeneratorEntries() {
 		role := dataRole(generator.Kind)
 		for i, source := range generator.FileSources {
-			add(role, field.Key("files").Item(i, nil), SourcePath(source), nil)
+			add(role, field.Key("files").Item(i, nil), SourcePath(source))
 		}
 		for i, source := range generator.EnvSources {
-			add(role, field.Key("envs").Item(i, nil), source, nil)
+			add(role, field.Key("envs").Item(i, nil), source)
 		}
-		add(role, field.Key("env"), generator.EnvSource, nil)
+		add(role, field.Key("env"), generator.EnvSource)
 	}
 	return slices.DeleteFunc(entries, func(e Entry) bool { return e.Target == "" && e.Text == "" })
 }

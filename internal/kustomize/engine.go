@@ -93,7 +93,7 @@ func (e Engine) Run(ctx context.Context, dir string, opts Options) (*Output, err
 
 func (e Engine) newView(ctx context.Context, dir string, opts Options) *view {
 	v := &view{FileSystem: opts.Files(), ctx: ctx, opts: opts, engine: e, served: map[string][]byte{}}
-	v.Dir, v.Names, v.fetcher = mask.URLs(dir), opts.Namer(), opts.Fetcher
+	v.Dir, v.Names = mask.URLs(dir), opts.Namer()
 	if opts.Root != nil {
 		v.Dir = v.Names.Name(dir)
 	}

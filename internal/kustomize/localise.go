@@ -72,11 +72,11 @@ func (l *localiser) base(target string) (string, error) {
 	if !isRepository {
 		return target, nil
 	}
-	checkout, err := l.fetcher.Git(l.ctx, repositoryOf(r))
+	checkout, err := l.opts.Fetcher.Git(l.ctx, repositoryOf(r))
 	if err != nil {
 		return "", err
 	}
-	url, err := l.fetcher.LocalURL(l.ctx, checkout)
+	url, err := l.opts.Fetcher.LocalURL(l.ctx, checkout)
 	l.bases[url] = r
 	url += "//" + r.Path
 	if strings.Contains(target, "?") { // kustomize finds cycles by the starts of URLs
@@ -116,7 +116,7 @@ func (l *localiser) entry(file *kustfile.File, e kustfile.Entry, owner *kustfile
 		switch {
 		case fileErr == nil && !isBase:
 			return l.serve(e.Target, data), nil
-		case !isBase || source.IsRefusal(fileErr) && !l.fetcher.Offline:
+		case !isBase || source.IsRefusal(fileErr) && !l.opts.Fetcher.Offline:
 			return "", fileErr
 		}
 	}
@@ -162,7 +162,7 @@ func (l *localiser) rewrite(in Input, file *kustfile.File, data []byte) ([]byte,
 
 func (l *localiser) kustomization(file *kustfile.File, data []byte) ([]byte, error) {
 	above, changes := l.ownerOf(file.Dir()), map[*kustfile.Entry]string{}
-	if above != nil && l.fetcher.IsRestricted() && !l.opts.Plugins && file.ComputesValues() {
+	if above != nil && l.opts.Fetcher.IsRestricted() && !l.opts.Plugins && file.ComputesValues() {
 		return nil, refusalAt(file.Pos(nil), "this may compute a URL for a plugin, which kmt cannot check in a build by "+
 			"krusty; pass --allow-remote if you trust this change, and leave out --offline")
 	}

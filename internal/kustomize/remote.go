@@ -21,12 +21,12 @@ func repositoryOf(r kustfile.Remote) source.Repository {
 
 // Download returns a remote file. Like kustomize, it takes any HTTP URL for one, unless that is known to be wrong.
 func (v *view) Download(url string) ([]byte, error) {
-	if r, isRepository := kustfile.ParseRemote(url); isRepository && v.fetcher.HasCommit(repositoryOf(r)) {
+	if r, isRepository := kustfile.ParseRemote(url); isRepository && v.opts.Fetcher.HasCommit(repositoryOf(r)) {
 		return nil, errIsRepository
 	}
-	get := v.fetcher.File
+	get := v.opts.Fetcher.File
 	if slices.Contains(v.roles.secrets, url) {
-		get = v.fetcher.SecretFile
+		get = v.opts.Fetcher.SecretFile
 	}
 	data, err := get(v.ctx, url)
 	if err == nil && !slices.ContainsFunc(v.roles.data, func(n named) bool { return n.target == url }) {
@@ -37,7 +37,7 @@ func (v *view) Download(url string) ([]byte, error) {
 
 // Clone returns the directory of a remote base's repository, which other builds share.
 func (v *view) Clone(r kustfile.Remote) (string, error) {
-	checkout, err := v.fetcher.Git(v.ctx, repositoryOf(r))
+	checkout, err := v.opts.Fetcher.Git(v.ctx, repositoryOf(r))
 	return checkout.Dir, err
 }
 
@@ -50,7 +50,7 @@ func (v *view) PullChart(dir string, chart kustfile.Chart) error {
 	if info, err := os.Stat(home); err == nil && info.IsDir() || chart.Repo == "" || !v.opts.RunsHelm() {
 		return nil
 	} else if !source.IsChartRepository(chart.Repo) || !filepath.IsLocal(chart.Name) { // that takes a plugin of helm's
-		return v.fetcher.Permit(chart.Repo)
+		return v.opts.Fetcher.Permit(chart.Repo)
 	}
 	wanted := source.Chart{Repository: chart.Repo, Name: chart.Name, Version: chart.Version}
 	if chart.Devel && chart.Version == "" {
@@ -59,11 +59,11 @@ func (v *view) PullChart(dir string, chart kustfile.Chart) error {
 	if chart.ConfigHome != "" {
 		wanted.RegistryConfig = filepath.Join(chart.ConfigHome, "registry", "config.json")
 	}
-	archive, err := v.fetcher.Chart(v.ctx, wanted)
+	archive, err := v.opts.Fetcher.Chart(v.ctx, wanted)
 	if err != nil {
 		return err
 	}
-	files, err := archive.Files(&source.Budget{})
+	files, err := archive.Files()
 	if err != nil {
 		return err
 	}

@@ -23,10 +23,9 @@ import (
 type view struct {
 	filesys.FileSystem
 	Record
-	ctx     context.Context
-	opts    Options
-	engine  Engine
-	fetcher *source.Fetcher
+	ctx    context.Context
+	opts   Options
+	engine Engine
 	// local is set for krusty.
 	local   *localiser
 	served  map[string][]byte

@@ -61,7 +61,7 @@ func TokenOf(value string) string {
 
 // Reveal puts the values back in a text.
 func (v *Vault) Reveal(text string) string {
-	return replaceTokens(text, func(token string) string {
+	return ReplaceTokens(text, func(token string) string {
 		value, _ := v.values.Load(token)
 		return manifest.Get[string](value)
 	})
@@ -87,7 +87,7 @@ func (v *Vault) Redact(message string) string {
 func HasToken(text string) bool { return strings.Contains(text, tokenPrefix) }
 
 // Tokens returns a text as it is shown.
-func Tokens(text string) string { return replaceTokens(text, func(string) string { return Hidden }) }
+func Tokens(text string) string { return ReplaceTokens(text, func(string) string { return Hidden }) }
 
 // Message hides the tokens in any message, and the credentials in its URLs.
 func Message(text string) string { return Tokens(URLs(text)) }
@@ -104,7 +104,8 @@ func TokensInPath(path manifest.Path) manifest.Path {
 	return path
 }
 
-func replaceTokens(text string, with func(token string) string) string {
+// ReplaceTokens puts something else in the place of each token in a text.
+func ReplaceTokens(text string, with func(token string) string) string {
 	if !HasToken(text) {
 		return text
 	}
@@ -156,7 +157,7 @@ func tokenPlaces(o *manifest.Object) (places map[tokenPlace]bool) {
 func mapTokens(value any, at manifest.Path, with func(tokenPlace) string) any {
 	replace := func(text string, at manifest.Path, isKey bool) string {
 		nth := 0
-		return replaceTokens(text, func(token string) string {
+		return ReplaceTokens(text, func(token string) string {
 			nth++
 			return with(tokenPlace{at.String(), token, isKey, nth})
 		})

@@ -85,17 +85,6 @@ func (b *Budget) untar(stream io.Reader) (Files, error) {
 // Names returns the paths in order.
 func (files Files) Names() []string { return slices.Sorted(maps.Keys(files)) }
 
-// Below returns the files of a directory.
-func (files Files) Below(dir string) Files {
-	below := Files{}
-	for name, f := range files {
-		if rest, isBelow := strings.CutPrefix(name, dir+"/"); isBelow {
-			below[rest] = f
-		}
-	}
-	return below
-}
-
 // Add puts other files in a directory.
 func (files Files) Add(dir string, others Files) {
 	for name, f := range others {

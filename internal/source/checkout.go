@@ -12,8 +12,8 @@ import (
 type Checkout struct {
 	// Dir is absolute, and has no links in it.
 	Dir string
-	// Revision is a commit or a digest, and Tag is the one that was asked for or that a range has chosen.
-	Revision, Tag string
+	// Revision is a commit or a digest.
+	Revision string
 }
 
 // checkoutPrefix is that of kustomize's own clones too, so one rule finds both.

@@ -79,8 +79,7 @@ func (f *Fetcher) Git(ctx context.Context, r Repository) (Checkout, error) {
 	if err != nil {
 		return Checkout{}, r.treeRequest("").failure(err)
 	}
-	tag, _ := strings.CutPrefix(ref.Name, "refs/tags/")
-	return Checkout{Dir: dir, Revision: trees["."].Commit, Tag: tag}, nil
+	return Checkout{Dir: dir, Revision: trees["."].Commit}, nil
 }
 
 // HasCommit reports whether a revision is a commit that has been fetched before.

@@ -47,12 +47,13 @@ type Artifact struct {
 // A Package is an archive: a chart, or a layer of an artifact.
 type Package struct {
 	Data []byte
-	// MediaType and Digest, which is that of the manifest, are set if it is from a registry. Tag is what led there.
-	MediaType, Digest, Tag string
+	// MediaType and Digest, which is that of the manifest, are set if it is from a registry.
+	MediaType, Digest string
 }
 
 // Files unpacks it.
-func (p Package) Files(b *Budget) (files Files, err error) {
+func (p Package) Files() (Files, error) {
+	b := &Budget{}
 	if strings.HasSuffix(p.MediaType, ".tar") {
 		return b.untar(bytes.NewReader(p.Data))
 	}
@@ -66,15 +67,13 @@ func (a Artifact) request(detail string, life lifetime) request {
 
 // Layer downloads one layer of an artifact.
 func (f *Fetcher) Layer(ctx context.Context, a Artifact) (Package, error) {
-	tag, digest, err := f.digestOf(ctx, a)
+	digest, err := f.digestOf(ctx, a)
 	if err != nil {
 		return Package{}, err
 	}
-	p, err := fetch(ctx, f, a.request("oci layer "+digest+" "+a.MediaType, pinned), func(c *contact) (Package, error) {
+	return fetch(ctx, f, a.request("oci layer "+digest+" "+a.MediaType, pinned), func(c *contact) (Package, error) {
 		return inRegistry(c, a, func(r *remote.Repository) (Package, error) { return pull(c.ctx, r, digest, a.MediaType) })
 	})
-	p.Tag = tag
-	return p, err
 }
 
 // Artifact checks out the files of a layer. With unwrapsChart, those of a chart are at the top.
@@ -84,7 +83,7 @@ func (f *Fetcher) Artifact(ctx context.Context, a Artifact, unwrapsChart bool) (
 		return Checkout{}, err
 	}
 	dir, err := f.checkOut(fmt.Sprintln(a.URL, p.Digest, p.MediaType, unwrapsChart), func() (Files, error) {
-		files, err := p.Files(&Budget{})
+		files, err := p.Files()
 		if unwrapsChart && p.MediaType == ChartLayer {
 			files = files.WithoutTop()
 		}
@@ -93,34 +92,33 @@ func (f *Fetcher) Artifact(ctx context.Context, a Artifact, unwrapsChart bool) (
 	if err != nil {
 		return Checkout{}, a.request("", pinned).failure(err)
 	}
-	return Checkout{Dir: dir, Revision: p.Digest, Tag: p.Tag}, nil
+	return Checkout{Dir: dir, Revision: p.Digest}, nil
 }
 
-func (f *Fetcher) digestOf(ctx context.Context, a Artifact) (tag, digest string, err error) {
+func (f *Fetcher) digestOf(ctx context.Context, a Artifact) (digest string, err error) {
 	if a.Digest != "" {
-		return "", a.Digest, nil
+		return a.Digest, nil
 	}
-	tag = cmp.Or(a.Tag, "latest")
+	tag := cmp.Or(a.Tag, "latest")
 	if a.Range != "" {
 		r := a.request(fmt.Sprintf("oci range %q %q", a.Range, a.Filter), changing)
 		tag, err = fetch(ctx, f, r, func(c *contact) (string, error) {
 			return inRegistry(c, a, func(r *remote.Repository) (string, error) { return highestIn(c.ctx, r, a) })
 		})
 		if err != nil {
-			return "", "", err
+			return "", err
 		}
 	}
 	r := a.request("oci tag "+tag, changing)
 	if a.IsChart && isExact(strings.ReplaceAll(tag, "_", "+")) {
 		r.lifetime = pinned
 	}
-	digest, err = fetch(ctx, f, r, func(c *contact) (string, error) {
+	return fetch(ctx, f, r, func(c *contact) (string, error) {
 		return inRegistry(c, a, func(r *remote.Repository) (string, error) {
 			found, err := r.Resolve(c.ctx, strings.ReplaceAll(tag, "+", "_")) // a tag cannot have a plus
 			return found.Digest.String(), err
 		})
 	})
-	return tag, digest, err
 }
 
 func highestIn(ctx context.Context, r *remote.Repository, a Artifact) (string, error) {

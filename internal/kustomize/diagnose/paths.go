@@ -53,11 +53,13 @@ func (f *failure) pathProblem(k *kustfile.File, ref kustfile.Entry) (string, []a
 	_, err := os.Stat(name)
 	missing := (err != nil || f.says(`is ambiguous`) != nil) && strings.Contains(f.message, filepath.Base(firstLine)) &&
 		f.says(`(?i)no such file|cannot find the|not a directory|name too long|syntax is incorrect|is ambiguous`) != nil
+	remote, _ := kustfile.ParseRemote(ref.Target)
+	url := mask.URLs(remote.Repo) + "//" + remote.Path // as the errors of a build give it
 	switch {
-	case ref.IsRemote() && f.says(`cycle detected: URI '`+regexp.QuoteMeta(urlOf(ref))+`'`) != nil:
+	case ref.IsRemote() && f.says(`cycle detected: URI '`+regexp.QuoteMeta(url)+`'`) != nil:
 		return cycle, target
-	case ref.IsRemote() && f.says(`evalsymlink failure on '[^']*/`+regexp.QuoteMeta(pathOf(ref))+`'`) != nil:
-		return "%s is not in that repository", []any{pathOf(ref)}
+	case ref.IsRemote() && f.says(`evalsymlink failure on '[^']*/`+regexp.QuoteMeta(remote.Path)+`'`) != nil:
+		return "%s is not in that repository", []any{remote.Path}
 	case ref.IsRemote() && err != nil:
 	case missing && !isPlausible(k, ref) && ref.Role.IsData():
 		return "there is no such file; if this is a value, put it under literals", nil
@@ -92,14 +94,3 @@ func (f *failure) pathProblem(k *kustfile.File, ref kustfile.Entry) (string, []a
 }
 
 const cycle = "%s leads back to a kustomization that includes this one: the includes form a cycle"
-
-// urlOf returns a remote base as the errors of a build give it.
-func urlOf(ref kustfile.Entry) string {
-	r, _ := kustfile.ParseRemote(ref.Target)
-	return mask.URLs(r.Repo) + "//" + r.Path
-}
-
-func pathOf(ref kustfile.Entry) string {
-	r, _ := kustfile.ParseRemote(ref.Target)
-	return r.Path
-}
