@@ -121,8 +121,22 @@ func BenchmarkDiff(b *testing.B) {
 			compare(b, 9, large.edited(b, firstApp).kmt("diff"), small.edited(b, firstApp).kmt("diff"))
 		})
 	})
+	// Target: twice as fast.
+	b.Run("moving-to-server-side", func(b *testing.B) {
+		edited := fleet.edited(b, changeATenth)
+		compare(b, 3, edited.kmt("diff", "--server-side").finding(), edited.kubectl("diff", "--server-side").finding())
+	})
 	b.Run("server-side", func(b *testing.B) {
 		fleet.kubectl("apply", "--server-side", "--force-conflicts", "--validate=false").run(b)
 		compare(b, 3, fleet.kmt("diff", "--server-side"), fleet.kubectl("diff", "--server-side"))
+	})
+	// Target: three times as fast.
+	b.Run("applied-by-flux", func(b *testing.B) {
+		oracle := filepath.Join(b.TempDir(), "flux")
+		if err := testenv.BuildFluxOracle(oracle); err != nil {
+			b.Fatal(err)
+		}
+		command{args: []string{"env", "KUBECONFIG=" + fleet.kubeconfig, oracle, "apply", fleet.file}}.run(b)
+		compare(b, 3, fleet.kmt("diff"), fleet.kubectl("diff", "--server-side"))
 	})
 }

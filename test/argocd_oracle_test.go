@@ -223,9 +223,8 @@ func testDeletions(r argoRepo) {
 	}
 	head := strings.TrimSpace(run(r.t, "", "git", "-C", r.dir, "rev-parse", "HEAD").stdout)
 	for _, o := range r.apps() {
-		if o.GetKind() == "Application" { // one may have gone already
-			r.argo.Kubectl("", "annotate", "applications", "--field-selector=metadata.name="+o.GetName(), "--overwrite",
-				"argocd.argoproj.io/refresh=normal")
+		if o.GetKind() == "Application" {
+			r.argo.Refresh(o.GetName())
 		}
 	}
 	exists := map[string]bool{}

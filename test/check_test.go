@@ -41,11 +41,17 @@ func checkJSON(t *testing.T, stdin string, args ...string) (result checkResult) 
 }
 
 func TestEveryRuleHasAnExample(t *testing.T) {
-	manual, err := os.ReadFile(filepath.Join(testenv.Root(), "docs", "check.md"))
+	pages, err := filepath.Glob(filepath.Join(testenv.Root(), "docs", "check*.md"))
 	must(t, err)
+	var manual []byte
+	for _, page := range pages {
+		text, err := os.ReadFile(page)
+		must(t, err)
+		manual = append(manual, text...)
+	}
 	for _, rule := range check.Rules() {
 		if !strings.Contains(string(manual), fmt.Sprintf(" [%s]\n", rule)) {
-			t.Errorf("docs/check.md shows no finding of %s", rule)
+			t.Errorf("the manual shows no finding of %s", rule)
 		}
 	}
 }
@@ -65,7 +71,6 @@ func TestCheckOnCorpus(t *testing.T) {
 	const (
 		controller = "argo-cd/manifests/base/application-controller-deployment/"
 		broker     = "gitops-catalog/amq-broker-operator/instance/components/clustering/cross-ocp-cluster/"
-		pipeline   = "kubeflow-v1.10.2/applications/pipeline/upstream/env/"
 	)
 	want := []string{
 		controller + "argocd-application-controller-statefulset.yaml:10 missing-field",
@@ -88,8 +93,9 @@ func TestCheckOnCorpus(t *testing.T) {
 		"gitops-catalog/openshift-image-registry/base/image-registry-pvc.yaml:11 invalid-value",
 		"gitops-catalog/openshift-image-registry/base/image-registry-pvc.yaml:8 invalid-value",
 		"gitops-catalog/prometheus-operator/instance/base/prometheus-proxy-rbac.yaml:29 missing-field",
-		pipeline + "cert-manager/platform-agnostic-multi-user/kustomization.yaml:7 cluster-scoped",
 		"kubeflow-v1.10.2/common/istio/istio-install/base/kustomization.yaml:22 image-no-match",
+		"kubeflow-v1.10.2/common/user-namespace/base/kustomization.yaml:22 replacement-no-match",
+		"kubeflow-v1.10.2/common/user-namespace/base/kustomization.yaml:35 replacement-no-match",
 		"kubeflow-v1.10.2/common/user-namespace/base/profile-instance.yaml:4 invalid-value",
 	}
 	slices.Sort(got)

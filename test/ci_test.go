@@ -3,6 +3,7 @@ package test
 import (
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"sigs.k8s.io/yaml"
@@ -19,16 +20,16 @@ func TestExampleWorkflowPassesActionlint(t *testing.T) {
 	}
 }
 
-// The step that runs kmt is run here as a runner would, in a clone. The steps that talk to GitHub are only linted.
-func TestExampleWorkflowReviews(t *testing.T) {
-	t.Parallel()
+type workflowStep struct {
+	Name, Uses, Run string
+	With            struct{ Path string }
+	ContinueOnError bool `json:"continue-on-error"`
+}
+
+func exampleSteps(t *testing.T, job string) []workflowStep {
+	t.Helper()
 	var workflow struct {
-		Jobs map[string]struct {
-			Steps []struct {
-				Name, Run string
-				With      struct{ Path string }
-			}
-		}
+		Jobs map[string]struct{ Steps []workflowStep }
 	}
 	data, err := os.ReadFile(exampleWorkflow())
 	if err == nil {
@@ -37,8 +38,14 @@ func TestExampleWorkflowReviews(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	return workflow.Jobs[job].Steps
+}
+
+// The step that runs kmt is run here as a runner would, in a clone.
+func TestExampleWorkflowReviews(t *testing.T) {
+	t.Parallel()
 	c := newCheckout(t, "kustomization.yaml", "resources: [m.yaml]", "m.yaml", configMap("m", "one"))
-	for _, step := range workflow.Jobs["review"].Steps {
+	for _, step := range exampleSteps(t, "review") {
 		switch step.Name {
 		case "Compare with the base branch":
 			c.env = append(c.env, "STEP="+step.Run)
@@ -67,4 +74,25 @@ func TestExampleWorkflowReviews(t *testing.T) {
 	c.write("m.yaml", "[")
 	c.expect(1, step)
 	c.expect(0, report, "### kmt diff: incomplete", "m.yaml")
+}
+
+func TestExampleWorkflowReplacesAnOlderComment(t *testing.T) {
+	t.Parallel()
+	// This gh knows of one older comment, and prints what it is asked to send.
+	const step = `gh() { if [ "$2" = --paginate ]; then echo 7; else echo "$*"; cat report.md; fi; }; set -e; eval "$STEP"`
+	const update = "PATCH repos/shop/deploy/issues/comments/7 --field body=@report.md"
+	c := newCheckout(t, "m.yaml", configMap("m", "one"))
+	c.env = append(c.env, "GITHUB_REPOSITORY=shop/deploy", "NUMBER=1")
+	for _, step := range exampleSteps(t, "comment") {
+		if strings.HasPrefix(step.Uses, "actions/download-artifact") && !step.ContinueOnError {
+			t.Error("a missing report ends the job before it comments")
+		}
+		if step.Run != "" {
+			c.env = append(c.env, "STEP="+step.Run)
+		}
+	}
+	c.expect(0, step, update, "### kmt diff: failed")
+	c.expect(0, ": >report.md; "+step, update, "### kmt diff: failed")
+	c.write("report.md", "### kmt diff: changes")
+	c.expect(0, step, update, "### kmt diff: changes")
 }

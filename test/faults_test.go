@@ -211,6 +211,55 @@ func TestAnotherWritersChangeIsNotShownAsOurs(t *testing.T) {
 	}
 }
 
+// kubectl cannot play the controller, as its server-side apply takes over from its client-side one.
+func TestAControllerThatAppliesOneFieldIsNotTheApplier(t *testing.T) {
+	t.Parallel()
+	l := newLab(t)
+	const ours = "---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: map}, data: {a: x, b: x, c: x}}"
+	l.kubectl(t, ours, "apply", "-f", "-")
+	time.Sleep(time.Second) // managedFields count in seconds
+	request, err := http.NewRequestWithContext(t.Context(), http.MethodPatch,
+		newProxy(t, nil).url+"/api/v1/namespaces/"+l.namespace+"/configmaps/map?force=true&fieldManager=injector",
+		strings.NewReader(`{"apiVersion": "v1", "kind": "ConfigMap", "data": {"a": "theirs"}}`))
+	must(t, err)
+	request.Header.Set("Content-Type", "application/apply-patch+yaml")
+	response, err := http.DefaultClient.Do(request)
+	must(t, err)
+	must(t, response.Body.Close())
+	got := l.diff(t, ours)
+	if got.code != 1 || !strings.Contains(got.stdout, "data.a was set by injector") ||
+		!strings.Contains(got.stdout, `"fieldManager": "kubectl-client-side-apply"`) {
+		t.Errorf("exit code %d\n%s", got.code, got.stdout)
+	}
+}
+
+func TestAnExpiredListIsStartedAgain(t *testing.T) {
+	t.Parallel()
+	l := newLab(t)
+	l.kubectl(t, configMaps(520, "v"), "create", "--save-config", "--validate=false", "-f", "-")
+	p := newProxy(t, when(func(r *http.Request) bool { return r.URL.Query().Has("continue") }, 1, status(http.StatusGone)))
+	got := l.diff(t, configMaps(1, "same"), "--server", p.url, "--prune", "-l", "!absent",
+		"--prune-allowlist", "core/v1/ConfigMap") // other tests have Namespaces
+	if got.code != 1 || got.Counts["pruned"] != 519 {
+		t.Errorf("exit code %d, %v\n%s", got.code, got.Counts, got.stderr)
+	}
+}
+
+// No server of today takes such a webhook, so the proxy gives the answer.
+func TestAWebhookThatTakesNoDryRunIsNoFailure(t *testing.T) {
+	t.Parallel()
+	p := newProxy(t, when(isWrite, 0, func(w http.ResponseWriter) {
+		w.Header().Set("Content-Type", "application/json")
+		w.WriteHeader(http.StatusBadRequest)
+		fmt.Fprint(w, `{"kind": "Status", "apiVersion": "v1", "status": "Failure", "reason": "BadRequest", "code": 400,
+			"message": "admission webhook \"old\" does not support dry run"}`)
+	}))
+	got := newLab(t).diff(t, configMaps(1, "v"), "--server", p.url)
+	if got.code != 1 || !strings.Contains(got.stdout, "an admission webhook does not support dry runs") {
+		t.Errorf("exit code %d\n%s", got.code, got.stdout)
+	}
+}
+
 func TestRequestsFollowTheInputAndNotTheNamespace(t *testing.T) {
 	t.Parallel()
 	l := newLab(t)

@@ -5,7 +5,6 @@ import (
 	"flag"
 	"fmt"
 	"math/rand/v2"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -44,15 +43,8 @@ type fluxResult struct {
 }
 
 func askFlux(t *testing.T, jobs []fluxJob) (results []fluxResult) {
-	oracle := filepath.Join(t.TempDir(), "fluxoracle")
-	build := exec.Command("go", "build", "-o", oracle, ".")
-	build.Dir = filepath.Join(testenv.Root(), "test", "fluxoracle")
-	building.Lock() // the second build then comes from Go's cache
-	out, err := build.CombinedOutput()
-	building.Unlock()
-	if err != nil {
-		t.Fatalf("%v\n%s", err, out)
-	}
+	oracle, err := fluxOracle()
+	must(t, err)
 	theirs := run(t, asJSON(jobs), oracle)
 	if err := json.Unmarshal([]byte(theirs.stdout), &results); err != nil {
 		t.Fatal(err, theirs.stderr)
@@ -60,7 +52,11 @@ func askFlux(t *testing.T, jobs []fluxJob) (results []fluxResult) {
 	return results
 }
 
-var building sync.Mutex
+// fluxOracle builds test/fluxoracle beside kmt.
+var fluxOracle = sync.OnceValues(func() (string, error) {
+	oracle := filepath.Join(filepath.Dir(kmtPath), "fluxoracle")
+	return oracle, testenv.BuildFluxOracle(oracle)
+})
 
 // errorOf returns the first line of the error that kmt render has given for an app.
 func errorOf(got outcome, app string) (line string, fails bool) {

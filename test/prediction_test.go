@@ -4,184 +4,248 @@ import (
 	"encoding/json"
 	"flag"
 	"fmt"
+	"maps"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
-	"pgregory.net/rapid"
+	"github.com/google/go-cmp/cmp"
 
 	"kmt/internal/manifest"
+	"kmt/internal/testenv"
 )
 
-var predictions = flag.Int("predictions", 3,
-	"how many edits TestThePredictionIsWhatApplyDoes tries for each kind and mode")
+var (
+	predictions    = flag.Int("predictions", 3, "how many edits the tests of predictions try for each kind and applier")
+	predictionSeed = flag.Uint64("prediction-seed", 1, "the seed of those")
+)
 
-const thingCRD = `
-apiVersion: apiextensions.k8s.io/v1
-kind: CustomResourceDefinition
-metadata: {name: things.prediction.example.com}
-spec:
-  group: prediction.example.com
-  scope: Namespaced
-  names: {kind: Thing, plural: things}
-  versions:
-  - name: v1
-    served: true
-    storage: true
-    schema:
-      openAPIV3Schema:
-        type: object
-        properties:
-          spec:
-            type: object
-            properties:
-              size: {type: integer, default: 3}
-              tags: {type: array, items: {type: string}}
-              settings: {type: object, additionalProperties: {type: string}}
-              parts:
-                type: array
-                x-kubernetes-list-type: map
-                x-kubernetes-list-map-keys: [name]
-                items: {type: object, required: [name], properties: {name: {type: string}, value: {type: string}}}
-`
-
-// The live object after a real apply must be the one that kmt showed. Both are
-// rendered by kmt, so that the two differ in nothing that a user would be shown.
-func TestThePredictionIsWhatApplyDoes(t *testing.T) {
-	t.Parallel()
-	l := newLab(t)
-	l.kubectl(t, thingCRD, "apply", "-f", "-")
-	l.kubectl(t, "", "wait", "--for=condition=established", "crd/things.prediction.example.com")
-	l.kubectl(t, "", "create", "role", "read", "--verb=get",
-		"--resource=configmaps,secrets,services,deployments.apps,things.prediction.example.com")
-	l.kubectl(t, "", "create", "rolebinding", "read", "--role=read", "--user=viewer")
-	modes := map[string][2]string{ // how the object was applied, and how the edit is
-		"client-side": {"--server-side=false", "--server-side=false"},
-		"server-side": {"--server-side", "--server-side"},
-		"moving":      {"--server-side=false", "--server-side"},
-	}
-	for kind, objects := range generators() {
-		for mode, flags := range modes {
-			t.Run(kind+"/"+mode, func(t *testing.T) {
-				t.Parallel()
-				for seed := range *predictions {
-					name := fmt.Sprintf("%s-%d", mode, seed)
-					before, after := withName(t, objects.Example(2*seed), name), withName(t, objects.Example(2*seed+1), name)
-					l.kubectl(t, before, "apply", "-f", "-", "--validate=false", flags[0])
-					checkPrediction(t, l, after, flags)
-				}
-			})
-		}
-	}
+// An applier is one of the real ones. Each of its steps returns the names of the objects that it has refused.
+type applier struct {
+	install, upgrade func(objects []*manifest.Object) (refused string)
+	// predict is the command line for kmt, given a file with the new manifests.
+	predict func(file string, objects []*manifest.Object) []string
+	marks   []manifest.Fields
 }
 
-func checkPrediction(t *testing.T, l *lab, edited string, flags [2]string) {
-	args := []string{"--show-secrets"}
-	if flags[0] != flags[1] {
-		args = append(args, flags[1]) // otherwise kmt must find the mode by itself
+func asList(objects []*manifest.Object) string {
+	var b strings.Builder
+	for _, o := range objects {
+		b.WriteString("---\n" + asJSON(o.Object) + "\n")
 	}
-	old := filepath.Join(t.TempDir(), "old.json")
-	if err := os.WriteFile(old, []byte(l.kubectl(t, edited, "get", "-f", "-", "-o", "json")), 0o600); err != nil {
-		t.Fatal(err)
-	}
-	predicted, readOnly := l.diff(t, edited, args...), l.diff(t, edited, append(args, "--context=viewer")...)
-	applied := l.tryKubectl(t, edited, "apply", "-f", "-", "-o", "json", flags[1])
-	if (applied.code != 0) != (predicted.code == 2) {
-		t.Fatalf("kmt said\n%s\nkubectl said\n%s\nfor %s", predicted.stderr, applied.stderr, edited)
-	}
-	if applied.code != 0 {
-		return
-	}
-	if got, want := readOnly.Objects[0], predicted.Objects[0]; got.Action != want.Action || got.Diff != want.Diff {
-		t.Errorf("with the right to read alone, kmt predicted\n%s%s\nand not\n%s\nfor %s", got.Diff, got.Error, want.Diff,
-			edited)
-	}
-	var happened diffResult
-	out := run(t, l.kubectl(t, edited, "get", "-f", "-", "-o", "json"), kmtPath, "diff", "-", "--against", old,
-		"--show-secrets", "-o", "json")
-	if err := json.Unmarshal([]byte(out.stdout), &happened); err != nil {
-		t.Fatal(out.stderr)
-	}
-	if got, want := predicted.Objects[0].Diff, happened.Objects[0].Diff; got != want || predicted.code != out.code {
-		t.Fatalf("kmt predicted\n%s\nbut the apply made\n%s\nof %s", got, want, edited)
-	}
+	return b.String()
 }
 
-func withName(t *testing.T, fields manifest.Fields, name string) string {
-	object := manifest.New(fields)
-	object.SetName(name)
-	text, err := json.Marshal(object.Object)
-	if err != nil {
-		t.Fatal(err)
+func writeTemp(t *testing.T, path, text string) string {
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(t.TempDir(), path)
 	}
-	return string(text)
+	must(t, os.MkdirAll(filepath.Dir(path), 0o700))
+	must(t, os.WriteFile(path, []byte(text), 0o600))
+	return path
 }
 
-// generators draw from few keys and values, so that two objects of a kind have some fields in common.
-func generators() map[string]*rapid.Generator[manifest.Fields] {
-	word := rapid.SampledFrom([]string{"a", "b", "c"})
-	words := rapid.MapOfN(word, word, 0, 3)
-	named := func(t *rapid.T, item func(name string) manifest.Fields) (items []manifest.Fields) {
-		for _, name := range rapid.SliceOfNDistinct(word, 1, 3, rapid.ID).Draw(t, "names") {
-			items = append(items, item(name))
-		}
-		return items
-	}
-	// some returns the fields, with those whose key ends in ? left to chance.
-	some := func(t *rapid.T, pairs ...any) manifest.Fields {
-		fields := manifest.Fields{}
-		for i := 0; i < len(pairs); i += 2 {
-			if key, optional := strings.CutSuffix(pairs[i].(string), "?"); !optional || rapid.Bool().Draw(t, key) {
-				fields[key] = pairs[i+1]
+func (l *lab) byKubectl(t *testing.T, flags ...string) func([]*manifest.Object) string {
+	return func(objects []*manifest.Object) (refused string) {
+		out := l.tryKubectl(t, asList(objects), append([]string{"apply", "-f", "-", "-o", "name"}, flags...)...)
+		for _, o := range objects {
+			if !strings.Contains(out.stdout, o.GetName()) {
+				refused += o.GetName()
 			}
 		}
-		return fields
+		return refused
 	}
-	object := func(apiVersion, kind string, body func(t *rapid.T) manifest.Fields) *rapid.Generator[manifest.Fields] {
-		return rapid.Custom(func(t *rapid.T) manifest.Fields {
-			fields := body(t)
-			fields["apiVersion"], fields["kind"] = apiVersion, kind
-			fields["metadata"] = some(t, "labels?", words.Draw(t, "labels"), "annotations?", words.Draw(t, "annotations"))
-			return fields
+}
+
+func (l *lab) byFlux(t *testing.T) func([]*manifest.Object) string {
+	oracle, err := fluxOracle()
+	must(t, err)
+	return func(objects []*manifest.Object) string {
+		file := writeTemp(t, "in.yaml", asList(objects))
+		return run(t, "", "env", "KUBECONFIG="+l.kubeconfig, oracle, "apply", "-each", file).stderr
+	}
+}
+
+func (l *lab) byHelm(t *testing.T, tool string) func([]*manifest.Object) string {
+	chart := t.TempDir()
+	writeTemp(t, filepath.Join(chart, "Chart.yaml"), "{apiVersion: v2, name: cases, version: 1.0.0}")
+	return func(objects []*manifest.Object) (refused string) {
+		writeTemp(t, filepath.Join(chart, "templates", "all.yaml"), asList(objects))
+		out := run(t, "", "env", "HOME="+l.cache, testenv.Tool(t, tool), "upgrade", "--install", "cases", chart,
+			"--kubeconfig", l.kubeconfig, "--qps", "1000")
+		_, refused, _ = strings.Cut(out.stderr, "Error: ")
+		if out.code != 0 && !strings.Contains(refused, "case-") {
+			t.Fatal(out.stderr)
+		}
+		return refused
+	}
+}
+
+// The live object after a real apply must be the one that kmt showed, with the right to write and without.
+func TestThePredictionIsWhatApplyDoes(t *testing.T) {
+	t.Parallel()
+	newLab(t).defineThings(t)
+	const flux = "kustomize.toolkit.fluxcd.io/"
+	fluxMarks := []manifest.Fields{{flux + "force": "enabled"}, {flux + "ssa": "merge"}}
+	type install = func([]*manifest.Object) string
+	byKubectl := func(l *lab, t *testing.T) install { return l.byKubectl(t) }
+	for name, test := range map[string]struct {
+		by    func(*lab, *testing.T) install
+		marks []manifest.Fields
+		// flags are those of a later apply by kubectl.
+		flags []string
+	}{
+		"client-side":           {by: byKubectl},
+		"server-side":           {by: func(l *lab, t *testing.T) install { return l.byKubectl(t, "--server-side") }},
+		"moving to server-side": {by: byKubectl, flags: []string{"--server-side"}},
+		"Flux":                  {by: (*lab).byFlux, marks: fluxMarks},
+		"Helm 3":                {by: func(l *lab, t *testing.T) install { return l.byHelm(t, "helm") }},
+		"Helm 4":                {by: func(l *lab, t *testing.T) install { return l.byHelm(t, "helm4") }},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			l := newLab(t)
+			a := applier{install: test.by(l, t), marks: test.marks}
+			a.upgrade = a.install
+			if test.flags != nil {
+				a.upgrade = l.byKubectl(t, test.flags...)
+			}
+			a.predict = func(file string, _ []*manifest.Object) []string { return append([]string{file}, test.flags...) }
+			l.checkPredictions(t, a)
 		})
 	}
-	variables := func(t *rapid.T) []manifest.Fields {
-		return named(t, func(name string) manifest.Fields { return some(t, "name", name, "value?", word.Draw(t, "value")) })
+}
+
+func (l *lab) defineThings(t *testing.T) {
+	l.kubectl(t, thingCRD, "apply", "-f", "-")
+	l.kubectl(t, "", "wait", "--for=condition=established", "crd/things.prediction.example.com")
+}
+
+func (l *lab) checkPredictions(t *testing.T, a applier) {
+	l.kubectl(t, "", "create", "role", "read", "--verb=get,list", "--resource=*.*")
+	l.kubectl(t, "", "create", "rolebinding", "read", "--role=read", "--user=viewer")
+	g := caseMaker{rand.New(rand.NewPCG(*predictionSeed, uint64(len(t.Name()))))}
+	before, after := g.cases(*predictions, a.marks...)
+	if refused := a.install(before); refused != "" {
+		t.Fatal("the install has failed: ", refused)
 	}
-	app := manifest.Fields{"app": "x"}
-	return map[string]*rapid.Generator[manifest.Fields]{
-		"ConfigMap": object("v1", "ConfigMap", func(t *rapid.T) manifest.Fields {
-			return some(t, "data", words.Draw(t, "data"))
-		}),
-		"Secret": object("v1", "Secret", func(t *rapid.T) manifest.Fields {
-			return some(t, "stringData?", words.Draw(t, "plain"), "data?",
-				rapid.MapOfN(word, rapid.SampledFrom([]string{"eA==", "eQ=="}), 0, 3).Draw(t, "data"))
-		}),
-		"Service": object("v1", "Service", func(t *rapid.T) manifest.Fields {
-			ports := named(t, func(name string) manifest.Fields {
-				return some(t, "name", name, "port", int(name[0]), "targetPort?", rapid.IntRange(1, 3).Draw(t, "target"))
-			})
-			return some(t, "spec", some(t, "ports", ports, "selector?", words.Draw(t, "selector"), "sessionAffinity?",
-				"ClientIP"))
-		}),
-		"Deployment": object("apps/v1", "Deployment", func(t *rapid.T) manifest.Fields {
-			containers := named(t, func(name string) manifest.Fields {
-				requests := manifest.Fields{
-					"requests": manifest.Fields{"cpu": rapid.SampledFrom([]any{0.5, "500m", 1}).Draw(t, "cpu")},
-				}
-				return some(t, "name", name, "image", "app:"+word.Draw(t, "tag"), "env?", variables(t),
-					"args?", rapid.SliceOfN(word, 1, 3).Draw(t, "args"), "resources?", requests, "imagePullPolicy?", "Always")
-			})
-			template := some(t, "metadata", some(t, "labels", app), "spec",
-				some(t, "containers", containers, "nodeSelector?", words.Draw(t, "nodes")))
-			return some(t, "spec", some(t, "selector", some(t, "matchLabels", app), "template", template,
-				"replicas?", rapid.IntRange(0, 3).Draw(t, "replicas"), "strategy?", some(t, "type", "Recreate")))
-		}),
-		"Thing": object("prediction.example.com/v1", "Thing", func(t *rapid.T) manifest.Fields {
-			return some(t, "spec", some(t, "size?", rapid.IntRange(1, 3).Draw(t, "size"), "tags?",
-				rapid.SliceOfN(word, 1, 3).Draw(t, "tags"),
-				"settings?", words.Draw(t, "settings"), "parts?", variables(t)))
-		}),
+	var edited []manifest.Fields
+	live := l.getAll(t, before)
+	for _, o := range before {
+		if g.IntN(2) == 0 {
+			g.editByHand(live[o.GetName()])
+			edited = append(edited, live[o.GetName()].Object)
+		}
 	}
+	list, err := json.MarshalIndent(mapping("apiVersion", "v1", "kind", "List", "items", edited), "", " ")
+	must(t, err)
+	file := writeTemp(t, "edited.json", string(list))
+	if out := run(t, "", "env", "KUBE_EDITOR=cp "+file, l.kubectlPath, "--kubeconfig", l.kubeconfig,
+		"--cache-dir", l.cache, "edit", "-o", "json", "--validate=false", "-f", file); out.code != 0 {
+		t.Fatal(out.stderr)
+	}
+
+	args := a.predict(writeTemp(t, "new.yaml", asList(after)), after)
+	was, admin, viewer := l.getAll(t, before), l.predictAll(t, args), l.predictAll(t, append(args, "--context=viewer"))
+	refused := a.upgrade(after)
+	is, outcomes, right := l.getAll(t, before), map[string]int{}, map[string]int{}
+	for i, o := range after {
+		name, want := o.GetName(), prediction{action: "changed", object: knowable(is[o.GetName()])}
+		if is[name] != nil && is[name].GetUID() != was[name].GetUID() { // a new Service has a new address
+			manifest.Keys("spec", "clusterIP").Remove(want.object)
+			manifest.Keys("spec", "clusterIPs").Remove(want.object)
+		}
+		switch {
+		case strings.Contains(refused, name):
+			want = prediction{action: "failed"}
+		case reflect.DeepEqual(knowable(was[name]), want.object):
+			want.action = "unchanged"
+		}
+		outcomes[want.action]++
+		for who, got := range map[string]prediction{"admin": admin[name], "viewer": viewer[name]} {
+			if difference := cmp.Diff(want.object, got.object); got.action != want.action || difference != "" {
+				t.Errorf("%s %s: %s predicted %s %s, and it was %s (-real +kmt)\n%s\nfrom %s\nto %s\nlive %s",
+					o.GetKind(), name, who, got.action, got.err, want.action, difference,
+					asJSON(before[i].Object), asJSON(o.Object), asJSON(knowable(was[name])))
+			} else {
+				right[who]++
+			}
+		}
+	}
+	t.Logf("of %d cases %v, right: %v", len(after), outcomes, right)
+	if outcomes["changed"] == 0 || outcomes["unchanged"] == 0 {
+		t.Errorf("too few kinds of outcome to prove much: %v", outcomes)
+	}
+}
+
+func (l *lab) getAll(t *testing.T, objects []*manifest.Object) map[string]*manifest.Object {
+	docs, err := manifest.Parse("live", []byte(l.kubectl(t, asList(objects), "get", "-f", "-", "-o", "json",
+		"--ignore-not-found")))
+	must(t, err)
+	byName := map[string]*manifest.Object{}
+	for _, o := range manifest.Objects(docs) {
+		byName[o.GetName()] = o
+	}
+	return byName
+}
+
+type prediction struct {
+	action, err string
+	object      manifest.Fields
+}
+
+// predictAll takes the whole objects from the directory that an external diff gets.
+func (l *lab) predictAll(t *testing.T, args []string) map[string]prediction {
+	args, dir := slices.Concat([]string{"diff", "--show-secrets", "--kubeconfig", l.kubeconfig}, args), t.TempDir()
+	out := run(t, "", kmtPath, append(args, "-o", "json")...)
+	var result diffResult
+	if err := json.Unmarshal([]byte(out.stdout), &result); err != nil {
+		t.Fatal(out.stderr)
+	}
+	run(t, "", "env", append([]string{fmt.Sprintf(`KUBECTL_EXTERNAL_DIFF=sh -c 'cp "$1"/* "%s"'`, dir), kmtPath},
+		args...)...)
+	all := map[string]prediction{}
+	for _, o := range result.Objects {
+		if o.Action == "failed" || o.Action == "needs-replace" {
+			all[o.Name] = prediction{action: "failed", err: o.Error}
+			continue
+		}
+		files, _ := filepath.Glob(filepath.Join(dir, "*."+o.Name))
+		text, err := os.ReadFile(strings.Join(files, ""))
+		must(t, err)
+		fields, err := manifest.Whole(o.Name, text).Decode()
+		must(t, err)
+		all[o.Name] = prediction{action: o.Action, object: knowable(manifest.New(manifest.Get[manifest.Fields](fields)))}
+	}
+	return all
+}
+
+// knowable leaves out only what no one can know before the apply: counters, times and IDs. It takes nil.
+func knowable(o *manifest.Object) manifest.Fields {
+	if o == nil {
+		return nil
+	}
+	o = o.Clone()
+	uid := string(o.GetUID())
+	for _, key := range []string{"uid", "resourceVersion", "generation", "creationTimestamp", "managedFields"} {
+		manifest.Keys("metadata", key).Remove(o.Object)
+	}
+	for _, key := range []string{manifest.LastApplied, "deprecated.daemonset.template.generation"} {
+		manifest.Keys("metadata", "annotations", key).Remove(o.Object)
+	}
+	for _, labels := range [][]string{
+		{"metadata", "labels"}, {"spec", "template", "metadata", "labels"}, {"spec", "selector", "matchLabels"},
+	} {
+		for key, value := range maps.Clone(manifest.Get[manifest.Fields](o.Object, labels...)) {
+			if value == uid {
+				manifest.Keys(labels...).Key(key).Remove(o.Object)
+			}
+		}
+	}
+	delete(o.Object, "status")
+	return o.Object
 }

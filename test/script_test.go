@@ -67,7 +67,7 @@ func TestScript(t *testing.T) {
 				},
 				Cmds: map[string]func(*testscript.TestScript, bool, []string){
 					"exits": cmdExits, "cluster": cmdCluster, "replace": cmdReplace, "commit": cmdCommit, "undo": cmdUndo,
-					"serve": cmdServe, "registry": cmdRegistry, "expand": cmdExpand, "tool": cmdTool,
+					"serve": cmdServe, "registry": cmdRegistry, "expand": cmdExpand, "tool": cmdTool, "flux": cmdFlux,
 				},
 			})
 		})
@@ -96,6 +96,15 @@ func cmdCluster(ts *testscript.TestScript, _ bool, _ []string) {
 	name, _, err := newNamespace(ts.Getenv("WORK"))
 	ts.Check(err)
 	ts.Setenv("NS", name)
+}
+
+// flux ARGS...: apply with Flux's own library, as test/fluxoracle/apply.go says.
+func cmdFlux(ts *testscript.TestScript, mustFail bool, args []string) {
+	oracle, err := fluxOracle()
+	ts.Check(err)
+	if err := ts.Exec(oracle, args...); (err != nil) != mustFail {
+		ts.Fatalf("Flux: %v", err)
+	}
 }
 
 // replace FILE OLD NEW: edit a file in place. \n stands for a newline.

@@ -17,7 +17,7 @@ jobs:
   # This job reads the pull request, so it gets no secret and no right to write.
   review:
     runs-on: ubuntu-latest
-    timeout-minutes: 15
+    timeout-minutes: 20
     permissions:
       contents: read
     steps:
@@ -47,6 +47,7 @@ jobs:
           restore-keys: kmt-
 
       - name: Compare with the base branch
+        timeout-minutes: 15 # less than the job's, so that a slow run counts as failed and not as cancelled
         run: |
           report=$RUNNER_TEMP/report.md
           code=0
@@ -73,7 +74,9 @@ jobs:
     permissions:
       pull-requests: write
     steps:
+      # There is no report if the review stopped early. The comment of an earlier push must still be replaced.
       - uses: actions/download-artifact@v4
+        continue-on-error: true
         with:
           name: kmt-report
 
@@ -82,6 +85,9 @@ jobs:
           GH_TOKEN: ${{ github.token }}
           NUMBER: ${{ github.event.pull_request.number }}
         run: |
+          if [ ! -s report.md ]; then
+            printf '### kmt diff: failed\n\nThe review gave no report. See the log of the workflow.\n' >report.md
+          fi
           issues=repos/$GITHUB_REPOSITORY/issues
           ours='.[] | select(.user.login == "github-actions[bot]" and (.body | startswith("### kmt diff"))) | .id'
           ids=$(gh api --paginate "$issues/$NUMBER/comments" --jq "$ours")

@@ -268,15 +268,27 @@ func Mentions(text, name string) bool {
 	return false
 }
 
-// Notes returns what was assumed about the clusters of some apps, and counts the variables that stay in them.
-func Notes(apps []*App) (notes []diag.Diagnostic) {
-	var names []string
+func assumptions(apps []*App) (notes []diag.Diagnostic) {
 	for _, a := range apps {
 		for _, note := range a.Cluster.Notes {
 			if !slices.Contains(notes, note) {
 				notes = append(notes, note)
 			}
 		}
+	}
+	return notes
+}
+
+// ClusterNotes is Notes for a diff with a cluster, which names for each object what it could not fill in.
+func ClusterNotes(apps []*App) []diag.Diagnostic {
+	return append(assumptions(apps), chartNotes(apps, true)...)
+}
+
+// Notes returns what was assumed about the clusters of some apps, and counts the variables that stay in them.
+func Notes(apps []*App) []diag.Diagnostic {
+	var names []string
+	notes := assumptions(apps)
+	for _, a := range apps {
 		names = append(names, a.Unresolved...)
 	}
 	slices.Sort(names)
@@ -289,7 +301,7 @@ func Notes(apps []*App) (notes []diag.Diagnostic) {
 		notes = append(notes, diag.Notef("%s as ${NAME}, being encrypted or only in the cluster: %s. "+
 			"vars in .kmt.yaml can supply values.", count, diag.Some(names, 8)))
 	}
-	return append(notes, chartNotes(apps)...)
+	return append(notes, chartNotes(apps, false)...)
 }
 
 // Fingerprint differs wherever some plain values do.

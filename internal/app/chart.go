@@ -106,10 +106,10 @@ func (c Chart) Caveats() (caveats []string) {
 	return caveats
 }
 
-// reinstallFor returns what of its Target changes, or "".
-func (c Chart) reinstallFor(now Chart) string {
-	for _, what := range slices.Sorted(maps.Keys(now.Target)) {
-		if was, had := c.Target[what]; had && was != now.Target[what] {
+// ReinstallFor returns in what its Target differs from an earlier one, or "".
+func (c Chart) ReinstallFor(earlier map[string]string) string {
+	for _, what := range slices.Sorted(maps.Keys(c.Target)) {
+		if was, had := earlier[what]; had && was != c.Target[what] {
 			return what
 		}
 	}
@@ -119,7 +119,7 @@ func (c Chart) reinstallFor(now Chart) string {
 // ChartWarnings are about the changes that Flux does not deploy as an upgrade.
 func (p Pair) ChartWarnings(objectsDiffer bool) (warnings []diag.Diagnostic) {
 	for old, c := range p.charts {
-		if what := old.reinstallFor(c); what != "" {
+		if what := c.ReinstallFor(old.Target); what != "" {
 			warnings = append(warnings, p.New.Pos().Warningf("reinstall", "the release's %s changes, so Flux uninstalls it "+
 				"and installs it again; that also deletes the objects that stay the same, and their data", what))
 		} else if objectsDiffer && c.Packaging != "" && c.Packaging == old.Packaging && c.Version == old.Version &&

@@ -8,7 +8,7 @@ import (
 )
 
 // chartNotes has one line for each thing that kmt cannot know of the charts of some apps.
-func chartNotes(apps []*App) (notes []diag.Diagnostic) {
+func chartNotes(apps []*App, hasCluster bool) (notes []diag.Diagnostic) {
 	var generated, lookers, lacking, unvalidated, secret, absent, askers, unfetched []string
 	const most = 6
 	needsFlag := false
@@ -40,6 +40,10 @@ func chartNotes(apps []*App) (notes []diag.Diagnostic) {
 	}
 	if needsFlag {
 		notes = append(notes, diag.Notef("Use --enable-helm to see inside charts."))
+	}
+	if hasCluster {
+		add(lookers, "These charts call lookup, which finds nothing here, so they may differ only for that: %s.")
+		return notes
 	}
 	add(generated, "These fields differ on each real render, and have fixed values here that are not fit to apply: %s.")
 	add(lookers, "These charts call lookup, which finds nothing without a cluster: %s.")

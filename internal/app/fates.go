@@ -184,7 +184,7 @@ func (s *shift) transition(p Pair, incoming []holding) Transition {
 		if from.IsDefined() {
 			fate.From = from.LocalName()
 			if d := s.deletionOf(h); d.Kept+d.Waiting == "" {
-				fate.Risk = "it is deleted first if " + fate.From + " prunes it before the new app has applied it"
+				fate.Risk = RiskOfMove(fate.From)
 			}
 		}
 		t.Before, t.Fates[o.ID()] = append(t.Before, o), fate
@@ -194,6 +194,11 @@ func (s *shift) transition(p Pair, incoming []holding) Transition {
 	t.number(t.Before, p.Old)
 	t.number(t.After, p.New)
 	return t
+}
+
+// RiskOfMove is that of an object which leaves an app that prunes.
+func RiskOfMove(from string) string {
+	return "it is deleted first if " + from + " prunes it before the new app has applied it"
 }
 
 // number tells apart the objects that share a generateName, of which the server makes as many, and a hook from another
@@ -299,7 +304,7 @@ func (a *App) plain(o *manifest.Object) *manifest.Object {
 			}
 		}
 	}
-	plain := manifest.New(maps.Clone(o.Object))
-	plain.Object["metadata"], plain.Pos = metadata, o.Pos
+	plain := o.WithFields(maps.Clone(o.Object))
+	plain.Object["metadata"] = metadata
 	return plain
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"kmt/internal/manifest"
 	"kmt/internal/mask"
 	"kmt/internal/source"
 )
@@ -46,6 +47,8 @@ type Wanted struct {
 	Pair func(Pair) bool
 	// Globs must each match an app. If one does not, the app may be in any chart.
 	Globs []string
+	// Live is set if they are to be compared with a cluster. It returns an object there, or nil.
+	Live func(manifest.ID) (*manifest.Object, error)
 }
 
 // Extend takes the apps of a round, and reports whether another is needed.
@@ -65,6 +68,11 @@ func (o *Opened) Extend(ctx context.Context, groups [][]Pair, wanted Wanted) (ag
 		}
 	}
 	for _, p := range all {
+		if wanted.Live != nil && p.New.Charts != nil { // a release that the cluster has is its own old side
+			if live, _ := wanted.Live(p.New.ID); live != nil {
+				p.Old = p.New
+			}
+		}
 		again = o.followUpgrade(p) || again
 	}
 	for _, group := range groups {
@@ -85,7 +93,7 @@ func (o *Opened) followUpgrade(p Pair) (isWrong bool) {
 		}
 	}
 	for old, c := range p.charts {
-		if old.CannotUpgrade || c.CannotUpgrade || old.reinstallFor(c) != "" {
+		if old.CannotUpgrade || c.CannotUpgrade || c.ReinstallFor(old.Target) != "" {
 			o.upgrades[c.Key] = false
 		}
 	}

@@ -35,7 +35,7 @@ func (p *pass) checkShared() {
 			o := n.objects[i]
 			at := place{n.PlaceOf(o.Object), n.standIn()}
 			switch other := first[at]; {
-			case kindOf(o.Object) != "" || o.GetName() == "" || hookOf(o.Object) == "Skip":
+			case kindOf(o.Object) != "" || o.GetName() == "" || HookOf(o.Object) == "Skip":
 			case other == nil:
 				first[at] = n
 			case other.ID != n.ID: // duplicate-app has reported those that are

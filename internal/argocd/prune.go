@@ -21,8 +21,8 @@ var helmPhases = map[string]string{
 	"pre-delete": "PreDelete", "post-delete": "PostDelete",
 }
 
-// hookOf returns the phases in which an object is run, Skip if it is never applied, or "".
-func hookOf(o *manifest.Object) string {
+// HookOf returns the phases in which an object is run, Skip if it is never applied, or "".
+func HookOf(o *manifest.Object) string {
 	const own, helms = "argocd.argoproj.io/hook", "helm.sh/hook"
 	if o.Annotation(own) == "" && (o.Annotation(helms) == "" || o.Annotation(helms) == "crd-install") {
 		return ""
@@ -41,9 +41,12 @@ func hookOf(o *manifest.Object) string {
 	return strings.Join(phases, ", ")
 }
 
+// SyncOptions returns those of an object's own annotation.
+func SyncOptions(o *manifest.Object) []string { return list(o, "argocd.argoproj.io/sync-options") }
+
 // syncOption returns the value of one, and words for where it is set. The object's own wins.
 func (n *node) syncOption(o *manifest.Object, name string) (value, words string) {
-	places := [][]string{list(o, "argocd.argoproj.io/sync-options"), nil}
+	places := [][]string{SyncOptions(o), nil}
 	if n.spec.SyncPolicy != nil {
 		places[1] = n.spec.SyncPolicy.SyncOptions
 	}
@@ -69,7 +72,7 @@ func (n *node) stale(o *manifest.Object) app.Deletion {
 	isSet := func(flag *bool) bool { return flag != nil && *flag }
 	option, words := n.syncOption(o, "Prune")
 	switch policy := n.spec.SyncPolicy; {
-	case hookOf(o) != "" && o.Annotation("argocd.argoproj.io/hook") != "Skip":
+	case HookOf(o) != "" && o.Annotation("argocd.argoproj.io/hook") != "Skip":
 		return app.Deletion{Kept: "Argo CD does not prune a hook"}
 	case option == "false":
 		return app.Deletion{Kept: words}

@@ -15,7 +15,9 @@ import (
 // checkApp takes what came of tracing an app. An error that a rule reports is a finding, and no failure.
 func (c *checker) checkApp(a *app.App, trace *provenance.Trace, err error) (*checkedInput, error) {
 	if a.Kind == app.File {
-		return c.check("", nil, trace), nil
+		in := c.check("", nil, trace)
+		in.isLoose = true
+		return in, nil
 	}
 	isErr := func(p app.Problem) bool { return p.Sentence().Error() == err.Error() }
 	if err != nil && slices.ContainsFunc(a.Problems, isErr) {
@@ -47,12 +49,20 @@ func appProblems(in *checkedInput) {
 	}
 }
 
-// definitionsOf returns the CRDs that the apps of a cluster render.
-func (c *checker) definitionsOf(cluster *app.Cluster) definitions {
-	found, _ := c.clusters.Get(cluster, func() (definitions, error) {
+// A destination is one of the real clusters that the apps of an entry point go to.
+type destination struct {
+	entry *app.Cluster
+	name  string
+}
+
+// definitionsOf returns the CRDs that are rendered for the cluster that an app goes to.
+func (c *checker) definitionsOf(a *app.App) definitions {
+	found, _ := c.clusters.Get(destination{a.Cluster, a.Destination}, func() (definitions, error) {
 		var objects []*manifest.Object
-		for _, a := range cluster.Apps {
-			objects = append(objects, a.Objects...)
+		for _, other := range a.Cluster.Apps {
+			if other.Destination == a.Destination {
+				objects = append(objects, other.Objects...)
+			}
 		}
 		return definitionsIn(objects), nil
 	})

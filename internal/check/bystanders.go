@@ -11,12 +11,14 @@ import (
 )
 
 // consult asks the targets that are not being checked about the findings that any of them could clear: an entry that
-// matches nothing, and a file that nothing reads. So a part of a repository gets the verdict that the whole would.
+// does nothing, and a file that nothing reads. So a part of a repository gets the verdict that the whole would.
 func (c *checker) consult(ctx context.Context, b *kustomize.Builder, bystanders []target.Target) error {
+	c.softenLoose()
 	open := map[string]bool{}
 	for _, f := range c.report().Findings {
-		if f.unlessRead || f.entry != "" {
-			open[filepath.Join(diag.WorkingDir(), f.Pos.File)] = true
+		if f.unlessRead || f.entry != (cause{}) {
+			path, _ := filepath.Abs(f.Pos.File)
+			open[path] = true
 		}
 	}
 	// An app can inherit a patch from a file that it does not read.
@@ -38,6 +40,15 @@ func (c *checker) consult(ctx context.Context, b *kustomize.Builder, bystanders 
 		}
 		return nil
 	})
+}
+
+// softenLoose keeps the changed manifests that no target reads from failing a run.
+func (c *checker) softenLoose() {
+	for _, in := range c.inputs {
+		for i := 0; c.isLenient && in.isLoose && i < len(in.findings); i++ {
+			in.findings[i].Severity, in.findings[i].isLoose = diag.Warning, true
+		}
+	}
 }
 
 // witness records what an input has read and matched.

@@ -7,18 +7,20 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 
-	"kmt/internal/app"
+	"kmt/internal/catalog"
 	"kmt/internal/diag"
 	"kmt/internal/input"
+	"kmt/internal/kinds"
 	"kmt/internal/kustfile"
 	"kmt/internal/kustomize"
 	"kmt/internal/manifest"
 	"kmt/internal/memo"
 	"kmt/internal/parallel"
 	"kmt/internal/provenance"
+	"kmt/internal/repo"
+	"kmt/internal/source"
 	"kmt/internal/target"
 )
 
@@ -28,7 +30,11 @@ type Options struct {
 	KubeMinor int
 	Skip      []string // rules
 	// CRDs are definitions from outside the input.
-	CRDs     []*manifest.Object
+	CRDs []*manifest.Object
+	// LiveCRDs are those of a cluster. They yield to any in the input, which is yet to be applied.
+	LiveCRDs []*manifest.Object
+	// Catalog says where the JSON Schemas are, for the kinds that have no CRD.
+	Catalog  catalog.Options
 	Log      *diag.Log
 	Progress target.Progress
 }
@@ -44,23 +50,33 @@ type Inputs struct {
 	// Skipped are the changed files that no target reads.
 	Skipped []diag.Skipped
 	Notes   []diag.Diagnostic
-	// Bystanders are the other targets of the repository. They are rendered only where they could clear a finding.
+	// Bystanders are the other targets of the repository. They are rendered only where they could clear a finding,
+	// or have a CRD.
 	Bystanders []target.Target
 	// File returns what any app has read, for the comments that silence a finding. It may be nil.
 	File func(name string) []byte
+
+	// review is nil unless there is a base revision.
+	review   *repo.Checkout
+	fetchers source.Sides
 }
 
 // Selected returns the inputs for the targets of a repository.
 func Selected(loader *input.Loader, s *target.Selection) Inputs {
-	return Inputs{
+	in := Inputs{
 		Targets: s.Current(), Loader: loader, Skipped: s.Unread, Notes: s.Assumptions(), Bystanders: s.Bystanders(),
-		File: s.Deployed.File,
+		File: s.Deployed.File, fetchers: s.Fetchers,
 	}
+	if s.Old != nil {
+		in.review = s.Checkout
+	}
+	return in
 }
 
 // Named returns the inputs for the paths on a command line.
 func Named(loader *input.Loader, sources []input.Source) Inputs {
 	in, opts := Inputs{Loader: loader, NeedsObjects: len(sources) == 1}, target.ForScan(loader.Build)
+	in.fetchers = source.Sides{Old: loader.Build.Fetcher, New: loader.Build.Fetcher}
 	for _, source := range sources {
 		if source.IsBuilt() {
 			in.Targets = append(in.Targets, target.Overlay(source.Path, opts))
@@ -75,6 +91,7 @@ func Named(loader *input.Loader, sources []input.Source) Inputs {
 func Run(ctx context.Context, inputs Inputs, opts Options) (*Report, error) {
 	c := &checker{
 		Options: opts, given: definitionsIn(opts.CRDs), file: inputs.File, read: map[string]bool{}, matched: map[cause]bool{},
+		known: inputs.Loader.Build.Schema.Table(),
 	}
 	for _, sources := range groupFiles(inputs.Files) {
 		in, err := parallel.Try(func() (*checkedInput, error) { return c.checkFiles(ctx, inputs.Loader, sources), nil })
@@ -104,23 +121,16 @@ func Run(ctx context.Context, inputs Inputs, opts Options) (*Report, error) {
 		return nil, err
 	}
 
-	// A custom resource's CRD may be in any input.
-	pool := pooled(c.inputs)
-	errs := parallel.Each(ctx, runtime.GOMAXPROCS(0), c.inputs, func(_ int, in *checkedInput) error {
-		for _, o := range in.waiting {
-			o.useDefinition(pool[o.GroupVersionKind().GroupKind()])
-			o.runRules()
-		}
-		return nil
-	})
-	for i, err := range errs {
-		c.add(c.inputs[i].overlay, nil, err)
+	c.isLenient = len(inputs.Bystanders) > 0 ||
+		slices.ContainsFunc(c.inputs, func(in *checkedInput) bool { return !in.isLoose })
+	if err := c.checkWaiting(ctx, builder, inputs); err != nil {
+		return nil, err
 	}
 	if err := c.consult(ctx, builder, inputs.Bystanders); err != nil {
 		return nil, err
 	}
 	report := c.report()
-	report.Notes = inputs.Notes
+	report.Notes = slices.Concat(inputs.Notes, c.notes)
 	report.Skipped, report.Warnings = slices.Concat(inputs.Loader.Skipped, inputs.Skipped), opts.Log.Flush()
 	return report, ctx.Err()
 }
@@ -129,10 +139,15 @@ func Run(ctx context.Context, inputs Inputs, opts Options) (*Report, error) {
 type checker struct {
 	Options
 	given    definitions
+	known    kinds.Table
 	inputs   []*checkedInput
 	failures []Failure
-	clusters memo.Map[*app.Cluster, definitions]
-	file     func(name string) []byte
+	notes    []diag.Diagnostic
+	// isLenient keeps the changed manifests that no target reads from failing the run, since --all does not check them.
+	// Where there are no targets at all, --all fails in any case.
+	isLenient bool
+	clusters  memo.Map[destination, definitions]
+	file      func(name string) []byte
 	// read are the files that any input has read, and matched the entries that have matched in any.
 	read    map[string]bool
 	matched map[cause]bool

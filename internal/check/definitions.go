@@ -33,11 +33,11 @@ func definitionsIn(objects []*manifest.Object) definitions {
 	return found
 }
 
-// pooled returns the definitions of all inputs, but for kinds on which the inputs disagree.
-func pooled(inputs []*checkedInput) definitions {
+// pooled returns the definitions of all sets, but for kinds on which the sets disagree.
+func pooled(sets []definitions) definitions {
 	pool := definitions{}
-	for _, in := range inputs {
-		for kind, d := range in.definitions {
+	for _, set := range sets {
+		for kind, d := range set {
 			if first, seen := pool[kind]; !seen {
 				pool[kind] = d
 			} else if first != nil && !reflect.DeepEqual(first.Versions, d.Versions) {

@@ -4,11 +4,14 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"sync"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"kmt/internal/app"
+	"kmt/internal/crd"
 	"kmt/internal/diag"
+	"kmt/internal/kinds"
 	"kmt/internal/kustfile"
 	"kmt/internal/manifest"
 	"kmt/internal/mask"
@@ -24,21 +27,27 @@ type checkedInput struct {
 	app       *app.App // nil unless a controller builds it, or it is an entry point
 	file      func(name string) []byte
 	kubeMinor int
+	known     kinds.Table // with what --schema adds
 	objects   []*checkedObject
+	renames   func() *renames
 	// withSchema is the first kustomization to name a schema, or nil.
 	withSchema *kustfile.File
 	// waiting are the custom resources whose CRD may be in another input.
 	waiting     []*checkedObject
 	definitions definitions
+	// isLoose marks a changed file that nothing deploys.
+	isLoose bool
 
 	rule     *rule // the one that is running
 	findings []Finding
 	// matched are the entries that matched here. A Component's entry need do so in only one overlay.
-	matched   []cause
+	matched []cause
+	// idle are those that matched to no effect.
+	idle      []idleEntry
 	checked   int
 	unchecked []schema.GroupKind
 	// silencers keeps a file with many findings from being searched for each.
-	silencers memo.Map[string, []string]
+	silencers memo.Map[string, diag.Silencer]
 }
 
 // A checkedObject is an object, and the verdict of its schema.
@@ -56,10 +65,10 @@ type checkedObject struct {
 
 // check runs the rules on an input, but for the objects that have to wait.
 func (c *checker) check(overlay string, a *app.App, trace *provenance.Trace) *checkedInput {
-	in := &checkedInput{Trace: trace, overlay: overlay, app: a, file: c.file, kubeMinor: c.KubeMinor}
+	in := &checkedInput{Trace: trace, overlay: overlay, app: a, file: c.file, kubeMinor: c.KubeMinor, known: c.known}
 	var ofCluster definitions
 	if a != nil {
-		ofCluster = c.definitionsOf(a.Cluster)
+		ofCluster = c.definitionsOf(a)
 	}
 	for _, k := range slices.Backward(trace.Kustomizations) {
 		// Under Flux it adds to the built-in schema.
@@ -72,7 +81,7 @@ func (c *checker) check(overlay string, a *app.App, trace *provenance.Trace) *ch
 	for _, o := range trace.Objects {
 		in.objects, plain = append(in.objects, &checkedObject{Object: o, in: in}), append(plain, o.Object)
 	}
-	in.definitions = definitionsIn(plain)
+	in.definitions, in.renames = definitionsIn(plain), sync.OnceValue(func() *renames { return renamesIn(in) })
 	for _, o := range in.objects {
 		kind := o.GroupVersionKind().GroupKind()
 		if o.validate(cmp.Or(in.definitions[kind], c.given[kind], ofCluster[kind])) {
@@ -87,7 +96,7 @@ func (c *checker) check(overlay string, a *app.App, trace *provenance.Trace) *ch
 			in.rule.input(in)
 		}
 	}
-	in.objects = nil
+	in.objects, in.renames, in.idle = nil, nil, nil
 	return in
 }
 
@@ -99,7 +108,7 @@ func (o *checkedObject) validate(d *definition) bool {
 	o.lifecycle = validate.LifecycleOf(gvk)
 	o.faults, o.builtin = validate.Builtin(o.Object.Object, o.in.kubeMinor)
 	o.builtin = o.builtin || o.isRemoved()
-	if !o.builtin && d == nil {
+	if !o.builtin && d == nil && o.lifecycle.Removed == 0 { // an older release has versions whose types are gone
 		o.misnamed = validate.Misnamed(gvk)
 	}
 	switch {
@@ -131,6 +140,23 @@ func (o *checkedObject) useDefinition(d *definition) {
 		}
 	}
 	o.in.checked++
+}
+
+// servedVersion returns the object's version in its CRD, or nil.
+func (o *checkedObject) servedVersion() *crd.Version {
+	if o.definition == nil {
+		return nil
+	}
+	return o.definition.Served(o.GroupVersionKind().Version)
+}
+
+// dataOf returns a file that the input has read or, for an app, that any app has.
+func (in *checkedInput) dataOf(name string) []byte {
+	data, isOwn := in.Files[name]
+	if !isOwn && in.app != nil {
+		return in.file(name)
+	}
+	return data
 }
 
 func (o *checkedObject) runRules() {

@@ -21,10 +21,9 @@ import (
 	"kmt/internal/validate"
 )
 
-// examples returns the objects of examples/faults that are built-in kinds or have a CRD, and a Secret.
-func examples(t *testing.T) (objects []*manifest.Object) {
-	for _, name := range []string{"base/shop.yaml", "crds/pool.yaml", "crds/worker.yaml", "cel-rule/pool.yaml",
-		"list-replaced/worker.yaml", "missing-field/backup.yaml"} {
+// readFaults returns the objects in some files of examples/faults.
+func readFaults(t *testing.T, names ...string) (objects []*manifest.Object) {
+	for _, name := range names {
 		data, err := manifest.ReadFile(filepath.Join(testenv.Root(), "examples", "faults", name))
 		if err != nil {
 			t.Fatal(err)
@@ -35,6 +34,13 @@ func examples(t *testing.T) (objects []*manifest.Object) {
 		}
 		objects = append(objects, manifest.Objects(docs)...)
 	}
+	return objects
+}
+
+// examples returns the objects of examples/faults that are built-in kinds or have a CRD, and a Secret.
+func examples(t *testing.T) []*manifest.Object {
+	objects := readFaults(t, "base/shop.yaml", "crds/pool.yaml", "crds/worker.yaml", "cel-rule/pool.yaml",
+		"list-replaced/worker.yaml", "missing-field/backup.yaml")
 	return append(objects, manifest.New(manifest.Fields{
 		"apiVersion": "v1", "kind": "Secret", "metadata": manifest.Fields{"name": "keys"},
 		"type": "kubernetes.io/dockerconfigjson",

@@ -27,8 +27,10 @@ type Finding struct {
 	shared bool
 	// unlessRead drops the finding if any input reads its file.
 	unlessRead bool
-	// entry, if set, drops the finding if that entry at its line matches in any input.
-	entry string
+	// entry, if set, drops the finding if that entry does its work in any input.
+	entry cause
+	// isLoose says that it is in a manifest that no target reads. It is then a warning, and fails no run.
+	isLoose bool
 }
 
 // A cause is what two findings have in common if they are one problem seen twice.
@@ -41,8 +43,8 @@ type cause struct {
 }
 
 func (f Finding) cause() cause {
-	if f.entry != "" {
-		return cause{pos: f.Pos, entry: f.entry}
+	if f.entry != (cause{}) {
+		return f.entry
 	}
 	c := cause{code: f.Code, pos: f.Pos}
 	if f.rule.severalPerField {
@@ -55,6 +57,10 @@ func (f Finding) cause() cause {
 		c.object = f.Object
 	}
 	return c
+}
+
+func (f Finding) gravity() int {
+	return slices.Index([]bool{f.silenced, f.isLoose, f.Severity == diag.Warning, true}, true)
 }
 
 func compare(a, b Finding) int {
@@ -132,6 +138,10 @@ func (c *checker) report() *Report {
 				continue
 			}
 			first := cmp.Or(merged[cause], &f)
+			// The gravest counts, so that more inputs never give a milder verdict than one of them.
+			if f.gravity() > first.gravity() {
+				f.Overlays, f.Apps, first = first.Overlays, first.Apps, &f
+			}
 			merged[cause] = first
 			if in.overlay != "" && !slices.Contains(first.Overlays, in.overlay) {
 				first.Overlays = append(first.Overlays, in.overlay)
@@ -162,8 +172,9 @@ func (r *Report) Counts() (errors, warnings int) {
 	return len(r.Findings) - warnings, warnings
 }
 
-// Fails reports whether there is an error or, if strict is set, any warning but a deprecation.
+// Fails reports whether there is an error or, if strict is set, any warning but a deprecation and those in
+// manifests that no target reads.
 func (r *Report) Fails(strict bool) bool {
-	errors, warnings := r.Counts()
-	return errors > 0 || strict && (warnings > 0 || slices.ContainsFunc(r.Warnings, diag.FailsStrict))
+	fails := func(f Finding) bool { return f.Severity != diag.Warning || strict && !f.isLoose }
+	return slices.ContainsFunc(r.Findings, fails) || strict && slices.ContainsFunc(r.Warnings, diag.FailsStrict)
 }

@@ -4,6 +4,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"kmt/internal/diag"
 	"kmt/internal/kustfile"
 	"kmt/internal/manifest"
 	"kmt/internal/mask"
@@ -27,7 +28,7 @@ func unlistedFiles(in *checkedInput) {
 			if objects := manifest.Objects(docs); len(objects) > 0 {
 				f := finding(objects[0].Pos, nil, "%s does not list this file; add it, or delete it", filepath.Base(k.Path))
 				f.Object, _ = mask.Identity(objects[0])
-				f.silenced, f.unlessRead = silences(linesIfSilencing(name, data), f.Pos, in.rule.code), true
+				f.silenced, f.unlessRead = diag.SilencerOf(manifest.Whole(name, data).Text).Silences(f.Pos, in.rule.code), true
 				in.add(f)
 			}
 		}

@@ -3,23 +3,23 @@ package check
 import (
 	"cmp"
 	"fmt"
-	"slices"
+	"regexp"
 	"strings"
 	"sync"
 
 	"sigs.k8s.io/kustomize/api/types"
 
+	"kmt/internal/diag"
+	"kmt/internal/history"
 	"kmt/internal/provenance"
 	"kmt/internal/suggest"
 )
 
 func unmatchedPatches(in *checkedInput) {
 	for _, e := range in.Matches {
-		if e.Target != nil {
-			in.reportUnmatched(e, func() string {
-				return fmt.Sprintf("the target {%s} matches nothing, so the patch is ignored%s", describe(e.Target),
-					targetHint(e))
-			})
+		if !e.Matched && e.Step.Kind.IsPatch() {
+			in.reportUnmatched(e, "the target {%s} matches nothing, so the patch is ignored%s", describe(e.Target),
+				targetHint(e))
 		}
 	}
 }
@@ -27,42 +27,50 @@ func unmatchedPatches(in *checkedInput) {
 func unmatchedImages(in *checkedInput) {
 	images := sync.OnceValue(in.Images)
 	for _, e := range in.Matches {
-		if e.Image != nil {
-			in.reportUnmatched(e, func() string {
-				return fmt.Sprintf("no container has the image %q%s", e.Image.Name, imageHint(e.Image.Name, images()))
-			})
+		if image := e.Step.Image; !e.Matched && image != nil {
+			in.reportUnmatched(e, "no container has the image %q%s", image.Name, imageHint(image.Name, images()))
 		}
 	}
 }
 
-// noteMatches records the entries that have matched here.
-func (in *checkedInput) noteMatches() {
+func unmatchedReplacements(in *checkedInput) {
 	for _, e := range in.Matches {
-		if e.Matched {
-			in.matched = append(in.matched, cause{pos: e.Pos(), entry: entryOf(e)})
+		switch {
+		case e.Matched || e.Step.Kind != history.Replacement:
+		case e.Has("reject"):
+			in.reportUnmatched(e, "select {%s} matches nothing that reject leaves, so the value is not copied; "+
+				"correct them, or remove the entry", describe(e.Target))
+		default:
+			in.reportUnmatched(e, "select {%s} matches nothing, so the value is not copied%s", describe(e.Target),
+				targetHint(e))
 		}
 	}
 }
 
-// entryOf tells an entry from others on its line. Its index would not do, as apps inherit one entry at any index.
-func entryOf(e provenance.Match) string {
-	if e.Image != nil {
-		return "image " + e.Image.Name
+func (in *checkedInput) reportUnmatched(e provenance.Match, format string, args ...any) {
+	f := in.entryFinding(e, entryOf(e, matches), format, args...)
+	if isBlanket(e) {
+		f.Severity = diag.Warning
 	}
-	return "target " + describe(e.Target)
+	if !in.isUnknown(f.entry.entry) {
+		in.add(f)
+	}
 }
 
-func (in *checkedInput) reportUnmatched(e provenance.Match, message func() string) {
-	if e.Matched || in.isUnknown(entryOf(e)) {
-		return
+// isBlanket reports whether an entry is written for whatever it may meet. That it meets nothing is then no sign
+// that the deployment is wrong.
+func isBlanket(e provenance.Match) bool {
+	isInComponent := e.In.Kind == types.ComponentKind
+	if e.Step.Image != nil {
+		return isInComponent
 	}
-	f := finding(e.Pos(), e.Path(), "%s", message())
-	f.entry = entryOf(e)
-	// People put the comment beside the name or the target as readily as on the entry's first line.
-	f.silenced = slices.ContainsFunc([]string{"name", "target", "path", "patch"}, func(key string) bool {
-		return in.isSilenced(e.Pos(key))
-	})
-	in.add(f)
+	isByLabel := e.Target.LabelSelector+e.Target.AnnotationSelector != ""
+	isShared := isInComponent || e.Plugin != nil || e.IsInApp() && isByLabel
+	return !namesObject(e.Target) && (isShared || e.Step.Kind == history.Replacement)
+}
+
+func namesObject(target *types.Selector) bool {
+	return target.Name != "" && !strings.ContainsAny(target.Name, "*+")
 }
 
 func describe(target *types.Selector) string {
@@ -81,6 +89,7 @@ func describe(target *types.Selector) string {
 
 func targetHint(e provenance.Match) string {
 	target := e.Target
+	runsFirst := e.Step.Kind.IsPatch() && e.Plugin == nil
 	var names []string
 	for _, id := range e.Objects {
 		if target.Kind != "" && id.Kind != target.Kind {
@@ -88,12 +97,14 @@ func targetHint(e provenance.Match) string {
 		}
 		names = append(names, id.Name)
 		switch {
-		case id.Name != target.Name && e.In.NamePrefix+id.Name+e.In.NameSuffix == target.Name:
+		case runsFirst && id.Name != target.Name && e.In.NamePrefix+id.Name+e.In.NameSuffix == target.Name:
 			return fmt.Sprintf("; patches run before namePrefix and nameSuffix, so use the name %q", id.Name)
 		case id.Name != target.Name:
+		case !matchesItself(id.Name):
+			return fmt.Sprintf("; the name is a regular expression, so write %s", regexp.QuoteMeta(id.Name))
 		case cmp.Or(target.Group, id.Group) != id.Group, cmp.Or(target.Version, id.Version) != id.Version:
 			return fmt.Sprintf("; the apiVersion of %s/%s is %s", id.Kind, id.Name, id.ApiVersion())
-		case target.Namespace != "" && target.Namespace == e.In.Namespace:
+		case runsFirst && target.Namespace != "" && target.Namespace == e.In.Namespace:
 			return "; patches run before the namespace is set, so leave it out of the target"
 		case target.Namespace != "" && target.Namespace != id.Namespace:
 			return fmt.Sprintf("; %s/%s is in %s", id.Kind, id.Name, inWords(id.Namespace))
@@ -102,13 +113,15 @@ func targetHint(e provenance.Match) string {
 	return cmp.Or(suggest.Hint(target.Name, names), "; correct the target, or remove the entry")
 }
 
+func matchesItself(pattern string) bool {
+	matches, _ := regexp.MatchString("^(?:"+pattern+")$", pattern) // the build has compiled it
+	return matches
+}
+
 func imageHint(name string, images []string) string {
 	var names []string
 	for _, image := range images {
-		image, _, _ = strings.Cut(image, "@")
-		if colon := strings.LastIndex(image, ":"); colon > strings.LastIndex(image, "/") {
-			image = image[:colon]
-		}
+		image = imageName(image)
 		if strings.HasSuffix(image, "/"+name) || strings.HasSuffix(name, "/"+image) {
 			return fmt.Sprintf(" (did you mean %q?)", image)
 		}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"kmt/internal/manifest"
+	"kmt/internal/validate"
 )
 
 func (o *checkedObject) isRemoved() bool {
@@ -37,7 +38,7 @@ func deprecatedAPI(o *checkedObject) {
 
 func (o *checkedObject) reportVersion(what string, minor int) {
 	gvk, advice := o.GroupVersionKind(), ""
-	if next := o.lifecycle.Replacement; next.Kind == gvk.Kind {
+	if next := validate.Successor(gvk, o.in.kubeMinor); next.Kind == gvk.Kind {
 		advice = "; use " + next.GroupVersion().String()
 	} else if next.Kind != "" {
 		advice = fmt.Sprintf("; use %s in %s", next.Kind, next.GroupVersion())

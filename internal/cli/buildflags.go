@@ -25,6 +25,7 @@ type buildFlags struct {
 	opts        kustomize.Options
 	restrictor  string
 	schemas     []string
+	mergeLists  bool
 	kubeVersion string
 	helmTimeout time.Duration
 }
@@ -33,6 +34,8 @@ func (f *buildFlags) add(cmd *cobra.Command) {
 	cmd.Flags().StringArrayVar(&f.schemas, "schema", nil,
 		"treat custom resources as built-in ones, by the CRDs or schemas in `SOURCE`: a file, "+
 			"a directory or auto (repeatable)")
+	cmd.Flags().BoolVar(&f.mergeLists, "merge-lists", false,
+		"with a schema, merge each list of a custom resource whose items have a name or one required string")
 	f.addStock(cmd)
 }
 
@@ -108,8 +111,15 @@ func (f *buildFlags) loader(ctx context.Context, streams Streams, recursive bool
 	l.Build.Fetcher, l.Build.KubeVersion, l.Build.HelmTimeout = streams.fetcher, f.kubeVersion, f.helmTimeout
 	l.Build.LoadAnywhere = f.restrictor == types.LoadRestrictionsNone.String()
 	l.Build.ManagedByLabel = f.opts.ManagedByLabel || os.Getenv(konfig.EnableManagedbyLabelEnv) == "on"
-	if len(f.schemas) > 0 {
-		l.Build.Schema, err = l.ReadSchemas(ctx, f.schemas...)
+	if len(f.schemas) == 0 {
+		if f.mergeLists {
+			return nil, usagef("--merge-lists needs --schema; with no CRD at hand, use --schema auto")
+		}
+		return l, nil
+	}
+	l.Build.Schema, err = l.ReadSchemas(ctx, f.schemas...)
+	if err == nil {
+		l.Build.Schema.MergeLists = f.mergeLists
 	}
 	return l, err
 }

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
+	"path/filepath"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -12,6 +14,7 @@ import (
 	"kmt/internal/check"
 	"kmt/internal/config"
 	"kmt/internal/escape"
+	"kmt/internal/git"
 	"kmt/internal/input"
 	"kmt/internal/repo"
 	"kmt/internal/report"
@@ -26,7 +29,7 @@ type checkOptions struct {
 	files     []string
 	overlays  []string
 	recursive bool
-	crds      []string
+	schemas   schemaSources
 	skip      []string
 	strict    bool
 	format    string
@@ -45,6 +48,8 @@ To silence a finding, put "# kmt:ignore RULE" on its line or right above it.
 Exit codes: 0 no errors, 1 errors (or warnings, with --strict), 2 something could not be checked.`,
 		Example: `  kmt check overlays/prod
   kmt check --all --crds crds/ --kube-version 1.34
+  kmt check --all --crds cluster --context staging
+  kmt check --all --schema-location 'schemas/{{.Group}}/{{.ResourceKind}}_{{.ResourceAPIVersion}}.json'
   kmt check --base origin/main -o github
   helm template ./chart | kmt check -`,
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -59,12 +64,11 @@ Exit codes: 0 no errors, 1 errors (or warnings, with --strict), 2 something coul
 	flags.StringArrayVarP(&o.overlays, "kustomize", "k", nil, "a kustomization to build (repeatable)")
 	flags.BoolVarP(&o.recursive, "recursive", "R", false, "read subdirectories too")
 	flags.BoolVar(&o.all, "all", false, "check every app under PATH, and every root overlay that no app deploys")
-	flags.StringArrayVar(&o.crds, "crds", nil,
-		"validate custom resources by the CRDs in `SOURCE`, as --schema does, but build as stock kustomize does (repeatable)")
 	flags.StringSliceVar(&o.skip, "skip", nil, "a rule to silence (repeatable)")
 	must(cmd.RegisterFlagCompletionFunc("skip", cobra.FixedCompletions(check.Rules(), cobra.ShellCompDirectiveNoFileComp)))
 	flags.BoolVar(&o.strict, "strict", false, "exit 1 on warnings too")
 	choiceFlag(cmd, &o.format, "output", "o", "output format", "text", "json", "github")
+	o.schemas.add(cmd)
 	o.roots.add(cmd)
 	o.hosts.add(cmd, "--base")
 	o.build.add(cmd)
@@ -72,11 +76,15 @@ Exit codes: 0 no errors, 1 errors (or warnings, with --strict), 2 something coul
 	return cmd
 }
 
-func (o *checkOptions) settings() (opts check.Options, err error) {
+func (o *checkOptions) settings(streams Streams) (opts check.Options, err error) {
 	for _, name := range o.skip {
 		if err := vetRule(name); err != nil {
 			return opts, usagef("--skip: %w", err)
 		}
+	}
+	opts.Catalog, err = o.schemas.parse(streams, o.build.kubeVersion)
+	if err != nil {
+		return opts, err
 	}
 	opts.KubeMinor, err = o.build.kubeMinor()
 	return opts, err
@@ -131,13 +139,13 @@ func (o *checkOptions) defaultTo(c *config.Config) {
 	if o.skip == nil {
 		o.skip = c.Skip
 	}
-	if o.crds == nil {
-		o.crds = crdsOf(c)
+	if o.schemas.crds == nil {
+		o.schemas.paths = crdsOf(c)
 	}
 }
 
 func (o *checkOptions) run(ctx context.Context, streams Streams, args []string) error {
-	opts, err := o.settings()
+	opts, err := o.settings(streams)
 	if err != nil {
 		return err
 	}
@@ -147,7 +155,7 @@ func (o *checkOptions) run(ctx context.Context, streams Streams, args []string) 
 		return err
 	}
 	opts.Skip, opts.Log, opts.Progress = o.skip, streams.log, streams.progress("building")
-	opts.CRDs, err = inputs.Loader.CRDs(ctx, o.crds...)
+	opts.CRDs, opts.LiveCRDs, err = o.schemas.readCRDs(ctx, streams, inputs.Loader)
 	if err != nil {
 		return err
 	}
@@ -160,7 +168,8 @@ func (o *checkOptions) run(ctx context.Context, streams Streams, args []string) 
 		fmt.Fprintln(streams.Err, "error:", escape.Message(failure.Err.Error()))
 	}
 	write := map[string]func(io.Writer, *check.Report) error{
-		"text": report.Findings, "json": report.FindingsJSON, "github": report.GitHub,
+		"text": report.Findings, "json": report.FindingsJSON,
+		"github": func(w io.Writer, r *check.Report) error { return report.GitHub(w, r, annotationRoot(ctx)) },
 	}
 	if err := write[o.format](streams.Out, found); err != nil {
 		return err
@@ -182,4 +191,17 @@ func (o *checkOptions) run(ctx context.Context, streams Streams, args []string) 
 		return errors.New("no object has a schema, so nothing was checked")
 	}
 	return nil
+}
+
+// annotationRoot returns the directory that GitHub takes an annotation's file to be in, or "" outside a workflow.
+func annotationRoot(ctx context.Context) string {
+	workspace, err := filepath.EvalSymlinks(os.Getenv("GITHUB_WORKSPACE"))
+	if err != nil || !filepath.IsAbs(workspace) {
+		return ""
+	}
+	// With its path option, actions/checkout puts the repository below the workspace.
+	if clone, err := git.Open(ctx, "."); err == nil && repo.Within(workspace, clone.Top) {
+		return clone.Top
+	}
+	return workspace
 }

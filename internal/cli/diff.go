@@ -43,10 +43,13 @@ func newDiffCommand(streams Streams) *cobra.Command {
 A ConfigMap or Secret with a hash in its name is compared with its previous generation.
 
 PATH is built if it has a kustomization, and read as manifests if not; - is standard input.
+With --app or --base, PATH is the root of a repository.
 The exit code is 0 for no changes, 1 for changes, and 2 if the apply would fail or kmt cannot tell.`,
 		Example: `  kmt diff overlays/prod
   helm template shop ./chart | kmt diff -
-  kmt diff overlays/prod --prune -l app=shop
+  kmt diff overlays/prod --prune
+  kmt diff --app shop
+  kmt diff --app '**' -o summary
   kmt diff overlays/prod --against overlays/staging
   kmt diff --base main -o markdown`,
 		Args: atMostOne("path (-f can be repeated)"),
@@ -80,7 +83,7 @@ func (o *diffOptions) run(ctx context.Context, streams Streams, flags *pflag.Fla
 	if err := o.parse(flags, args); err != nil {
 		return err
 	}
-	if flags.Changed("base") || o.sources(args)[0].IsBuilt() {
+	if flags.Changed("base") || o.live.apps != nil || o.sources(args)[0].IsBuilt() {
 		relaxGC()
 	}
 	result, err := o.result(ctx, streams, flags, args)
@@ -103,8 +106,13 @@ func (o *diffOptions) result(
 	if err != nil {
 		return nil, err
 	}
+	o.compare.Kinds = loader.Build.Schema.Table()
 	if flags.Changed("base") {
 		return o.review(ctx, streams, pathOrDot(args), loader.Build)
+	}
+	apply.Progress, apply.Log = streams.progress("comparing"), streams.log
+	if o.live.apps != nil {
+		return o.compareApps(ctx, streams, pathOrDot(args), loader.Build, apply)
 	}
 	settings, err := loadConfig(o.sources(args)[0].Path)
 	if err != nil {
@@ -120,7 +128,6 @@ func (o *diffOptions) result(
 	case o.againstStock:
 		return c.WithStock(ctx)
 	}
-	apply.Progress = streams.progress("comparing")
 	return c.WithCluster(ctx, func() (*cluster.Connection, error) { return o.live.kube.connect(streams) }, apply)
 }
 
@@ -146,6 +153,9 @@ func (o *diffOptions) parse(flags *pflag.FlagSet, args []string) error {
 		return usagef("--base takes the root of a tree of overlays as PATH, not %s", inputs[0])
 	case o.againstStock && !flags.Changed("schema"):
 		return usagef("--against-stock shows what --schema changes, so it needs --schema")
+	}
+	if err := o.live.parse(flags); err != nil {
+		return err
 	}
 	if o.selector != "" {
 		var err error

@@ -28,8 +28,8 @@ func (f *baseFlags) add(cmd *cobra.Command) {
 // parse runs for every kind of diff, so that it can refuse these flags without --base.
 func (f *baseFlags) parse(flags *pflag.FlagSet) error {
 	switch own := given(flags, "include", "exclude"); {
-	case own != nil && f.roots.base == "":
-		return usagef("%s needs --base", own[0])
+	case own != nil && f.roots.base == "" && !flags.Changed("app"):
+		return usagef("%s needs --base or --app", own[0])
 	case f.roots.base != "" && flags.Changed("recursive"):
 		return usagef("--base always looks in subdirectories, so it takes no --recursive")
 	}

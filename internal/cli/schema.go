@@ -6,13 +6,16 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"kmt/internal/atomicfile"
 	"kmt/internal/escape"
 	"kmt/internal/kustomize/withschema"
 	"kmt/internal/manifest"
+	"kmt/internal/mask"
 	"kmt/internal/schema"
 )
 
@@ -37,6 +40,7 @@ type schemaMergeOptions struct {
 	kube                       kubeFlags
 	output, component, builtin string
 	fromCluster, noSelectors   bool
+	mergeLists                 bool
 }
 
 func newSchemaMergeCommand(streams Streams) *cobra.Command {
@@ -49,6 +53,7 @@ schema plus each SOURCE, with the merge rules that custom resources lack.
 
 With --component, write a kustomize Component instead. It also makes labels,
 annotations, replicas, images and generated names reach custom resources.
+On a terminal, only the summary is printed.
 
 A SOURCE is a file of CRDs, OpenAPI, transformer configuration or KindRules; a
 directory of those; a kustomization; - for standard input; or auto, for every kind
@@ -56,7 +61,7 @@ that kmt knows. Where two define one kind, the later wins.`,
 		Example: `  kmt schema merge crds/ --component base/schema
   kmt schema merge rollout_cr_schema.json -o base/openapi.json
   kmt schema merge --from-cluster --component base/schema`,
-		RunE: func(cmd *cobra.Command, args []string) error { return o.run(cmd.Context(), streams, args) },
+		RunE: func(cmd *cobra.Command, args []string) error { return o.run(cmd, streams, args) },
 	}
 	flags := cmd.Flags()
 	flags.StringVarP(&o.output, "output", "o", "", "write the document to this `FILE`")
@@ -70,8 +75,10 @@ that kmt knows. Where two define one kind, the later wins.`,
 	return cmd
 }
 
-func (o *schemaMergeOptions) run(ctx context.Context, streams Streams, args []string) error {
+func (o *schemaMergeOptions) run(cmd *cobra.Command, streams Streams, args []string) error {
 	args, o.build.schemas = append(o.build.schemas, args...), nil
+	command := o.command(cmd.Flags(), args)
+	o.mergeLists, o.build.mergeLists = o.build.mergeLists, false
 	switch {
 	case len(args) == 0 && !o.fromCluster:
 		return usagef("nothing to merge: name a file, a directory or - for standard input, or use --from-cluster")
@@ -80,7 +87,7 @@ func (o *schemaMergeOptions) run(ctx context.Context, streams Streams, args []st
 	case slices.ContainsFunc(append(args, o.builtin), o.isOutput):
 		return usagef("--output would overwrite %s, which is a source", o.output)
 	}
-	set, err := o.read(ctx, streams, args)
+	set, err := o.read(cmd.Context(), streams, args)
 	if err != nil {
 		return err
 	}
@@ -92,6 +99,7 @@ func (o *schemaMergeOptions) run(ctx context.Context, streams Streams, args []st
 	}
 	streams.log.Add(slices.Concat(set.Warnings, set.Caveats(o.component != ""))...)
 	if o.component == "" {
+		o.sayUndone(streams, set, command)
 		return nil
 	}
 	line, advice := schema.ComponentAdvice(o.component, streams.log)
@@ -100,6 +108,41 @@ func (o *schemaMergeOptions) run(ctx context.Context, streams Streams, args []st
 		_, err = fmt.Fprintln(streams.Out, escape.Line(line))
 	}
 	return err
+}
+
+// sayUndone ends a run that made only the swagger document.
+func (o *schemaMergeOptions) sayUndone(streams Streams, set *schema.Set, command string) {
+	if o.isForTerminal(streams) {
+		streams.say("The document is too long for a terminal. Redirect it, or write it with -o FILE.")
+	}
+	if undone := set.Undone(); undone != nil {
+		streams.say("This file alone merges patches and sets scope. It does not carry these into custom resources: " +
+			strings.Join(undone, ", ") + ".")
+		streams.say("For those too, run: " + command + " --component schema")
+	}
+}
+
+func (o *schemaMergeOptions) isForTerminal(streams Streams) bool {
+	return o.output == "" && isTerminal(streams.Out)
+}
+
+// command returns this command with no place to write to, and without the flags that may hold credentials.
+func (o *schemaMergeOptions) command(flags *pflag.FlagSet, sources []string) string {
+	words := slices.Concat([]string{"kmt", "schema", "merge"}, sources)
+	flags.Visit(func(flag *pflag.Flag) {
+		_, isList := flag.Value.(pflag.SliceValue)
+		switch isPrivate := o.kube.set.Lookup(flag.Name) != nil && flag.Name != "context" && flag.Name != "kubeconfig"; {
+		case flag.Name == "output" || isPrivate || isList:
+		case flag.Value.String() == flag.NoOptDefVal:
+			words = append(words, "--"+flag.Name)
+		default:
+			words = append(words, "--"+flag.Name+"="+flag.Value.String())
+		}
+	})
+	for i, word := range words {
+		words[i] = escape.Shell(mask.URLs(word))
+	}
+	return strings.Join(words, " ")
 }
 
 func (o *schemaMergeOptions) isOutput(path string) bool {
@@ -118,7 +161,7 @@ func (o *schemaMergeOptions) read(ctx context.Context, streams Streams, args []s
 		return nil, err
 	}
 	set := schema.New(base)
-	set.NoSelectors = o.noSelectors
+	set.NoSelectors, set.MergeLists = o.noSelectors, o.mergeLists
 	if o.fromCluster {
 		if err := o.addCluster(ctx, streams, set); err != nil {
 			return nil, err
@@ -162,7 +205,7 @@ func (o *schemaMergeOptions) write(streams Streams, set *schema.Set) error {
 		return set.WriteComponent(o.component)
 	}
 	document, err := set.Swagger()
-	if err != nil {
+	if err != nil || o.isForTerminal(streams) {
 		return err
 	}
 	return atomicfile.WriteOr(streams.Out, o.output, document)

@@ -20,7 +20,6 @@ import (
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/util/retry"
-	"k8s.io/kube-openapi/pkg/validation/spec"
 
 	"kmt/internal/memo"
 )
@@ -30,9 +29,9 @@ type Client struct {
 	rest *rest.RESTClient
 	host string
 
-	resources memo.Map[schema.GroupVersion, []metav1.APIResource]
+	resources memo.Map[schema.GroupVersion, []Resource]
 	versions  memo.Map[string, []metav1.GroupVersionForDiscovery]
-	schemas   memo.Map[schema.GroupVersion, map[string]*spec.Schema]
+	schemas   memo.Map[schema.GroupVersion, *openAPI]
 }
 
 // A Connection is a client, and the kubeconfig context that it was made from.
@@ -94,7 +93,7 @@ type dryRunOnly struct{ next http.RoundTripper }
 func (t dryRunOnly) RoundTrip(request *http.Request) (*http.Response, error) {
 	switch request.Method {
 	case http.MethodGet:
-	case http.MethodPost, http.MethodPatch:
+	case http.MethodPost, http.MethodPatch, http.MethodPut:
 		request = request.Clone(request.Context())
 		query := request.URL.Query()
 		query.Set("dryRun", metav1.DryRunAll)

@@ -11,25 +11,35 @@ import (
 	"kmt/internal/manifest"
 )
 
-// A Write is a request that kubectl apply would send.
+// A Write is a request that an applier would send.
 type Write struct {
 	Resource        Resource
 	Namespace, Name string
-	Patch           types.PatchType // empty for a create
+	Patch           types.PatchType // empty for a create or a replace
+	Replace         bool
 	Body            []byte
 	Manager         string
 	Force           bool
+	// Lax makes an unknown field a warning. Otherwise it is an error, as with kubectl.
+	Lax bool
 }
 
-// DryRun returns what the server would store, and its warnings. Unknown fields are errors, as in an apply.
+// DryRun returns what the server would store, and its warnings.
 func (c *Client) DryRun(ctx context.Context, w Write) (*manifest.Object, []string, error) {
 	request := c.rest.Post().SetHeader("Content-Type", "application/json")
 	if w.Patch != "" {
 		request = c.rest.Patch(w.Patch).Name(w.Name)
+	} else if w.Replace {
+		request = c.rest.Put().Name(w.Name).SetHeader("Content-Type", "application/json")
 	}
-	w.Resource.at(request, w.Namespace).Body(w.Body).
-		Param("fieldManager", w.Manager).
-		Param("fieldValidation", metav1.FieldValidationStrict)
+	validation := metav1.FieldValidationStrict
+	if w.Patch == types.ApplyPatchType {
+		// Its merge refuses an unknown field in any case. Strict would only parse the body again, for repeated keys.
+		validation = metav1.FieldValidationIgnore
+	} else if w.Lax {
+		validation = metav1.FieldValidationWarn
+	}
+	w.Resource.at(request, w.Namespace).Body(w.Body).Param("fieldManager", w.Manager).Param("fieldValidation", validation)
 	if w.Force {
 		request.Param("force", "true")
 	}

@@ -8,6 +8,8 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/client-go/util/retry"
 
 	"kmt/internal/kinds"
 	"kmt/internal/manifest"
@@ -37,8 +39,9 @@ func objectOf(fields manifest.Fields, err error) (*manifest.Object, error) {
 
 // A Query says what List is to return.
 type Query struct {
-	Namespace string
+	Namespace string // empty for all
 	Selector  string
+	Name      string // if set, only the objects of that name
 	// MetadataOnly leaves out all but each object's metadata.
 	MetadataOnly bool
 	// AtMost, if positive, makes List give up with ErrTooMany before it reads more objects than this.
@@ -49,7 +52,17 @@ type Query struct {
 var ErrTooMany = errors.New("too many objects to list")
 
 // List returns the objects of one kind, page by page.
-func (c *Client) List(ctx context.Context, r Resource, query Query) ([]*manifest.Object, error) {
+func (c *Client) List(ctx context.Context, r Resource, query Query) (objects []*manifest.Object, err error) {
+	// The token for the next page expires when the server compacts its history. The list must then start again.
+	isExpired := func(err error) bool { return apierrors.IsResourceExpired(err) || apierrors.IsGone(err) }
+	err = retry.OnError(retry.DefaultRetry, isExpired, func() error {
+		objects, err = c.listPages(ctx, r, query)
+		return err
+	})
+	return objects, err
+}
+
+func (c *Client) listPages(ctx context.Context, r Resource, query Query) ([]*manifest.Object, error) {
 	type page struct {
 		Kind     string            `json:"kind"`
 		Metadata *metav1.ListMeta  `json:"metadata"`
@@ -64,6 +77,9 @@ func (c *Client) List(ctx context.Context, r Resource, query Query) ([]*manifest
 		request := r.at(c.rest.Get(), query.Namespace).Param("limit", strconv.Itoa(limit))
 		if query.Selector != "" {
 			request.Param("labelSelector", query.Selector)
+		}
+		if query.Name != "" {
+			request.Param("fieldSelector", fields.OneTermEqualSelector("metadata.name", query.Name).String())
 		}
 		if token != "" {
 			request.Param("continue", token)

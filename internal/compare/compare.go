@@ -76,8 +76,11 @@ func (c Comparer) WithCluster(
 	if err != nil {
 		return nil, err
 	}
-	// kubectl apply -l sends only the objects that match.
-	desired = slices.DeleteFunc(desired, func(o *manifest.Object) bool { return !c.Options.Selects(o) })
+	// kubectl apply -l sends only the objects that match. A label that the applier adds can be tested only later, and a
+	// controller deletes nothing that it renders.
+	if apply.Prune == nil && !predict.NamesMark(c.Options.Selector) {
+		desired = slices.DeleteFunc(desired, func(o *manifest.Object) bool { return !c.Options.Selects(o) })
+	}
 	if len(desired) == 0 {
 		return nil, c.Options.NoMatch()
 	}
@@ -86,9 +89,9 @@ func (c Comparer) WithCluster(
 		return nil, err
 	}
 	apply.Options = c.Options
-	result, err := predict.Run(ctx, connection, desired, apply)
+	result, err := predict.Run(ctx, connection, []*predict.Input{{Objects: desired}}, apply)
 	if err == nil {
-		result.Skipped = c.Loader.Skipped
+		result.Skipped = slices.Concat(c.Loader.Skipped, result.Skipped)
 	}
 	return result, err
 }

@@ -80,6 +80,18 @@ func (v *Version) Props() (*apiextensionsv1.JSONSchemaProps, error) {
 
 // ListKeys returns the fields that identify the items of the list at path, if the schema names any.
 func (v *Version) ListKeys(path manifest.Path) (keys []string) {
+	for _, key := range manifest.Find[string](v.schemaAt(path), nil, "x-kubernetes-list-map-keys") {
+		keys = append(keys, key)
+	}
+	return keys
+}
+
+// Description returns what the schema says of the field at path.
+func (v *Version) Description(path manifest.Path) string {
+	return manifest.Get[string](v.schemaAt(path), "description")
+}
+
+func (v *Version) schemaAt(path manifest.Path) any {
 	at := v.Schema
 	for _, step := range path {
 		if step.InList {
@@ -90,8 +102,5 @@ func (v *Version) ListKeys(path manifest.Path) (keys []string) {
 			at = manifest.Get[any](at, "additionalProperties")
 		}
 	}
-	for _, key := range manifest.Find[string](at, nil, "x-kubernetes-list-map-keys") {
-		keys = append(keys, key)
-	}
-	return keys
+	return at
 }

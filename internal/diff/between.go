@@ -7,6 +7,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/labels"
 
+	"kmt/internal/kinds"
 	"kmt/internal/manifest"
 	"kmt/internal/mask"
 	"kmt/internal/parallel"
@@ -21,6 +22,8 @@ type Pairing struct {
 	AcrossNamespaces bool
 	// Selector, if set, keeps the pairs of which either side matches.
 	Selector labels.Selector
+	// Kinds says where custom resources name other objects, and which have pods.
+	Kinds kinds.Table
 }
 
 // A pair is an object and what it is compared with. One side may be nil.
@@ -57,7 +60,7 @@ func Between(before, after []*manifest.Object, opts Options) []Change {
 		}
 		changes = append(changes, c)
 	}
-	findRestarts(changes)
+	findRestarts(changes, opts.Kinds, func(int) bool { return false })
 	return changes
 }
 
@@ -102,7 +105,7 @@ func (p Pairing) pairs(before, after []*manifest.Object) []pair {
 	}
 	var matches map[manifest.ID]realname.Match
 	if !p.NoPair {
-		matches = realname.Pair(after, before, p.Strategy)
+		matches = realname.Pair(after, before, p.Strategy, p.Kinds)
 	}
 	pairs := make([]pair, len(after))
 	taken := map[*manifest.Object]bool{}

@@ -71,10 +71,8 @@ type Change struct {
 	// Restart holds the reasons why a workload's pods are replaced.
 	Restart []string
 
-	// From, Kept, AtOnce and Risk are those of its Fate. Waiting says why the controller does not apply it yet.
-	From, Kept, AtOnce, Risk, Waiting string
-	// Hook has the phases of a sync in which the controller runs the object.
-	Hook string
+	// Fate has what of the object's fate bears on this change. Waiting says why the controller does not apply it yet.
+	Fate
 
 	Method      Method // zero offline
 	Unvalidated string // why the server was not asked, where it should have been
@@ -136,6 +134,11 @@ func (c *Change) compare(before, after *manifest.Object, opts Options) {
 	if before != nil && after != nil && c.Hunks != nil {
 		c.Fields = changedFields(nil, before.Object, after.Object)
 	}
+}
+
+// Differ reports whether two versions of an object differ in more than the server's bookkeeping. Either may be nil.
+func Differ(before, after *manifest.Object) bool {
+	return !same(before, after) && !same(denoise(before, after, false))
 }
 
 func same(a, b *manifest.Object) bool {

@@ -11,6 +11,15 @@ type Fate struct {
 	Kept, Waiting, AtOnce string
 	// Risk is what may happen instead.
 	Risk string
+
+	// The rest are for a diff with a cluster. Hook has the phases in which the controller runs the object.
+	Hook string
+	// Transient says that it is created at each sync, and does not stay.
+	Transient bool
+	// NotApplied says why the controller passes it over, and Recreated why it deletes it and creates it again.
+	NotApplied, Recreated string
+	// Hidden names the fields that differ, and that its app ignores.
+	Hidden string
 }
 
 // meet applies a fate to the result of a comparison.
@@ -34,12 +43,16 @@ func (c *Change) meet(fate Fate) {
 func (c *Change) Circumstances() []string {
 	var phrases []string
 	for _, pair := range [][2]string{
-		{"hook: ", c.Hook}, {"moved from ", c.From}, {"left behind: ", c.Kept}, {"deleted at once: ", c.AtOnce},
-		{"", c.Risk}, {"waiting: ", c.Waiting},
+		{"hook: ", c.Hook}, {"not applied: ", c.NotApplied}, {"deleted and created again: ", c.Recreated},
+		{"moved from ", c.From}, {"left behind: ", c.Kept}, {"deleted at once: ", c.AtOnce},
+		{"", c.Risk}, {"waiting: ", c.Waiting}, {"ignored: ", c.Hidden},
 	} {
 		if pair[1] != "" {
 			phrases = append(phrases, pair[0]+pair[1])
 		}
+	}
+	if c.Transient {
+		phrases = append(phrases, "created anew each time, so there is nothing to compare it with")
 	}
 	return slices.Clip(phrases)
 }

@@ -49,7 +49,8 @@ func FuzzIgnore(f *testing.F) {
 		}
 		before, after := deployment(t, "x: 1, list: [{name: a, y: 1}]"), deployment(t, "x: 2, list: [{name: a, y: 1}]")
 		c := Between(before, after, Options{Ignore: []Ignore{ignore}})[0]
-		if hidden := ignore.hides(c.ID, manifest.Keys("spec", "x")); hidden != (c.Action == Unchanged) {
+		hidden := (Options{Ignore: []Ignore{ignore}}).Hides(c.ID, manifest.Keys("spec", "x"))
+		if hidden != (c.Action == Unchanged) {
 			t.Fatalf("--ignore %q: %s", text, c.Action)
 		}
 	})

@@ -2,6 +2,7 @@ package diff
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"kmt/internal/manifest"
@@ -38,47 +39,16 @@ func (i Ignore) appliesTo(id manifest.ID) bool {
 		(i.name == "" || i.name == id.Name || i.name == stem)
 }
 
-func (i Ignore) hides(id manifest.ID, field manifest.Path) bool {
-	return i.appliesTo(id) && i.path.Covers(field)
+// Hides reports whether a field of an object is ignored.
+func (o Options) Hides(id manifest.ID, field manifest.Path) bool {
+	return slices.ContainsFunc(o.Ignore, func(i Ignore) bool { return i.appliesTo(id) && i.path.Covers(field) })
 }
 
 // remove edits the objects, any of which may be nil.
 func (i Ignore) remove(id manifest.ID, objects ...*manifest.Object) {
 	for _, o := range objects {
 		if o != nil && i.appliesTo(id) {
-			without(o.Object, i.path)
+			i.path.Remove(o.Object)
 		}
 	}
-}
-
-// without removes what path selects, and reports whether that left nothing of value.
-// A mapping that held only the ignored field would otherwise differ from none.
-func without(value any, path manifest.Path) (rest any, gone bool) {
-	if len(path) == 0 {
-		return nil, true
-	}
-	switch value := value.(type) {
-	case manifest.Fields:
-		key := path[0].Key
-		if child, ok := value[key]; ok && !path[0].InList {
-			value[key], gone = without(child, path[1:])
-			if gone {
-				delete(value, key)
-			}
-			return value, len(value) == 0
-		}
-	case []any:
-		kept := []any{}
-		for index, item := range value {
-			gone = false
-			if path[0].Selects(manifest.Path(nil).Item(index, item)[0]) {
-				item, gone = without(item, path[1:])
-			}
-			if !gone {
-				kept = append(kept, item)
-			}
-		}
-		return kept, len(kept) == 0 && len(value) > 0
-	}
-	return value, false
 }

@@ -7,6 +7,7 @@ import (
 
 	"kmt/internal/diag"
 	"kmt/internal/manifest"
+	"kmt/internal/mask"
 	"kmt/internal/realname"
 )
 
@@ -24,13 +25,30 @@ type Outcome struct {
 	Err          error
 	NeedsReplace bool
 	Notes        []Note
+	// Fate is what its controller does besides.
+	Fate
+	// Cover, if set, hides what the controller has put into the object from a Secret.
+	Cover *mask.Cover
 }
+
+// A Tool is an applier other than kubectl whose steps kmt knows.
+type Tool string
+
+// The tools.
+const (
+	Flux   Tool = "Flux"
+	ArgoCD Tool = "Argo CD"
+	Helm   Tool = "Helm"
+)
 
 // A Method is a way to apply an object.
 type Method struct {
 	ServerSide bool
-	Manager    string
-	Force      bool
+	// Replace sends the whole object in the place of the live one.
+	Replace bool
+	Manager string
+	Force   bool
+	Tool    Tool
 }
 
 // Mode returns "client-side" or "server-side".
@@ -41,15 +59,16 @@ func (m Method) Mode() string {
 	return "client-side"
 }
 
-// Tool returns the name of the GitOps tool that applies this way, or "".
-func (m Method) Tool() string {
-	switch m.Manager {
-	case "kustomize-controller":
-		return "Flux"
-	case "argocd-controller", "argocd-application-controller":
-		return "Argo CD"
+// String describes the method, as in "a client-side apply by argocd-controller (Argo CD)".
+func (m Method) String() string {
+	text := "a " + m.Mode() + " apply by " + m.Manager
+	if m.Replace {
+		text = "a replace by " + m.Manager
 	}
-	return ""
+	if m.Tool != "" {
+		text += " (" + string(m.Tool) + ")"
+	}
+	return text
 }
 
 // A NoteKind sorts notes for programs that read them.
@@ -61,6 +80,8 @@ const (
 	ServerWarning NoteKind = "server-warning" // the server's words, which may quote a Secret
 	OtherOwner    NoteKind = "other-owner"
 	NotSearched   NoteKind = "not-searched"
+	Guessed       NoteKind = "guessed"     // the method is not certain
+	SetByHand     NoteKind = "set-by-hand" // and left by the apply
 )
 
 // A Note is something to know about an outcome that its diff does not show.
@@ -70,8 +91,11 @@ type Note struct {
 	Text  string
 }
 
-// Severity tells the server's warning of a deprecation from any other note.
+// Severity tells which notes are no warnings.
 func (n Note) Severity() diag.Severity {
+	if n.Kind == SetByHand {
+		return diag.Note
+	}
 	if n.Kind == ServerWarning && strings.Contains(n.Text, "deprecated") {
 		return diag.Deprecation
 	}

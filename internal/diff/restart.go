@@ -2,6 +2,7 @@ package diff
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
 	"kmt/internal/kinds"
@@ -9,8 +10,9 @@ import (
 	"kmt/internal/realname"
 )
 
-// findRestarts says of each workload whose pod template changes what changed in it.
-func findRestarts(changes []Change) {
+// findRestarts says of each workload whose pods are replaced why that is. isCurrent reports whether all the pods of a
+// change's old side are known to have its template.
+func findRestarts(changes []Change, known kinds.Table, isCurrent func(change int) bool) {
 	generations := map[manifest.ID]string{}
 	for _, c := range changes {
 		if c.Renamed() && c.New != nil {
@@ -22,10 +24,38 @@ func findRestarts(changes []Change) {
 		}
 	}
 	for i := range changes {
-		if c := &changes[i]; c.Action == Changed && c.OldID == c.ID && kinds.Restarts(c.New) && rolls(c.Old, c.New) {
-			c.Restart = restartReasons(c, generations)
+		if c := &changes[i]; c.Action == Changed && c.OldID == c.ID && known.Restarts(c.New) && rolls(c.Old, c.New) {
+			c.Restart = restartReasons(c, known, generations)
+			c.heedPartition(isCurrent(i))
 		}
 	}
+}
+
+// heedPartition is for a StatefulSet, which updates only the pods from a given ordinal up.
+func (c *Change) heedPartition(isCurrent bool) {
+	partitionOf := func(o *manifest.Object) int64 {
+		return manifest.Get[int64](o.Object, "spec", "updateStrategy", "rollingUpdate", "partition")
+	}
+	before, after := partitionOf(c.Old), partitionOf(c.New)
+	replicas := cmp.Or(manifest.Get[int64](c.New.Object, "spec", "replicas"), 1)
+	switch {
+	case c.Restart != nil && after >= replicas:
+		c.Restart, c.Waiting = nil, cmp.Or(c.Waiting, fmt.Sprintf("partition %d keeps every pod as it is", after))
+	case c.Restart != nil && after > 0:
+		c.Waiting = cmp.Or(c.Waiting, fmt.Sprintf("partition %d keeps %[1]d of its %d pods as they are", after, replicas))
+	case c.Restart == nil && after < min(before, replicas) && !isCurrent:
+		c.Restart = []string{fmt.Sprintf("partition goes from %d to %d, which releases any pods that it held back",
+			before, after)}
+	}
+}
+
+// isRolledOut goes by the status of a live StatefulSet. It takes nil.
+func isRolledOut(live *manifest.Object) bool {
+	if live == nil {
+		return false
+	}
+	revision := func(key string) string { return manifest.Get[string](live.Object, "status", key) }
+	return revision("updateRevision") != "" && revision("updateRevision") == revision("currentRevision")
 }
 
 // rolls reports whether a workload has pods, and replaces them by itself.
@@ -37,18 +67,17 @@ func rolls(before, after *manifest.Object) bool {
 		manifest.Get[string](after.Object, "spec", "updateStrategy", "type") != "OnDelete"
 }
 
-func restartReasons(c *Change, generations map[manifest.ID]string) []string {
+func restartReasons(c *Change, known kinds.Table, generations map[manifest.ID]string) []string {
 	var reasons []string
-	references := kinds.References(c.New)
-	for _, pod := range kinds.PodSpecs(c.New) {
-		template := pod.Path[:len(pod.Path)-1]
+	references := known.References(c.New)
+	for _, source := range known.PodSources(c.Old, c.New) {
 		for _, field := range c.Fields {
-			if !template.Covers(field) && !field.Covers(template) {
+			if !source.Path.Covers(field) && !field.Covers(source.Path) {
 				continue
 			}
 			reason := field.String()
-			if pod.Path.Covers(field) && len(field) > len(pod.Path) {
-				reason = field[len(pod.Path):].String()
+			if source.Spec.Covers(field) && len(field) > len(source.Spec) {
+				reason = field[len(source.Spec):].String()
 			}
 			for _, ref := range references {
 				if stem := generations[ref.Target]; stem != "" && field.Covers(ref.Path) && len(field) >= len(ref.Path)-1 {

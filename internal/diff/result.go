@@ -16,6 +16,8 @@ type Result struct {
 
 	// Review is set for a comparison with a git revision.
 	Review *Review
+	// Apps counts those that were compared with a cluster. Each is a section.
+	Apps int
 
 	Sections []Section
 	// SawDeletions says that objects missing from the new side were looked for.
@@ -104,10 +106,26 @@ func (d *Result) FailsStrict() bool {
 	return found
 }
 
-// Differs reports whether any object is not unchanged.
+// IsChange is false for an unchanged object, and for one that stays in a cluster as it is.
+func (d *Result) IsChange(c *Change) bool {
+	return c.Action != Unchanged && (c.Action != LeftBehind || d.Cluster == nil)
+}
+
+// Targets returns the word for what the sections are in, or "" if they have no labels.
+func (d *Result) Targets() string {
+	switch {
+	case d.Review != nil:
+		return d.Review.Noun()
+	case d.Apps > 0:
+		return string(Apps)
+	}
+	return ""
+}
+
+// Differs reports whether anything changes.
 func (d *Result) Differs() bool {
 	for c := range d.Changes() {
-		if c.Action != Unchanged {
+		if d.IsChange(c) {
 			return true
 		}
 	}

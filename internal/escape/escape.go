@@ -48,6 +48,15 @@ func Message(s string) string {
 	return strings.Join(lines, "\n  ")
 }
 
+// Shell returns an argument as it is typed into a POSIX shell.
+func Shell(s string) string {
+	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-./:=,+@"
+	if s != "" && strings.Trim(s, plain) == "" {
+		return s
+	}
+	return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'"
+}
+
 // FileName makes s one path element that every operating system takes. Different inputs stay different.
 func FileName(s string) string {
 	var b strings.Builder

@@ -21,21 +21,31 @@ import (
 
 const (
 	kustomizeGroup = "kustomize.toolkit.fluxcd.io"
+	helmGroup      = "helm.toolkit.fluxcd.io"
 	sourceGroup    = "source.toolkit.fluxcd.io"
 	operatorGroup  = "fluxcd.controlplane.io"
 	// systemName is what bootstrap calls its namespace, its source and its Kustomization.
 	systemName = "flux-system"
+)
 
-	ownerName      = kustomizeGroup + "/name"
-	ownerNamespace = kustomizeGroup + "/namespace"
+// The labels that name the Kustomization or the HelmRelease of an object.
+const (
+	OwnerName             = kustomizeGroup + "/name"
+	OwnerNamespace        = kustomizeGroup + "/namespace"
+	ReleaseOwnerName      = helmGroup + "/name"
+	ReleaseOwnerNamespace = helmGroup + "/namespace"
+)
+
+// The kinds of app that kmt renders.
+var (
+	KustomizationKind = schema.GroupKind{Group: kustomizeGroup, Kind: "Kustomization"}
+	HelmReleaseKind   = schema.GroupKind{Group: helmGroup, Kind: "HelmRelease"}
 )
 
 var (
-	kustomizationKind = schema.GroupKind{Group: kustomizeGroup, Kind: "Kustomization"}
-	helmReleaseKind   = schema.GroupKind{Group: "helm.toolkit.fluxcd.io", Kind: "HelmRelease"}
-	generatorKind     = schema.GroupKind{Group: "source.extensions.fluxcd.io", Kind: "ArtifactGenerator"}
-	instanceKind      = schema.GroupKind{Group: operatorGroup, Kind: "FluxInstance"}
-	resourceSetKind   = schema.GroupKind{Group: operatorGroup, Kind: "ResourceSet"}
+	generatorKind   = schema.GroupKind{Group: "source.extensions.fluxcd.io", Kind: "ArtifactGenerator"}
+	instanceKind    = schema.GroupKind{Group: operatorGroup, Kind: "FluxInstance"}
+	resourceSetKind = schema.GroupKind{Group: operatorGroup, Kind: "ResourceSet"}
 )
 
 // The kinds of source.
@@ -158,10 +168,11 @@ func fingerprint(values ...any) string {
 	return app.Fingerprint(values...)
 }
 
-// hasMark looks for one of the marks of kustomize-controller, which may be a label or an annotation.
-func hasMark(o *manifest.Object, key, value string) bool {
+// HasMark looks for one of the marks of kustomize-controller, which may be a label or an annotation.
+func HasMark(o *manifest.Object, key, value string) bool {
 	key = kustomizeGroup + "/" + key
 	return strings.EqualFold(o.Label(key), value) || strings.EqualFold(o.Annotation(key), value)
 }
 
-func isEncrypted(o *manifest.Object) bool { return manifest.Get[any](o.Object, "sops", "mac") != nil }
+// IsEncrypted reports whether SOPS has encrypted a manifest.
+func IsEncrypted(o *manifest.Object) bool { return manifest.Get[any](o.Object, "sops", "mac") != nil }

@@ -91,7 +91,7 @@ func (s *side) run(j job) *build {
 		Fetcher: s.fetcher(),
 	}
 	if root != nil && j.spec != nil {
-		j.spec.edit(root, j.components)
+		j.spec.edit(root, inSpec(), j.components)
 		root.Edits.Pos = func(field manifest.Path) diag.Position {
 			b.isPlaced = true
 			return j.pos(field)

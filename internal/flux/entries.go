@@ -48,7 +48,7 @@ func (s *side) newEntry(kind app.EntryKind, dir, file string) *entry {
 // isBootstrap takes the name of the file that has the object, if that is known.
 func isBootstrap(o *manifest.Object, file string) bool {
 	name := o.GetName()
-	return o.Is(kustomizationKind) && o.GetNamespace() == name &&
+	return o.Is(KustomizationKind) && o.GetNamespace() == name &&
 		(name == systemName || filepath.Base(file) == syncFile) &&
 		manifest.Get[string](o.Object, "spec", "sourceRef", "name") == name
 }
@@ -56,7 +56,7 @@ func isBootstrap(o *manifest.Object, file string) bool {
 // instanceIn returns the path to the spec of a FluxInstance that syncs, or to the values that its chart makes one from.
 func instanceIn(o *manifest.Object) manifest.Path {
 	spec := inSpec()
-	if o.Is(helmReleaseKind) {
+	if o.Is(HelmReleaseKind) {
 		spec = inSpec("values", "instance")
 	} else if !o.Is(instanceKind) {
 		return nil
@@ -194,7 +194,7 @@ func implied(by *object, at manifest.Path, apiVersion string, id manifest.ID, sp
 }
 
 func impliedRoot(by *object, at manifest.Path, source manifest.ID, dir string) *object {
-	id := manifest.ID{Kind: kustomizationKind.Kind, Namespace: source.Namespace, Name: source.Name}
+	id := manifest.ID{Kind: KustomizationKind.Kind, Namespace: source.Namespace, Name: source.Name}
 	return implied(by, at, kustomizeGroup+"/v1", id, manifest.Fields{
 		"path": dir, "prune": true, "sourceRef": manifest.Fields{"kind": source.Kind, "name": source.Name},
 	})

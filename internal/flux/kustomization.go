@@ -87,18 +87,18 @@ func rootOf(files *buildFiles, dir string, generated listing) (*kustfile.File, [
 }
 
 // edit changes a kustomization in place, as kustomize-controller does. It does not wrap it in an overlay, so a
-// namespace or prefix replaces the file's own.
+// namespace or prefix replaces the file's own. field is where the app's definition has s.
 //
 //nolint:staticcheck // older API versions have the deprecated kinds of patch
-func (s *spec) edit(root *kustfile.File, components []int) {
+func (s *spec) edit(root *kustfile.File, field manifest.Path, components []int) {
 	item := func(list string, i int) manifest.Path { return manifest.Keys(list).Item(i, nil) }
-	set := func(field string, to *string, from, value string) {
+	set := func(key string, to *string, from, value string) {
 		if value != "" {
 			*to = value
-			root.Edits.Add(manifest.Keys(field), inSpec(from))
+			root.Edits.Add(manifest.Keys(key), field.Key(from))
 		}
 	}
-	appended := func(list string, at, from int) { root.Edits.Add(item(list, at), inSpec(list).Item(from, nil)) }
+	appended := func(list string, at, from int) { root.Edits.Add(item(list, at), field.Key(list).Item(from, nil)) }
 
 	// Flux adds this so that a kustomization with no resources is not refused as empty.
 	if root.Chunk.Pos.Line > 0 && len(root.Resources) == 0 {
@@ -139,7 +139,7 @@ func (s *spec) edit(root *kustfile.File, components []int) {
 	}
 	if len(s.BuildMetadata) > 0 {
 		root.BuildMetadata = s.BuildMetadata
-		root.Edits.Add(manifest.Keys("buildMetadata"), inSpec("buildMetadata"))
+		root.Edits.Add(manifest.Keys("buildMetadata"), field.Key("buildMetadata"))
 	}
 }
 

@@ -45,9 +45,9 @@ type node struct {
 
 func kindOfApp(o *object) app.Kind {
 	switch o.GroupVersionKind().GroupKind() {
-	case kustomizationKind:
+	case KustomizationKind:
 		return app.Kustomization
-	case helmReleaseKind:
+	case HelmReleaseKind:
 		return app.HelmRelease
 	case resourceSetKind:
 		return app.ResourceSet

@@ -222,7 +222,7 @@ func (p *pass) adopt(n *node) (next []*node) {
 		if o == nil || p.nodes[id] != nil || kindOfApp(o) == "" || n.def == nil && isBootstrap(o.Object, "") {
 			continue
 		}
-		if o.Is(kustomizationKind) || n.release != nil {
+		if o.Is(KustomizationKind) || n.release != nil {
 			p.count++
 			if p.count == maxApps+1 {
 				n.fail(n.limitFault("the cluster has more than the limit of %d Kustomizations", maxApps))
@@ -248,7 +248,7 @@ func (p *pass) recursion(n *node) *fault {
 	for _, o := range n.objects {
 		if n.release != nil && kindOfApp(o) != "" && n.depth >= maxDepth {
 			return n.limitFault("apps are nested more than the limit of %d deep", maxDepth)
-		} else if !o.Is(kustomizationKind) || n.def == nil || n.release != nil {
+		} else if !o.Is(KustomizationKind) || n.def == nil || n.release != nil {
 			continue
 		}
 		var chain []string

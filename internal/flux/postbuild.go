@@ -58,14 +58,14 @@ func (s *side) finish(n *node) *output {
 				continue // Flux drops a kustomization that is listed as a resource
 			}
 			f := finished{Object: o, built: i}
-			if n.vars != nil && o.Label(optOut) != "disabled" && o.Annotation(optOut) != "disabled" {
+			if n.vars != nil && !OptsOut(o) {
 				out.substitute(&f, n.build.result.Documents[i], &substituter{
 					variables: n.vars, vault: s.vault, reveals: s.ShowSecrets,
 					used: out.used, unresolved: out.unresolved, unset: map[string]string{},
 				})
 			}
 			if n.def != nil {
-				owner := map[string]string{ownerName: n.def.GetName(), ownerNamespace: n.def.GetNamespace()}
+				owner := map[string]string{OwnerName: n.def.GetName(), OwnerNamespace: n.def.GetNamespace()}
 				out.set(&f, history.Labels, owner, manifest.Keys("metadata", "name"))
 				out.set(&f, history.Labels, n.spec.CommonMetadata.Labels, inSpec("commonMetadata", "labels"))
 				out.set(&f, history.Annotations, n.spec.CommonMetadata.Annotations, inSpec("commonMetadata", "annotations"))
@@ -77,7 +77,11 @@ func (s *side) finish(n *node) *output {
 	return out
 }
 
-const optOut = kustomizeGroup + "/substitute"
+// OptsOut reports whether an object asks for no substitution.
+func OptsOut(o *manifest.Object) bool {
+	const key = kustomizeGroup + "/substitute"
+	return o.Label(key) == "disabled" || o.Annotation(key) == "disabled"
+}
 
 // substitute works on the object's text, which is then read again. So a value can change its type.
 func (out *output) substitute(f *finished, document codec.Document, s *substituter) {
@@ -112,8 +116,8 @@ func (out *output) substitute(f *finished, document codec.Document, s *substitut
 		})
 		return
 	}
-	substituted := manifest.New(fields)
-	substituted.Pos = f.Pos
+	substituted := f.WithFields(fields)
+	substituted.IsSubstituted = true
 	if substituted.GetName() == "" || substituted.GetKind() == "" || substituted.GetAPIVersion() == "" {
 		out.refusal = cmp.Or(out.refusal, &remark{len(out.objects), manifest.Keys("metadata", "name"),
 			"with its variables filled in, the object lacks a name, kind or apiVersion that is a string"})
@@ -160,8 +164,8 @@ func (out *output) set(f *finished, kind history.Kind, pairs map[string]string, 
 		merged[key] = value
 	}
 	metadata[string(kind)] = merged
-	o := manifest.New(maps.Clone(f.Object.Object))
-	o.Object["metadata"], o.Pos = metadata, f.Pos
+	o := f.WithFields(maps.Clone(f.Object.Object))
+	o.Object["metadata"] = metadata
 	f.Object = o
 	f.steps = append(f.steps, provenance.LaterStep{
 		Kind: kind, Field: field, Result: manifest.Fields{"metadata": metadata},

@@ -22,6 +22,7 @@ import (
 	"kmt/internal/manifest"
 	"kmt/internal/mask"
 	"kmt/internal/provenance"
+	"kmt/internal/schema"
 )
 
 // A charted is an object of a chart, as it would be applied.
@@ -29,16 +30,24 @@ type charted struct {
 	finished
 	// from is the object as helm has made it.
 	from helm.Object
+	// runs has its place in the output of each post-renderer's build.
+	runs []int
 }
 
-var releaseOwners = []string{helmReleaseKind.Group + "/name", helmReleaseKind.Group + "/namespace"}
+// A postRendered is the build that one post-renderer did.
+type postRendered struct {
+	result  *kustomize.Result
+	objects []*manifest.Object
+}
+
+var releaseOwners = []string{ReleaseOwnerName, ReleaseOwnerNamespace}
 
 // finishRelease does what helm-controller does with the objects of a chart.
 func (p *pass) finishRelease(n *node, out *helm.Output, namespace string) {
 	r := n.release
 	var crds, templates, hooks []charted
 	for _, o := range out.Objects {
-		c := charted{finished{Object: o.Object}, o}
+		c := charted{finished: finished{Object: o.Object}, from: o}
 		switch isHook := helm.HookOf(o.Object) != ""; {
 		case o.IsInCRDs():
 			if o.Is(kinds.CRD) && r.installsCRDs() {
@@ -162,17 +171,18 @@ func (p *pass) kustomize(n *node, objects []charted, edits *spec, at manifest.Pa
 	(&spec{
 		Patches: edits.Patches, PatchesStrategicMerge: edits.PatchesStrategicMerge, PatchesJSON6902: edits.PatchesJSON6902,
 		Images: edits.Images,
-	}).edit(root, nil)
+	}).edit(root, at, nil)
 	isPlaced := false
 	root.Edits.Pos = func(field manifest.Path) diag.Position {
 		isPlaced = true
-		return n.def.field(slices.Concat(at, field[1:])).Written()
+		return n.def.field(field).Written()
 	}
 	if err := files.WriteFile(root.Path, nil); err != nil {
 		return nil, err
 	}
 	built, err := p.Builder.Build(p.ctx, dir, kustomize.Options{
-		KeepSchema: true, Engine: p.Engine, FS: files, Root: root, Reorder: krusty.ReorderOptionNone, Fetcher: p.fetcher(),
+		KeepSchema: true, History: true, Engine: p.Engine, FS: files, Root: root, Reorder: krusty.ReorderOptionNone,
+		Fetcher: p.fetcher(),
 	})
 	var rendered []*manifest.Object
 	if err == nil {
@@ -186,11 +196,15 @@ func (p *pass) kustomize(n *node, objects []charted, edits *spec, at manifest.Pa
 		d.Message = mask.Tokens(d.Message)
 		return nil, d
 	}
-	for _, o := range rendered {
+	n.release.postRendered = append(n.release.postRendered, postRendered{built, rendered})
+	for i := range built.Losses {
+		built.Losses[i].Cure = "a post-renderer takes no schema, so " + schema.NoKeyAdvice
+	}
+	for i, o := range rendered {
 		// The order stays, though a patch may remove an object or rename it.
 		objects = objects[max(slices.IndexFunc(objects, func(c charted) bool { return c.ID() == o.ID() }), 0):]
 		c := objects[0]
-		o.Pos, c.Object = c.Pos, o
+		o.Pos, c.Object, c.runs = c.Pos, o, append(slices.Clip(c.runs), i)
 		c.steps = append(slices.Clip(c.steps), provenance.LaterStep{Kind: history.PostRenderer, Field: at, Result: o.Object})
 		result, objects = append(result, c), objects[min(1, len(objects)-1):]
 	}
@@ -199,9 +213,17 @@ func (p *pass) kustomize(n *node, objects []charted, edits *spec, at manifest.Pa
 
 func (r *release) trace(def *object) *provenance.Trace {
 	trace, controller := &provenance.Trace{}, &provenance.Controller{Definition: def.field}
+	var runs []*provenance.Trace
+	for i, run := range r.postRendered {
+		runs = append(runs, provenance.Of(run.result, run.objects, controller))
+		trace.Matches = append(trace.Matches, runs[i].Matches...)
+	}
 	for _, c := range r.objects {
-		made := provenance.Charted(c.from.Object, c.from.Template, chartField(def), controller)
-		trace.Objects = append(trace.Objects, made.Then(c.Object, c.steps))
+		o := provenance.Charted(c.from.Object, c.from.Template, chartField(def), controller).Then(c.Object, c.steps)
+		for run, place := range c.runs {
+			o.AddLossesOf(runs[run].Objects[place])
+		}
+		trace.Objects = append(trace.Objects, o)
 	}
 	return trace
 }

@@ -34,8 +34,8 @@ func (p *pass) check(nodes []*node) {
 		}
 		for _, o := range n.objects {
 			if n.Kind == app.Kustomization && n.spec.Decryption == nil && n.def.impliedBy == nil &&
-				o.Is(kinds.Secret) && isEncrypted(o.Object) &&
-				!hasMark(o.Object, "decrypt", "disabled") {
+				o.Is(kinds.Secret) && IsEncrypted(o.Object) &&
+				!HasMark(o.Object, "decrypt", "disabled") {
 				n.report(o.faultf(manifest.Keys("sops"), "is encrypted, and Flux fails on it, as %s has no spec.decryption",
 					n.ID), app.NotDecrypted)
 			}

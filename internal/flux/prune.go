@@ -24,7 +24,7 @@ func (s *spec) pruning() app.Pruning {
 	case s.DeletionPolicy == "" || s.DeletionPolicy == "MirrorPrune":
 		cascade = stale
 	}
-	return app.Pruning{Stale: keeping(stale), Cascade: keeping(cascade), OwnerLabels: []string{ownerName, ownerNamespace}}
+	return app.Pruning{Stale: keeping(stale), Cascade: keeping(cascade), OwnerLabels: []string{OwnerName, OwnerNamespace}}
 }
 
 // keeping spares the objects that are marked and, if there is a reason, all others.
@@ -34,17 +34,20 @@ func keeping(reason string) func(*manifest.Object) app.Deletion {
 
 // protection returns why Flux does not delete an object, or "".
 func protection(o *manifest.Object) string {
-	return firstMark(o, "prune: disabled", "reconcile: disabled", "ssa: Ignore")
+	return cmp.Or(firstMark(o, "prune: disabled"), exclusion(o))
 }
+
+// exclusion returns why Flux does not touch an object at all, or "".
+func exclusion(o *manifest.Object) string { return firstMark(o, "reconcile: disabled", "ssa: Ignore") }
 
 // freeze returns why Flux does not update an object, or "".
 func freeze(o *manifest.Object) string {
-	return firstMark(o, "reconcile: disabled", "ssa: Ignore", "ssa: IfNotPresent")
+	return cmp.Or(exclusion(o), firstMark(o, "ssa: IfNotPresent"))
 }
 
 func firstMark(o *manifest.Object, marks ...string) string {
 	for _, mark := range marks {
-		if key, value, _ := strings.Cut(mark, ": "); hasMark(o, key, value) {
+		if key, value, _ := strings.Cut(mark, ": "); HasMark(o, key, value) {
 			return "it has " + kustomizeGroup + "/" + mark
 		}
 	}

@@ -59,7 +59,8 @@ type release struct {
 	packaging string
 	objects   []charted
 	// crds are the names of those from a crds directory.
-	crds map[string]bool
+	crds         map[string]bool
+	postRendered []postRendered
 }
 
 // renderReleases takes those that a pass has come to since it last did, and returns the Kustomizations in them.
@@ -166,7 +167,7 @@ func (p *pass) mayLead(n *node, used []*object, files []file) bool {
 			text += fmt.Sprint(o.Object.Object["data"])
 		}
 	}
-	return strings.Contains(text, kustomizeGroup+"/v") || strings.Contains(text, helmReleaseKind.Group+"/v") ||
+	return strings.Contains(text, kustomizeGroup+"/v") || strings.Contains(text, HelmReleaseKind.Group+"/v") ||
 		slices.ContainsFunc(files, func(f file) bool { return slices.Contains(mentions, f.origin()) })
 }
 

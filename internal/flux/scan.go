@@ -22,7 +22,7 @@ type fluxFile struct {
 // kustomizations returns those in the file that could be deployed by hand.
 func (f *fluxFile) kustomizations() (found []*manifest.Object) {
 	for _, o := range manifest.Objects(f.docs) {
-		if o.Is(kustomizationKind) && manifest.Get[any](o.Object, "spec", "sourceRef") != nil && !isBootstrap(o, f.path) {
+		if o.Is(KustomizationKind) && manifest.Get[any](o.Object, "spec", "sourceRef") != nil && !isBootstrap(o, f.path) {
 			found = append(found, o)
 		}
 	}
@@ -76,8 +76,8 @@ func scanFile(path, name string, data []byte) *fluxFile {
 		docs, _ := chunk.Documents()
 		for _, doc := range docs {
 			// What has an owner is the output of kmt render, or a dump of a cluster.
-			if o := doc.Object; o != nil && o.Label(ownerName) == "" {
-				f.docs, leads = append(f.docs, doc), leads || o.Is(kustomizationKind) || instanceIn(o) != nil
+			if o := doc.Object; o != nil && o.Label(OwnerName) == "" {
+				f.docs, leads = append(f.docs, doc), leads || o.Is(KustomizationKind) || instanceIn(o) != nil
 			}
 		}
 	}

@@ -47,11 +47,19 @@ func (p *pass) valuesOf(def *object, references []valuesReference) (values, *fau
 			return v, def.faultf(at.Key("kind"), "must be ConfigMap or Secret")
 		}
 		key := cmp.Or(ref.ValuesKey, "values.yaml")
-		text, sealed, found := p.valueIn(id, key)
+		text, sealed, found := p.valueIn(p.lookup(id), id, key)
+		if sealed != "" || strings.Contains(text, Ciphertext) {
+			if live, _ := p.inCluster(id); live != nil {
+				isSecret = isSecret || p.lookup(id) != nil // it is encrypted, whatever its kind
+				text, sealed, found = p.valueIn(live, id, key)
+			}
+		}
 		var err error
 		switch {
-		case !found && ref.Optional:
+		case (!found || p.isAbsent(id)) && ref.Optional:
 			continue
+		case p.isAbsent(id):
+			return v, def.faultf(at, "%s", absence(id))
 		case !found:
 			return v, def.faultf(at, "%s has no key %s", name, key)
 		case sealed != "" && ref.TargetPath == "":
@@ -126,10 +134,9 @@ func (p *pass) typed(all helm.Values) helm.Values {
 	}).(helm.Values)
 }
 
-// valueIn returns one key of a ConfigMap or Secret. sealed is set if that is encrypted or made in the cluster, and
-// differs wherever it may.
-func (p *pass) valueIn(id manifest.ID, key string) (text, sealed string, found bool) {
-	o := p.lookup(id)
+// valueIn returns one key of a ConfigMap or Secret, which may be nil. sealed is set if that is encrypted or made in the
+// cluster, and differs wherever it may.
+func (p *pass) valueIn(o *object, id manifest.ID, key string) (text, sealed string, found bool) {
 	if o == nil {
 		var maker *object
 		if id.GroupKind() == kinds.Secret {
@@ -147,10 +154,11 @@ func (p *pass) valueIn(id manifest.ID, key string) (text, sealed string, found b
 		text, sealed, found = p.vault.Reveal(plain), "", true
 	}
 	// SOPS keeps a file of another type than YAML as one value.
-	if strings.HasPrefix(text, ciphertext) || strings.HasPrefix(manifest.Get[string](decode(text), "data"), ciphertext) {
+	if strings.HasPrefix(text, Ciphertext) || strings.HasPrefix(manifest.Get[string](decode(text), "data"), Ciphertext) {
 		sealed = fingerprint(text)
 	}
 	return text, sealed, found
 }
 
-const ciphertext = "ENC[AES256_GCM,"
+// Ciphertext starts each value that SOPS has encrypted.
+const Ciphertext = "ENC[AES256_GCM,"

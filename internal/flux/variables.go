@@ -55,7 +55,13 @@ func (p *pass) variablesOf(n *node) (*variables, *fault) {
 	v := &variables{ByName: map[string]variable{}, IsLenient: p.isLenient()}
 	for i, from := range post.SubstituteFrom {
 		id := manifest.ID{Kind: from.Kind, Namespace: n.def.GetNamespace(), Name: from.Name}
+		if p.isAbsent(id) && from.Optional {
+			continue
+		} else if p.isAbsent(id) {
+			return nil, n.def.faultf(inSpec("postBuild", "substituteFrom").Item(i, nil), "%s", absence(id))
+		}
 		found, isComplete := p.supplied(id)
+		found, isComplete = p.withLive(id, found, isComplete)
 		for _, name := range slices.Sorted(maps.Keys(found)) {
 			if !variableName().MatchString(name) {
 				if id.GroupKind() == kinds.Secret {
@@ -90,7 +96,7 @@ func (p *pass) variablesOf(n *node) (*variables, *fault) {
 }
 
 func (p *pass) variable(value string, isSecret bool, from *object, field manifest.Path) variable {
-	if strings.Contains(value, ciphertext) {
+	if strings.Contains(value, Ciphertext) {
 		return variable{Sealed: fingerprint(value)}
 	}
 	return variable{
@@ -109,7 +115,11 @@ func (p *pass) supplied(id manifest.ID) (found map[string]variable, isComplete b
 		}
 		return nil, false
 	}
-	found = map[string]variable{}
+	return p.variablesIn(o), true
+}
+
+func (p *pass) variablesIn(o *object) map[string]variable {
+	found, isSecret := map[string]variable{}, o.Is(kinds.Secret)
 	for _, list := range []string{"data", "stringData"} {
 		for name, value := range manifest.Get[manifest.Fields](o.Object.Object, list) {
 			text := manifest.Get[string](value)
@@ -126,7 +136,7 @@ func (p *pass) supplied(id manifest.ID) (found map[string]variable, isComplete b
 	if _, isEncrypted := found["sops_mac"]; isEncrypted {
 		maps.DeleteFunc(found, func(name string, _ variable) bool { return strings.HasPrefix(name, "sops_") })
 	}
-	return found, true
+	return found
 }
 
 // madeBy returns the ID under which a pass keeps the object that makes a Secret in the cluster.

@@ -55,7 +55,7 @@ func TestMergeBase(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, rev := range []string{"main", "HEAD~1", "origin/release", "refs/tags/both", fork[:10]} {
+	for _, rev := range []string{"main", "HEAD~1", "origin/release", "refs/tags/both", fork[:10], ":/^main"} {
 		if got, err := r.MergeBase(t.Context(), rev); err != nil || got+"\n" != fork {
 			t.Errorf("%s: got %q, %v, want %s", rev, got, err, fork)
 		}
@@ -65,6 +65,7 @@ func TestMergeBase(t *testing.T) {
 		"--all":                 "is not a revision",
 		"^main":                 "is not a revision",
 		"absent":                "check the name",
+		":/absent":              "check the name",
 		strings.Repeat("1", 40): "check the name",
 		"release":               "did you mean origin/release?",
 		"both":                  "use refs/heads/both or refs/tags/both",

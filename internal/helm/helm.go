@@ -75,6 +75,8 @@ type Output struct {
 	Objects []Object
 	// Generated are the fields that are random, or a time or a certificate. They have fixed values here.
 	Generated []string
+	// shapes has a pattern for each of those. They are not fit to show.
+	shapes map[string]string
 	// IsBlurred says that those could not be fixed one call at a time, so that one may hide a change.
 	IsBlurred bool
 	// LooksUp says that a template calls lookup, which finds nothing here.

@@ -72,7 +72,7 @@ func (j *job) render() (*Output, error) {
 	}
 	out := &Output{Objects: objects, Unvalidated: j.schemas.skipped, AsksForAPIs: j.apis.present != nil}
 	v.skipsSchema = true
-	var generated map[int][]manifest.Path
+	var generated map[int][]generatedField
 	if err == nil {
 		err = j.findWithheld(v, out)
 	} else if isRefusal(err) && violationsIn(err.Error()) == nil && j.failsForAPIs(out) {
@@ -175,7 +175,7 @@ func (j *job) noteLack(out *Output, others []Object) {
 
 // findGenerated renders again with other results for the calls, and returns the fields that differ. It also finds out
 // whether lookup is called.
-func (j *job) findGenerated(v variant, out *Output) (map[int][]manifest.Path, error) {
+func (j *job) findGenerated(v variant, out *Output) (map[int][]generatedField, error) {
 	usage, widest := j.Chart.usage(), j.reaches[0]
 	mayVary := usage.varies || widest == everywhere
 	if !mayVary && !usage.looksUp {
@@ -196,15 +196,14 @@ func (j *job) findGenerated(v variant, out *Output) (map[int][]manifest.Path, er
 	if isRefusal(err) { // the objects are sound, and only the note is lost
 		others, err = out.Objects, nil
 	}
-	generated := blurrer()
-	generated.objects(out.Objects, others)
+	generated := generatedFields(out.Objects, others)
 	if err == nil && v.reach != widest { // some calls have their real results
 		unfixed := blurrer()
 		others, err = again(false)
 		out.Objects = unfixed.objects(out.Objects, others)
 		out.IsBlurred = len(unfixed.fields) > 0
 	}
-	return generated.fields, err
+	return generated, err
 }
 
 func (j *job) hideSecrets(v variant, out *Output) error {
@@ -220,25 +219,6 @@ func (j *job) hideSecrets(v variant, out *Output) error {
 	out.Objects = h.objects(out.Objects, decoys)
 	out.Secret = h.alone
 	return err
-}
-
-// nameGenerated takes the fields of each object. It also tells apart the objects whose random names have become one.
-func (out *Output) nameGenerated(fields map[int][]manifest.Path) {
-	counts := map[manifest.ID]int{}
-	for i, o := range out.Objects {
-		counts[o.ID()]++
-		if count := counts[o.ID()]; count > 1 && slices.ContainsFunc(fields[i], manifest.Keys("metadata", "name").Covers) {
-			o.Object = o.WithOwnMetadata()
-			o.SetName(fmt.Sprint(o.GetName(), count))
-			out.Objects[i] = o
-		}
-		id, _ := mask.Identity(o.Object)
-		for _, path := range fields[i] {
-			if _, steps := path.Lookup(o.Object.Object); steps == len(path) {
-				out.Generated = append(out.Generated, id.String()+" "+mask.Paths(o.Object)(path).String())
-			}
-		}
-	}
 }
 
 // violations returns those in an error of helm's, and the first that is not about a value which kmt lacks.

@@ -88,6 +88,8 @@ type Step struct {
 	Document int
 	// Envs are the env files of a generator.
 	Envs []*File
+	// Image is the setting of an images entry.
+	Image *types.Image
 	// Sources are where a replacement, a var or a reference got its values.
 	Sources []Source
 }
@@ -101,11 +103,15 @@ type Source struct {
 	Entry Entry
 }
 
-// A Match is an entry that kustomize ignores in silence if it matches nothing. One of Target and Image is set.
+// A Match is one run of an entry that chooses its objects: a patch, an item of images or replicas, or one target of a
+// replacement. kustomize says nothing if it matches none, or changes none.
 type Match struct {
 	Entry
-	Target  *types.Selector
-	Image   *types.Image
+	Step *Step
+	// Target is nil for images, replicas, and a patch that names its object itself.
+	Target *types.Selector
+	// Index is the place of a replacement's target among the others.
+	Index   int
 	Matched bool
 	// Objects are those that a target which matched nothing had to choose from.
 	Objects []resid.ResId

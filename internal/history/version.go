@@ -2,6 +2,7 @@ package history
 
 import (
 	"slices"
+	"strings"
 
 	yaml "go.yaml.in/yaml/v3"
 	"sigs.k8s.io/kustomize/api/resource"
@@ -14,7 +15,15 @@ import (
 type Version struct {
 	Step *Step
 	Tree *yaml.Node
+	// MergeKeys is set after a merge patch.
+	MergeKeys MergeKeys
 }
+
+// MergeKeys has the keys of each list of an object that kustomize merges item by item. It replaces any other list.
+type MergeKeys map[string][]string
+
+// Of returns the keys of the list at path, or nil.
+func (m MergeKeys) Of(path manifest.Path) []string { return m[strings.Join(path.Keys(), "/")] }
 
 // Versions are those of one object, the oldest first.
 type Versions []Version
@@ -32,12 +41,12 @@ func (vs Versions) After(step *Step, live *yaml.Node) Versions {
 	if tree == before && !step.Kind.IsPatch() {
 		return vs
 	}
-	return append(vs, Version{step, tree})
+	return append(vs, Version{Step: step, Tree: tree})
 }
 
 // EndedBy returns the versions of an object that step has removed.
 func (vs Versions) EndedBy(step *Step) Versions {
-	return append(vs, Version{step, &yaml.Node{Kind: yaml.MappingNode}})
+	return append(vs, Version{Step: step, Tree: &yaml.Node{Kind: yaml.MappingNode}})
 }
 
 func stampOf(index int) int { return -index - 1 }

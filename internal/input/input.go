@@ -175,7 +175,7 @@ func (l *Loader) Each(ctx context.Context, source Source, use func(name string, 
 		data, err := manifest.ReadAll(Stdin, l.Stdin)
 		return read(Stdin, data, err)
 	}
-	files, others, err := manifest.Files(source.Path, l.Recursive)
+	files, others, err := manifestFiles(source.Path, l.Recursive)
 	if err != nil {
 		return err
 	}

@@ -85,7 +85,7 @@ func (l *Loader) addSchemas(ctx context.Context, set *schema.Set, source Source)
 		}
 		return l.addBuilt(ctx, set, source.Path)
 	}
-	files, _, err := manifest.Files(source.Path, true)
+	files, _, err := manifestFiles(source.Path, true)
 	if err != nil {
 		return false, err
 	}

@@ -27,6 +27,8 @@ func (l *Loader) whySkipped(path string) string {
 			return "it is not a regular file"
 		}
 	case !repo.HoldsManifests(path):
+	case !info.IsDir() && isSettings(path):
+		return "it holds manifests, but has the name of a settings file"
 	case !info.IsDir():
 		return "only .yaml, .yml and .json in lower case are read"
 	case l.Recursive:

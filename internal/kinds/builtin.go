@@ -22,7 +22,10 @@ var builtin = map[string]Kind{
 	"StatefulSet.apps": {PodTemplates: template, Restarts: true, Immutable: []string{
 		"spec/selector", "spec/serviceName", "spec/podManagementPolicy", "spec/volumeClaimTemplates",
 	}},
-	"Job.batch":     {PodTemplates: template, Immutable: []string{"spec/selector", "spec/template/spec/containers"}},
+	"Job.batch": {PodTemplates: template, Immutable: []string{
+		"spec/selector", "spec/template", "spec/completions", "spec/completionMode", "spec/backoffLimitPerIndex",
+		"spec/podFailurePolicy", "spec/successPolicy", "spec/managedBy",
+	}},
 	"CronJob.batch": {PodTemplates: []string{"spec/jobTemplate/spec/template"}},
 
 	"Secret":                {Immutable: []string{"type"}},

@@ -14,6 +14,7 @@ var (
 	Secret         = schema.GroupKind{Kind: "Secret"}
 	Service        = schema.GroupKind{Kind: "Service"}
 	ServiceAccount = schema.GroupKind{Kind: "ServiceAccount"}
+	Claim          = schema.GroupKind{Kind: "PersistentVolumeClaim"}
 	Namespace      = schema.GroupKind{Kind: "Namespace"}
 	Pod            = schema.GroupKind{Kind: "Pod"}
 	Job            = schema.GroupKind{Group: "batch", Kind: "Job"}
@@ -57,6 +58,8 @@ type Kind struct {
 
 	// Restarts says that a change to the pod template replaces running pods.
 	Restarts bool `json:"restarts,omitzero"`
+	// RestartsOn are further fields from which an operator makes its pods.
+	RestartsOn []string `json:"restartsOn,omitzero"`
 	// Immutable lists well-known fields that an update may not change.
 	Immutable []string `json:"immutable,omitzero"`
 }

@@ -2,7 +2,6 @@ package kinds
 
 import (
 	"cmp"
-	"path"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -13,6 +12,13 @@ import (
 type ReferenceRule struct {
 	Path   string
 	Target schema.GroupKind
+}
+
+func (r ReferenceRule) in(pod PodSpec, namespace string) (refs []Reference) {
+	for at, name := range manifest.Find[string](pod.Spec, pod.Path, r.Path) {
+		refs = append(refs, Reference{Path: at, Target: idOf(r.Target, namespace, name), InPod: true})
+	}
+	return refs
 }
 
 // PodReferences lists every place where a pod spec names another object. Paths start at the spec.
@@ -33,7 +39,7 @@ var PodReferences = []ReferenceRule{
 	{"volumes/projected/sources/secret/name", Secret},
 
 	{"serviceAccountName", ServiceAccount},
-	{"volumes/persistentVolumeClaim/claimName", schema.GroupKind{Kind: "PersistentVolumeClaim"}},
+	{"volumes/persistentVolumeClaim/claimName", Claim},
 	{"priorityClassName", schema.GroupKind{Group: "scheduling.k8s.io", Kind: "PriorityClass"}},
 	{"runtimeClassName", schema.GroupKind{Group: "node.k8s.io", Kind: "RuntimeClass"}},
 }
@@ -57,9 +63,9 @@ type Reference struct {
 }
 
 // References returns the objects that o names.
-func References(o *manifest.Object) []Reference {
-	kind, _ := Lookup(o.GroupVersionKind().GroupKind())
-	pods := PodSpecs(o)
+func (t Table) References(o *manifest.Object) []Reference {
+	kind, _ := t.Lookup(o.GroupVersionKind().GroupKind())
+	pods := t.PodSpecs(o)
 	for _, pattern := range kind.PodSpecs {
 		for at, spec := range manifest.Find[manifest.Fields](o.Object, nil, pattern) {
 			// A cluster-scoped object's names are looked up in the namespace of each pod that it reaches.
@@ -71,32 +77,29 @@ func References(o *manifest.Object) []Reference {
 	var refs []Reference
 	for _, pod := range pods {
 		for _, rule := range PodReferences {
-			for at, name := range manifest.Find[string](pod.Spec, pod.Path, rule.Path) {
-				refs = append(refs, Reference{Path: at, Target: idOf(rule.Target, o.GetNamespace(), name), InPod: true})
-			}
+			refs = append(refs, rule.in(pod, o.GetNamespace())...)
 		}
 	}
 	for _, group := range kind.References {
 		refs = append(refs, group.In(o)...)
 	}
-	return refs
+	if !IsBuiltin(o.GroupVersionKind().Group) && kind.HasShapes() && !kind.ClusterScoped {
+		refs = append(refs, Shaped(o, refs)...)
+	}
+	return t.scoped(refs)
 }
 
 // In returns the group's references in o.
 func (g ReferenceGroup) In(o *manifest.Object) []Reference {
 	var refs []Reference
 	for _, pattern := range g.Paths {
-		parent, key := path.Split(pattern)
-		for at, holder := range manifest.Find[manifest.Fields](o.Object, nil, parent) {
-			if !g.Qualified {
-				holder = manifest.Fields{key: holder[key]}
+		for at, name := range manifest.Find[string](o.Object, nil, pattern) {
+			var holder manifest.Fields
+			if g.Qualified {
+				holder = at.Holder(o.Object)
 			}
-			kind, found := g.target(holder)
-			if !found {
-				continue
-			}
-			namespace := cmp.Or(manifest.Get[string](holder, "namespace"), o.GetNamespace())
-			for at, name := range manifest.Find[string](holder, at, key) {
+			if kind, found := g.target(holder); found {
+				namespace := cmp.Or(manifest.Get[string](holder, "namespace"), o.GetNamespace())
 				refs = append(refs, Reference{Path: at, Target: idOf(kind, namespace, name)})
 			}
 		}

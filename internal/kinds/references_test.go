@@ -27,6 +27,19 @@ func TestReferences(t *testing.T) {
 		{"monitoring.coreos.com/v1", "Prometheus", `spec: {volumes: [{secret: {secretName: a}}], secrets: [b]}`,
 			[]string{"ns/Secret/a"}},
 		{"apps.kruise.io/v1beta1", "SidecarSet", `spec: {volumes: [{secret: {secretName: a}}]}`, nil},
+		{"cert-manager.io/v1", "ClusterIssuer", `spec: {vault: {auth: {tokenSecretRef: {name: a}}}}`, nil},
+		{"shop.example/v1", "Till", `status: {secretRef: {name: none}}, spec: {
+			a: {env: [{valueFrom: {secretKeyRef: {name: a, key: k}}}, {valueFrom: {configMapKeyRef: {name: b}}}]},
+			b: {tokenSecretRef: {name: c, namespace: other}, secretRef: d, configMapRef: {name: e}},
+			c: [{configMap: {name: f}}, {secret: {secretName: g}}, {projected: {sources: [{secret: {name: h}}]}}],
+			d: {imagePullSecrets: [i, {name: j}], serviceAccountName: k, claimName: l, namespace: none},
+			e: {secretName: out, secretKeyRef: key, secret: {name: vault}, nonsecretRef: {name: m},
+				secretRef: {kind: Vault, name: o}}}`,
+			[]string{
+				"ns/Secret/a", "ns/ConfigMap/b", "ns/ConfigMap/e", "ns/Secret/d", "other/Secret/c", "ns/ConfigMap/f",
+				"ns/Secret/g", "ns/Secret/h", "ns/PersistentVolumeClaim/l", "ns/Secret/i", "ns/Secret/j",
+				"ns/ServiceAccount/k",
+			}},
 		{"rbac.authorization.k8s.io/v1", "RoleBinding", `roleRef: {kind: ClusterRole, name: a}`, []string{"ClusterRole/a"}},
 	} {
 		text := "{apiVersion: " + test.apiVersion + ", kind: " + test.kind + ", metadata: {name: x, namespace: ns}, " +
@@ -36,7 +49,7 @@ func TestReferences(t *testing.T) {
 			t.Fatal(err)
 		}
 		var got []string
-		for _, ref := range References(docs[0].Object) {
+		for _, ref := range Table(nil).References(docs[0].Object) {
 			got = append(got, ref.Target.Qualified())
 		}
 		if !slices.Equal(got, test.want) {

@@ -70,6 +70,9 @@ func ParseRules(o *manifest.Object) (Kind, error) {
 		delete(fields, key)
 	}
 	kind, err := Decode(fields)
+	if err == nil {
+		err = kind.expandPaths()
+	}
 	if err != nil {
 		return Kind{}, o.Pos.Errorf("%s: %w", o.ID(), err)
 	}
@@ -112,7 +115,7 @@ func IsPath(path string) bool { return rulePath.MatchString(path) }
 
 func (k Kind) check() error {
 	paths := slices.Concat(k.PodTemplates, k.PodSpecs, k.PodMetadata, k.Containers, k.Except, k.Selectors,
-		k.JobSelectors, k.Replicas, k.Images, k.Strip, k.Immutable, slices.Sorted(maps.Keys(k.Lists)))
+		k.JobSelectors, k.Replicas, k.Images, k.Strip, k.RestartsOn, k.Immutable, slices.Sorted(maps.Keys(k.Lists)))
 	if slices.Contains(k.Versions, "") {
 		return errors.New("a version needs a name")
 	}

@@ -34,7 +34,12 @@ type Record struct {
 	History *history.Build
 	// Fallback says why krusty did it instead, in words that can follow "because of".
 	Fallback string
+	// Lists is what patches did to lists. Only the pipeline sees that.
+	pipeline.Lists
 }
+
+// A Loss is what a patch took from a list by replacing it.
+type Loss = pipeline.Loss
 
 // An Output is what one run of the engine made.
 type Output struct {
@@ -122,7 +127,8 @@ func (e Engine) runPipeline(files *view, dir string) (resources resmap.ResMap, e
 	resources, files.History, err = pipeline.Build(files, dir, pipeline.Options{
 		LoadAnywhere: opts.LoadAnywhere, ManagedByLabel: opts.ManagedByLabel, Plugins: opts.krusty().PluginConfig,
 		Reorder: opts.Reorder != "", KeepOrder: opts.Reorder == krusty.ReorderOptionNone,
-		History: opts.History, Cache: cache, Schema: string(e.extra), Warn: files.warn,
+		History: opts.History, Cache: cache, Schema: string(e.extra), Warn: files.warn, ListRule: opts.ListRule,
+		Lists: &files.Lists,
 	})
 	return resources, err
 }

@@ -9,6 +9,7 @@ import (
 
 	"kmt/internal/diag"
 	"kmt/internal/kustfile"
+	"kmt/internal/kustomize/pipeline"
 	"kmt/internal/source"
 )
 
@@ -36,6 +37,8 @@ type Options struct {
 	Root *kustfile.File
 	// KeepSchema makes an openapi field add to the builtin schema, as it does under Flux, and not displace it.
 	KeepSchema bool
+	// ListRule has the pipeline watch over the lists that merge. krusty cannot.
+	ListRule pipeline.ListRule
 	// Fetcher downloads what kustomizations name. With none, any host is contacted, and nothing is cached.
 	Fetcher *source.Fetcher
 	// Hooks see each kustomization before the engine does, in order.

@@ -24,6 +24,8 @@ type Fields = map[string]any
 type Object struct {
 	unstructured.Unstructured
 	Pos diag.Position
+	// IsSubstituted says that variables were filled in after its build, so that a hash in its name is of other content.
+	IsSubstituted bool
 }
 
 // New wraps fields that have no place in a file.
@@ -32,8 +34,11 @@ func New(fields Fields) *Object {
 }
 
 // Clone returns a copy that shares nothing with o.
-func (o *Object) Clone() *Object {
-	return &Object{Unstructured: *o.DeepCopy(), Pos: o.Pos}
+func (o *Object) Clone() *Object { return o.WithFields(o.DeepCopy().Object) }
+
+// WithFields returns an object with other fields, from the same place.
+func (o *Object) WithFields(fields Fields) *Object {
+	return &Object{Unstructured: unstructured.Unstructured{Object: fields}, Pos: o.Pos, IsSubstituted: o.IsSubstituted}
 }
 
 // WithOwnMetadata returns a copy whose top level and metadata can be edited. All else is shared with o.
@@ -42,7 +47,7 @@ func (o *Object) WithOwnMetadata() *Object {
 	if metadata, ok := fields["metadata"].(Fields); ok {
 		fields["metadata"] = runtime.DeepCopyJSONValue(metadata)
 	}
-	return &Object{Unstructured: unstructured.Unstructured{Object: fields}, Pos: o.Pos}
+	return o.WithFields(fields)
 }
 
 // InNamespace returns o as it would be in a namespace, or in none.

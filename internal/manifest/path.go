@@ -67,6 +67,15 @@ func (p Path) Lookup(value any) (found any, steps int) {
 	return value, steps
 }
 
+// Holder returns the nearest mapping around the value at p, or nil.
+func (p Path) Holder(root any) Fields {
+	for p[len(p)-1].InList {
+		p = p[:len(p)-1]
+	}
+	holder, _ := p[:len(p)-1].Lookup(root)
+	return Get[Fields](holder)
+}
+
 // Replace puts another value in the place of the one at p, which must exist.
 func (p Path) Replace(root, value any) {
 	parent, _ := p[:len(p)-1].Lookup(root)
@@ -159,7 +168,7 @@ func Get[T any](value any, keys ...string) T {
 }
 
 // Find yields each T that a slash-separated pattern leads to, with its path below from.
-// Lists are entered at any level, as in kustomize's field specs.
+// As in kustomize's field specs, lists are entered at any level, and \/ is a slash in a key.
 func Find[T any](value any, from Path, pattern string) iter.Seq2[Path, T] {
 	return func(yield func(Path, T) bool) { find(value, from, pattern, yield) }
 }
@@ -176,12 +185,22 @@ func find[T any](value any, at Path, pattern string, yield func(Path, T) bool) b
 			}
 		}
 	case Fields:
-		key, rest, _ := strings.Cut(pattern, "/")
+		key, rest := cutStep(pattern)
 		if child, ok := value[key]; ok && pattern != "" {
 			return find(child, at.Key(key), rest, yield)
 		}
 	}
 	return true
+}
+
+// cutStep returns the first key of a pattern, and the rest.
+func cutStep(pattern string) (key, rest string) {
+	key, rest, _ = strings.Cut(pattern, "/")
+	if before, isEscaped := strings.CutSuffix(key, `\`); isEscaped && rest != "" {
+		key, rest = cutStep(rest)
+		return before + "/" + key, rest
+	}
+	return key, rest
 }
 
 // Walk visits value and all that it holds, in key order. It enters a value only if visit returns true.

@@ -69,14 +69,22 @@ func (v *Vault) Reveal(text string) string {
 
 // Redact hides the tokens in a message, and the values that have been given a token.
 func (v *Vault) Redact(message string) string {
-	const shortest = 4 // anything shorter is in every message
 	var values []string
 	for _, value := range v.values.Range {
-		if text := value.(string); len(text) >= shortest {
-			values = append(values, text)
-		}
+		values = append(values, value.(string))
 	}
-	slices.SortFunc(values, func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) })
+	return redactValues(message, values)
+}
+
+// shortestSecret is the length below which a value is in every message.
+const shortestSecret = 4
+
+func longestFirst(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) }
+
+// redactValues edits values.
+func redactValues(message string, values []string) string {
+	values = slices.DeleteFunc(values, func(value string) bool { return len(value) < shortestSecret })
+	slices.SortFunc(values, longestFirst)
 	for _, value := range values {
 		message = strings.ReplaceAll(message, value, Hidden)
 	}

@@ -2,6 +2,7 @@ package predict
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -28,9 +29,31 @@ func annotated(desired *manifest.Object) ([]byte, error) {
 		unstructured.UnstructuredJSONScheme)
 }
 
-// creationBody returns what a client-side apply posts for a new object. kubectl removes its nulls.
-func creationBody(desired *manifest.Object) ([]byte, error) {
-	body, err := annotated(desired)
+// modified returns the manifest as the applier sends it. Only kubectl's client-side apply adds the annotation.
+func (it *item) modified() ([]byte, error) {
+	if it.isAnnotated() {
+		return annotated(it.Desired)
+	}
+	return json.Marshal(it.Desired.Object)
+}
+
+func (it *item) isAnnotated() bool {
+	return !it.Method.ServerSide && !it.Method.Replace && it.plan.release == nil
+}
+
+// previous returns the manifest of the last client-side apply, or nil.
+func (it *item) previous() *manifest.Object {
+	if it.plan.release != nil {
+		return it.plan.release.previous
+	} else if fields := lastApplied(it.Live); fields != nil {
+		return manifest.New(fields)
+	}
+	return nil
+}
+
+// creationBody returns what is posted for a new object. kubectl removes its nulls.
+func (it *item) creationBody() ([]byte, error) {
+	body, err := it.modified()
 	var fields manifest.Fields
 	if err == nil {
 		err = utiljson.Unmarshal(body, &fields)
@@ -58,30 +81,42 @@ type threeWay struct {
 	rules   strategicpatch.LookupPatchMeta // nil for a custom kind, whose lists are replaced
 }
 
-// newThreeWay computes kubectl's patch. kubectl takes the merge keys from the server's
+// threeWay computes the patch for a live object. kubectl takes the merge keys from the server's
 // OpenAPI, which it parses anew for each object; the compiled-in types have the same.
-func newThreeWay(desired, live *manifest.Object) (threeWay, error) {
-	modified, err := annotated(desired)
-	if err != nil {
-		return threeWay{}, err
+func (p *predictor) threeWay(ctx context.Context, it *item, live *manifest.Object) (patch threeWay, err error) {
+	desired, isHelm := it.Desired, it.plan.release != nil
+	original := []byte(live.Annotation(manifest.LastApplied))
+	var modified []byte
+	var errs [3]error
+	if isHelm {
+		modified, errs[0] = json.Marshal(desired.Object)
+		original = nil
+	} else {
+		modified, errs[0] = annotated(desired)
 	}
-	slim := manifest.New(maps.Clone(live.Object))
-	metadata := maps.Clone(manifest.Get[manifest.Fields](live.Object, "metadata"))
-	delete(metadata, "managedFields") // half of the object, and no manifest sets it
-	slim.Object["metadata"] = metadata
-	patch := threeWay{kind: types.MergePatchType}
-	patch.current, err = json.Marshal(slim.Object)
-	if err != nil {
+	if isHelm && it.previous() != nil {
+		original, errs[1] = json.Marshal(it.previous().Object)
+	}
+	// managedFields are half of the object, and no manifest sets them.
+	patch.current, errs[2] = json.Marshal(withField(live, "managedFields", nil).Object)
+	if err := errors.Join(errs[:]...); err != nil {
 		return patch, err
 	}
-	original := []byte(live.Annotation(manifest.LastApplied))
 
-	if typed, notBuiltin := kinds.Types().New(desired.GroupVersionKind()); notBuiltin != nil {
+	patch.kind = types.MergePatchType
+	switch typed, notBuiltin := kinds.Types().New(desired.GroupVersionKind()); {
+	case notBuiltin == nil:
+		patch.rules = lenientRules{strategicpatch.PatchMetaFromStruct{T: reflect.TypeOf(typed).Elem()}}
+	case isHelm && original != nil: // it does not look at a live custom resource
+		patch.body, err = jsonpatch.CreateMergePatch(original, modified)
+	default:
 		patch.body, err = jsonmergepatch.CreateThreeWayJSONMergePatch(original, modified, patch.current)
-	} else {
-		patch.kind, patch.rules = types.StrategicMergePatchType, lenientRules{
-			strategicpatch.PatchMetaFromStruct{T: reflect.TypeOf(typed).Elem()},
+		if !isHelm && err == nil && !patch.isEmpty() {
+			patch.rules = p.models.patchRules(ctx, it.resource.GroupVersionKind)
 		}
+	}
+	if patch.rules != nil {
+		patch.kind = types.StrategicMergePatchType
 		patch.body, err = parallel.Try(func() ([]byte, error) {
 			return strategicpatch.CreateThreeWayMergePatch(original, modified, patch.current, patch.rules, true)
 		})

@@ -3,6 +3,7 @@ package predict
 import (
 	"context"
 	"errors"
+	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -20,8 +21,27 @@ var errMoved = errors.New("the live object keeps changing; try again")
 
 // predict fills in the rest of an item's outcome.
 func (p *predictor) predict(ctx context.Context, it *item) {
-	defer it.addWarnings()
-	defer it.keepStatus()
+	if it.NotApplied != "" {
+		it.After = it.Live
+		return
+	}
+	p.predictUpdate(ctx, it)
+	p.keepFirstApply(ctx, it)
+	it.keepStatus()
+	p.recreate(ctx, it)
+	for _, at := range it.plan.removes {
+		if it.After != nil && it.After != it.Live {
+			at.Remove(it.After.Object)
+		}
+	}
+	if it.Transient && it.Err == nil {
+		it.After, it.Unvalidated = nil, ""
+	}
+	p.addNotes(ctx, it)
+}
+
+// predictUpdate is for the first thing that the applier tries, which for a new object is to create it.
+func (p *predictor) predictUpdate(ctx context.Context, it *item) {
 	if def := p.changedDefinition(it); def != nil {
 		p.predictLocally(ctx, it, "its CRD is created or changed by this apply")
 		return
@@ -55,16 +75,18 @@ func (it *item) keepStatus() {
 // dryRun sends what the apply would send. It returns it.Live itself if the apply would send nothing.
 func (p *predictor) dryRun(ctx context.Context, it *item, method diff.Method) (*manifest.Object, error) {
 	switch {
-	case method.ServerSide:
+	case method.ServerSide && it.Desired.GetName() != "":
 		return p.dryRunServerSide(ctx, it, method)
 	case it.Live == nil:
-		body, err := creationBody(it.Desired)
+		body, err := it.creationBody()
 		if err != nil {
 			return nil, err
 		}
-		return p.send(ctx, it, "", body, method)
+		return p.send(ctx, it, "", body, diff.Method{Manager: method.Manager})
+	case method.Replace:
+		return p.dryRunReplace(ctx, it, method)
 	}
-	patch, err := newThreeWay(it.Desired, it.Live)
+	patch, err := p.threeWay(ctx, it, it.Live)
 	if err != nil {
 		return nil, err
 	}
@@ -78,6 +100,7 @@ func (it *item) write(patch types.PatchType, body []byte, method diff.Method) cl
 	return cluster.Write{
 		Resource: it.resource, Namespace: it.ID.Namespace, Name: it.ID.Name,
 		Patch: patch, Body: body, Manager: method.Manager, Force: method.Force,
+		Replace: method.Replace && it.Live != nil, Lax: it.plan.isLax,
 	}
 }
 
@@ -86,7 +109,9 @@ func (p *predictor) send(
 ) (*manifest.Object, error) {
 	after, warnings, err := p.Client.DryRun(ctx, it.write(patch, body, method))
 	for _, warning := range warnings {
-		it.Note(diff.ServerWarning, nil, "%s", warning)
+		if !strings.Contains(warning, `argocd.argoproj.io": prefer a domain-qualified finalizer`) { // no user can mend that
+			it.Note(diff.ServerWarning, nil, "%s", warning)
+		}
 	}
 	version := ""
 	if it.Live != nil {

@@ -2,11 +2,17 @@ package predict
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"kmt/internal/cluster"
+	"kmt/internal/diag"
 	"kmt/internal/manifest"
 )
 
@@ -43,6 +49,45 @@ func (p *predictor) get(ctx context.Context, s collection, name string) (*manife
 	})
 }
 
+// getByID is get for an object in any version. One whose kind is not served is absent.
+func (p *predictor) getByID(ctx context.Context, id manifest.ID) (*manifest.Object, error) {
+	resource, err := p.Client.AnyVersion(ctx, id.GroupKind())
+	if errors.Is(err, cluster.ErrNotServed) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	return p.get(ctx, collection{resource, id.Namespace}, id.Name)
+}
+
+// scoped drops the namespace that a manifest or a record may give to a cluster-scoped object.
+func (p *predictor) scoped(ctx context.Context, id manifest.ID) manifest.ID {
+	if resource, err := p.Client.AnyVersion(ctx, id.GroupKind()); err == nil && !resource.Namespaced {
+		id.Namespace = ""
+	}
+	return id
+}
+
+// getDefinition returns that of an app, if it can be read. isGone says that the cluster has its kind, and not it.
+func (p *predictor) getDefinition(
+	ctx context.Context, kind schema.GroupKind, namespace, name string,
+) (definition *manifest.Object, isGone bool) {
+	resource, err := p.Client.AnyVersion(ctx, kind)
+	if err != nil || name == "" || namespace == "" {
+		return nil, false
+	}
+	definition, err = p.get(ctx, collection{resource, namespace}, name)
+	if err != nil && !apierrors.IsForbidden(err) {
+		p.record(diag.Error, "cannot read a %s, which says how its objects are applied: %v", kind.Kind, err)
+	}
+	return definition, definition == nil && err == nil
+}
+
+// list asks the server once. Do not change the result.
+func (p *predictor) list(ctx context.Context, r cluster.Resource, query cluster.Query) ([]*manifest.Object, error) {
+	return p.lists.Get(listing{r, query}, func() ([]*manifest.Object, error) { return p.Client.List(ctx, r, query) })
+}
+
 // prefetch lists each collection in which enough of the objects are wanted.
 // If that fails, as it does without list permission, get asks for each.
 func (p *predictor) prefetch(ctx context.Context, wanted map[collection][]string) {
@@ -70,7 +115,9 @@ func (p *predictor) prefetch(ctx context.Context, wanted map[collection][]string
 }
 
 func (p *predictor) fetchLive(ctx context.Context) {
-	served := slices.DeleteFunc(p.pending(), func(it *item) bool { return it.resource.Empty() })
+	served := slices.DeleteFunc(p.pending(), func(it *item) bool {
+		return it.resource.Empty() || it.Desired.GetName() == "" || strings.Contains(it.ID.Qualified(), "${")
+	})
 	wanted := map[collection][]string{}
 	for _, it := range served {
 		wanted[it.collection()] = append(wanted[it.collection()], it.ID.Name)

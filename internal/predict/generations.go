@@ -48,13 +48,13 @@ func (p *predictor) pair(ctx context.Context) {
 			old = append(old, found...)
 			it.searchFailed(err)
 		})
-		matches := realname.Pair(desired, old, p.opts.Strategy)
+		matches := realname.Pair(desired, old, p.opts.Strategy, p.opts.Kinds)
 		for _, it := range open {
 			it.Match = matches[it.ID]
 		}
 	}
 	if p.opts.Strategy == realname.InUse {
-		users := realname.Users(desired)
+		users := realname.Users(desired, p.opts.Kinds)
 		gather(func(it *item) ([]*manifest.Object, error) { return p.namedByWorkloads(ctx, it, users[it.ID]) })
 		open = slices.DeleteFunc(open, func(it *item) bool { return it.Match.Basis == realname.OwnWorkload })
 	}
@@ -111,7 +111,7 @@ func (p *predictor) namedByWorkloads(
 	var names []string
 	for _, user := range users {
 		if live := p.byID[user.ID()].Live; live != nil {
-			for _, ref := range kinds.References(live) {
+			for _, ref := range p.opts.Kinds.References(live) {
 				stem, _ := realname.Stem(ref.Target.Name)
 				if ref.Target == it.collection().id(ref.Target.Name) && p.byID[ref.Target] == nil &&
 					(it.family.Label != "" || stem == it.family.Stem) {

@@ -5,9 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"reflect"
 	"slices"
 	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	apivalidation "k8s.io/apimachinery/pkg/api/validation"
+	utiljson "k8s.io/apimachinery/pkg/util/json"
 
 	"kmt/internal/diff"
 	"kmt/internal/kinds"
@@ -29,28 +32,54 @@ func (p *predictor) predictLocally(ctx context.Context, it *item, reason string)
 		it.After, _ = p.merge(ctx, it, diff.Method{ServerSide: true, Manager: it.Method.Manager, Force: true})
 		it.Err = conflicts
 	}
-	if it.Err != nil {
-		return
+	if it.Err != nil && it.unfilled != nil && it.Live != nil { // a variable may stand for another type than a string
+		it.After, it.Err = p.merge(ctx, it, diff.Method{Manager: it.Method.Manager})
 	}
+	it.isInvalid = apierrors.IsInvalid(it.Err)
+	if it.Err == nil {
+		it.Err = p.validateLocally(ctx, it)
+	}
+	it.isRefused = it.Err != nil
+}
 
+// validateLocally checks it.After, to which it adds a custom kind's defaults.
+func (p *predictor) validateLocally(ctx context.Context, it *item) error {
 	faults, builtin := addedFaults(it.After, it.Live)
+	isValidAsNew := false
 	if !builtin {
 		custom, err := p.models.custom(ctx, it.Desired.GroupVersionKind(), p.changedDefinition(it))
 		if err != nil {
-			it.Err = err
-			return
+			return err
 		}
 		it.After = custom.Default(it.After)
 		faults = custom.Validate(it.After, it.Live)
-		if len(faults) > 0 && it.Live != nil {
-			it.NeedsReplace = len(custom.Validate(it.After, nil)) == 0
+		isValidAsNew = len(faults) > 0 && it.Live != nil && len(custom.Validate(it.After, nil)) == 0
+	}
+	faults = slices.DeleteFunc(faults, func(f validate.Fault) bool {
+		if f.Code == validate.UnknownField && it.plan.isLax && !it.Method.ServerSide {
+			f.Path.Remove(it.After.Object)
+			return true
 		}
+		value, _ := f.Path.Lookup(it.After.Object)
+		return it.unfilled != nil && it.isUnfilled(value)
+	})
+	it.isInvalid = true
+	if err := apivalidation.ValidateAnnotationsSize(it.After.GetAnnotations()); err != nil && it.isAnnotated() {
+		return it.tooLargeToAnnotate(fmt.Errorf("metadata.annotations: %w", err))
 	}
 	if len(faults) > 0 {
-		it.Err = faultsError(faults)
-	} else if field := changedImmutable(it.Live, it.After); field != "" {
-		it.Err, it.NeedsReplace = fmt.Errorf("%s: field is immutable", field), true
+		it.NeedsReplace = isValidAsNew
+		return faultsError(faults)
 	}
+	if err := p.checkResize(ctx, it); err != nil {
+		return err
+	}
+	if field := changedImmutable(p.opts.Kinds, it.Live, it.After); field != "" {
+		it.NeedsReplace = true
+		return fmt.Errorf("%s: field is immutable", field)
+	}
+	it.isInvalid = false
+	return nil
 }
 
 // addedFaults validates a built-in object, and leaves out what the live one has too.
@@ -99,63 +128,69 @@ func (p *predictor) checkNamespace(ctx context.Context, it *item) error {
 
 // merge computes the result of an apply without the server.
 func (p *predictor) merge(ctx context.Context, it *item, method diff.Method) (*manifest.Object, error) {
-	if it.Live == nil {
-		after := it.Desired.Clone()
-		dropNulls(after.Object)
-		return stored.Normalize(mask.MergeStringData(after), cmp.Or(it.Match.Old, manifest.New(nil))), nil
+	if it.Live == nil || method.Replace {
+		return it.asWhole()
 	}
 	live := it.Live.WithOwnMetadata()
 	live.SetAPIVersion(it.Desired.GetAPIVersion()) // they differ if the CRD is about to add this version
 	var after *manifest.Object
 	var err error
 	if method.ServerSide {
-		after, err = p.models.apply(ctx, it.Desired, live, method, p.changedDefinition(it))
-		if err != nil {
-			return nil, err
-		}
+		after, err = p.mergeServerSide(ctx, it, live, method)
+	} else {
+		after, err = p.mergeClientSide(ctx, it, live)
 	}
-	// Taking over from a client-side apply strips every default for the server to put back. Where
-	// kmt does not know them all, a client-side merge stands in: it removes the same of the manifest's fields.
-	knowsDefaults := !isBuiltin(live) || live.Is(kinds.Secret)
-	if method.ServerSide && knowsDefaults {
-		after, err = p.takeOver(ctx, it, after, method)
-		if err != nil {
-			return nil, err
-		}
-	} else if !method.ServerSide || len(clientSideManagers(live)) > 0 {
-		patch, err := newThreeWay(it.Desired, live)
-		if err != nil {
-			return nil, err
-		}
-		after, err = patch.apply()
-		if err != nil {
-			return nil, err
-		}
-		if owners := manifest.Get[any](live.Object, "metadata", "managedFields"); owners != nil {
-			manifest.Get[manifest.Fields](after.Object, "metadata")["managedFields"] = owners
-		}
+	if err != nil {
+		return nil, err
 	}
 	return stored.Normalize(mask.MergeStringData(after), live), nil
 }
 
-// changedImmutable returns a well-known immutable field that differs, or "".
-func changedImmutable(live, after *manifest.Object) string {
-	if live == nil {
-		return ""
+// asWhole is merge for a manifest that is sent whole.
+func (it *item) asWhole() (*manifest.Object, error) {
+	body, err := it.creationBody()
+	after := manifest.New(nil)
+	if err == nil {
+		err = utiljson.Unmarshal(body, &after.Object)
 	}
-	kind, _ := kinds.Lookup(live.GroupVersionKind().GroupKind())
-	fields := kind.Immutable
-	frozen := (live.Is(kinds.ConfigMap) || live.Is(kinds.Secret)) && manifest.Get[bool](live.Object, "immutable")
-	if frozen {
-		fields = []string{"type", "data", "binaryData", "immutable"}
+	if err != nil {
+		return nil, err
 	}
-	for _, field := range fields {
-		keys := strings.Split(field, "/")
-		before, now := manifest.Get[any](live.Object, keys...), manifest.Get[any](after.Object, keys...)
-		// In other kinds, a field that one side lacks may be a default that kmt does not know.
-		if (frozen || before != nil && now != nil) && !reflect.DeepEqual(before, now) {
-			return manifest.Keys(keys...).String()
-		}
+	if it.Live != nil {
+		after.SetUID(it.Live.GetUID())
+	} else {
+		after = stored.Create(after)
 	}
-	return ""
+	return stored.Normalize(mask.MergeStringData(after), cmp.Or(it.liveOrPrevious(), manifest.New(nil))), nil
+}
+
+func (p *predictor) mergeClientSide(ctx context.Context, it *item, live *manifest.Object) (*manifest.Object, error) {
+	patch, err := p.threeWay(ctx, it, live)
+	if err != nil {
+		return nil, err
+	}
+	after, err := patch.apply()
+	if err != nil {
+		return nil, err
+	}
+	return withField(after, "managedFields", manifest.Get[any](live.Object, "metadata", "managedFields")), nil
+}
+
+func (p *predictor) mergeServerSide(
+	ctx context.Context, it *item, live *manifest.Object, method diff.Method,
+) (*manifest.Object, error) {
+	after, err := p.models.apply(ctx, it.Desired, live, method, p.changedDefinition(it))
+	if err != nil || !it.takesOverFrom(after) {
+		return after, err
+	}
+	if faults, _ := addedFaults(after, live); method.Tool == "" && len(faults) > 0 { // kubectl gets no further
+		return after, nil
+	}
+	// Taking over from a client-side apply strips every default for the server to put back. kmt does not know them all
+	// for built-in kinds, so there it takes over only what that apply's manifest had, and the defaults that it knows.
+	var limit manifest.Fields
+	if previous := it.previous(); previous != nil && isBuiltin(live) && !live.Is(kinds.Secret) {
+		limit = stored.Normalize(previous, manifest.New(nil)).Object
+	}
+	return p.takeOver(ctx, it, after, method, limit)
 }

@@ -8,6 +8,7 @@ import (
 const (
 	configMap  = "apiVersion: v1, kind: ConfigMap, "
 	deployment = "apiVersion: apps/v1, kind: Deployment, "
+	job        = "apiVersion: batch/v1, kind: Job, "
 	pod        = "apiVersion: v1, kind: Pod, "
 	secret     = "apiVersion: v1, kind: Secret, "
 	service    = "apiVersion: v1, kind: Service, "
@@ -31,13 +32,17 @@ func TestChangedImmutable(t *testing.T) {
 		"immutable Secret":    {secret + frozen, "data: {a: YQ==}", "data: {a: Yg==}", "data"},
 		"labels of immutable": {configMap + frozen, "metadata: {}", "metadata: {labels: {a: b}}", ""},
 		"becomes mutable":     {configMap, frozen, "immutable: false", "immutable"},
+		"a Job's pods":        {job, "spec: {template: {}}", "spec: {template: {spec: {a: b}}}", "spec.template"},
+		"a suspended Job's":   {job, "spec: {suspend: true}", "spec: {template: {spec: {a: b}}}", ""},
+		"completions":         {job, "spec: {}", "spec: {completions: 1}", "spec.completions"},
+		"indexed completions": {job + "spec: {completionMode: Indexed", "}", ", completions: 2}", ""},
 		"custom kind":         {widget + frozen, "data: {a: b}", "data: {a: c}", ""},
 	} {
-		if got := changedImmutable(object(t, test.kind+test.live), object(t, test.kind+test.after)); got != test.want {
+		if got := changedImmutable(nil, object(t, test.kind+test.live), object(t, test.kind+test.after)); got != test.want {
 			t.Errorf("%s: got %q, want %q", name, got, test.want)
 		}
 	}
-	if got := changedImmutable(nil, object(t, deployment+selector)); got != "" {
+	if got := changedImmutable(nil, nil, object(t, deployment+selector)); got != "" {
 		t.Errorf("new object: got %q", got)
 	}
 }

@@ -40,7 +40,9 @@ func TestDetectMethod(t *testing.T) {
 	created, applied := entry("Update", "kubectl-create", 1, spec), entry("Update", kubectlClientSide, 2, lastApplied)
 	none, client := diff.Method{}, diff.Method{Manager: "kubectl-client-side-apply"}
 	server := func(manager string) diff.Method { return diff.Method{ServerSide: true, Manager: manager} }
-	forced := func(manager string) diff.Method { return diff.Method{ServerSide: true, Manager: manager, Force: true} }
+	flux := diff.Method{ServerSide: true, Manager: "kustomize-controller", Force: true, Tool: diff.Flux}
+	argo := diff.Method{ServerSide: true, Manager: "argocd-controller", Force: true, Tool: diff.ArgoCD}
+	byFlux, byArgo := apply(flux.Manager, 1, spec), apply(argo.Manager, 2, spec)
 	for name, test := range map[string]struct {
 		entries   string
 		annotated bool
@@ -58,12 +60,17 @@ func TestDetectMethod(t *testing.T) {
 		"moved to server-side":  {applied + apply("kubectl", 3, spec), true, desired, server("kubectl")},
 		"moved to client-side":  {apply("kubectl", 1, spec) + applied, true, desired, client},
 		"the later of two":      {apply("new", 2, spec) + apply("old", 1, spec), false, desired, server("new")},
-		"Flux":                  {apply("kustomize-controller", 1, spec), false, desired, forced("kustomize-controller")},
-		"Flux, then kubectl": {apply("kubectl", 2, spec) + apply("kustomize-controller", 1, spec), false, desired,
-			forced("kustomize-controller")},
-		"Argo CD, server-side": {apply("argocd-controller", 1, spec), false, desired, forced("argocd-controller")},
-		"Argo CD, client-side": {entry("Update", "argocd-controller", 1, lastApplied), true, desired,
-			diff.Method{Manager: "argocd-controller"}},
+		"Flux":                  {byFlux, false, desired, flux},
+		"Flux, then kubectl":    {apply("kubectl", 2, spec) + byFlux, false, desired, flux},
+		"Flux, then Argo CD":    {byArgo + byFlux, false, desired, argo},
+		"Argo CD, then Flux":    {byArgo + apply(flux.Manager, 3, spec), false, desired, flux},
+		"one field by Flux":     {byArgo + apply(flux.Manager, 3, replicas), false, desired, argo},
+		"Argo CD, server-side":  {byArgo, false, desired, argo},
+		"Argo CD, client-side": {entry("Update", argo.Manager, 1, lastApplied), true, desired,
+			diff.Method{Manager: argo.Manager, Tool: diff.ArgoCD}},
+		"Argo CD, replace": {entry("Update", argo.Manager, 1, spec), false, desired,
+			diff.Method{Manager: argo.Manager, Tool: diff.ArgoCD, Replace: true}},
+		"a status by Argo CD":          {created + entry("Update", argo.Manager, 2, "f:status: {}"), false, desired, none},
 		"one field beside client-side": {applied + apply("scaler", 3, replicas), true, desired, client},
 		"one field beside server-side": {apply("ci", 1, spec) + apply("scaler", 3, replicas), false, desired, server("ci")},
 		"one field, never applied":     {created + apply("scaler", 3, replicas), false, desired, none},
@@ -77,20 +84,19 @@ func TestDetectMethod(t *testing.T) {
 		if test.annotated {
 			metadata += ", annotations: {" + manifest.LastApplied + ": '{}'}"
 		}
-		got, ok := detectMethod(object(t, "metadata: {"+metadata+"}"), object(t, test.desired))
-		if got != test.want || ok != (test.want != none) {
-			t.Errorf("%s: got %+v, %t, want %+v", name, got, ok, test.want)
+		if got, _ := detect(object(t, "metadata: {"+metadata+"}"), object(t, test.desired)); got.method != test.want {
+			t.Errorf("%s: got %#v, want %#v", name, got.method, test.want)
 		}
 	}
-	if got, ok := detectMethod(nil, object(t, desired)); ok || got != none {
-		t.Errorf("no live object: got %+v, %t", got, ok)
+	if got, _ := detect(nil, object(t, desired)); got.method != none {
+		t.Errorf("no live object: got %#v", got.method)
 	}
 }
 
 func TestFlagsOverrideTheDetectedMethod(t *testing.T) {
 	client := diff.Method{Manager: "kubectl-client-side-apply"}
 	server := diff.Method{ServerSide: true, Manager: "kubectl"}
-	flux := diff.Method{ServerSide: true, Manager: "kustomize-controller", Force: true}
+	flux := diff.Method{ServerSide: true, Manager: "kustomize-controller", Force: true, Tool: diff.Flux}
 	for name, test := range map[string]struct {
 		flags          MethodFlags
 		detected, want diff.Method

@@ -9,12 +9,15 @@ import (
 	"slices"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured/unstructuredscheme"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/managedfields"
+	"k8s.io/apimachinery/pkg/util/strategicpatch"
+	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/kube-openapi/pkg/validation/spec"
 
 	"kmt/internal/cluster"
@@ -64,8 +67,26 @@ func (m *models) apply(
 		return nil, err
 	}
 	fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(merged)
+	if err == nil && !isBuiltin(live) {
+		err = refuseEmptied(desired, fields)
+	}
 	return manifest.New(fields), err
 }
+
+// refuseEmptied is for a custom resource. The merge makes null of a mapping that loses all its keys, and a CRD refuses
+// that.
+func refuseEmptied(desired *manifest.Object, merged manifest.Fields) (err error) {
+	manifest.Walk(merged, nil, func(at manifest.Path, value any) bool {
+		if value == nil && at[0].Key != "metadata" && at.Counterpart(desired.Object) != nil {
+			err = apierrors.NewInvalid(desired.ID().GroupKind(), desired.GetName(),
+				field.ErrorList{field.Invalid(field.NewPath(at.String()), nil, emptiedAdvice)})
+		}
+		return err == nil
+	})
+	return err
+}
+
+const emptiedAdvice = "the apply makes null of a mapping that it empties; leave that out"
 
 func (m *models) openAPI(
 	ctx context.Context, gvk schema.GroupVersionKind, def *definition,
@@ -100,21 +121,38 @@ func (m *models) custom(ctx context.Context, gvk schema.GroupVersionKind, def *d
 		if err != nil {
 			return nil, err
 		}
-		for _, published := range schemas {
-			var gvks []metav1.GroupVersionKind
-			if published.Extensions.GetObject(gvkExtension, &gvks) != nil ||
-				!slices.Contains(gvks, metav1.GroupVersionKind(gvk)) {
-				continue
-			}
-			props, err := recode[apiextensionsv1.JSONSchemaProps](published)
-			if err != nil {
-				return nil, err
-			}
-			openReferences(props)
-			return validate.NewSchema(props)
+		published := schemaOf(gvk, schemas)
+		if published == nil {
+			return nil, fmt.Errorf("the server publishes no schema for %s", gvk.Kind)
 		}
-		return nil, fmt.Errorf("the server publishes no schema for %s", gvk.Kind)
+		props, err := recode[apiextensionsv1.JSONSchemaProps](published)
+		if err != nil {
+			return nil, err
+		}
+		openReferences(props)
+		return validate.NewSchema(props)
 	})
+}
+
+// schemaOf returns nil if the kind has none.
+func schemaOf(gvk schema.GroupVersionKind, schemas map[string]*spec.Schema) *spec.Schema {
+	for _, published := range schemas {
+		var gvks []metav1.GroupVersionKind
+		if published.Extensions.GetObject(gvkExtension, &gvks) == nil && slices.Contains(gvks, metav1.GroupVersionKind(gvk)) {
+			return published
+		}
+	}
+	return nil
+}
+
+// patchRules returns the merge keys of a kind that has no Go type here, such as a CRD or that of an aggregated API.
+// They are nil if it takes no strategic patch.
+func (m *models) patchRules(ctx context.Context, gvk schema.GroupVersionKind) strategicpatch.LookupPatchMeta {
+	if gvk.Empty() || !m.client.TakesStrategicPatch(ctx, gvk) {
+		return nil
+	}
+	schemas, _ := m.client.Schemas(ctx, gvk.GroupVersion()) // it has just been read
+	return lenientRules{strategicpatch.PatchMetaFromOpenAPIV3{Schema: schemaOf(gvk, schemas), SchemaList: schemas}}
 }
 
 // openReferences allows any value where a published schema refers to another, as it does for metadata.

@@ -24,11 +24,11 @@ func TestNewPrune(t *testing.T) {
 	}
 }
 
-func TestPruneDefaultsToKubectlsKinds(t *testing.T) {
+func TestTheAllowlistHasKubectlsKinds(t *testing.T) {
 	const want = "ConfigMap CronJob.batch DaemonSet.apps Deployment.apps Endpoints Ingress.networking.k8s.io " +
 		"Job.batch Namespace PersistentVolume PersistentVolumeClaim Pod ReplicaSet.apps ReplicationController " +
 		"Secret Service StatefulSet.apps"
-	prune, err := NewPrune("", nil)
+	prune, err := NewPrune("", kubectlAllowlist)
 	if err != nil {
 		t.Fatal(err)
 	}

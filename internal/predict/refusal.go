@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -20,19 +22,20 @@ import (
 func (p *predictor) interpret(ctx context.Context, it *item, refusal error) {
 	reason, err := p.dryRunOnlyFailure(ctx, it, refusal)
 	if err != nil {
-		it.Err = err
+		it.Err, it.isRefused = err, true
 		return
 	}
 	if reason != "" {
 		p.predictLocally(ctx, it, reason)
 		return
 	}
-	it.Err = refusal
+	it.Err, it.isRefused = refusal, isVerdict(refusal)
+	it.isInvalid = apierrors.IsInvalid(refusal) || strings.Contains(refusal.Error(), "is immutable")
 	if cluster.IsTransient(refusal) {
 		it.Err = fmt.Errorf("the dry run could not be made: %w", refusal)
 	}
-	if !it.Method.ServerSide && slices.ContainsFunc(causesOf(refusal), overflowsAnnotations) {
-		it.Err = fmt.Errorf("%w; a client-side apply copies the whole object into one, so apply with --server-side", refusal)
+	if it.isAnnotated() && slices.ContainsFunc(causesOf(refusal), overflowsAnnotations) {
+		it.Err = it.tooLargeToAnnotate(refusal)
 	}
 	forced := it.Method
 	forced.Force = forced.ServerSide
@@ -52,6 +55,20 @@ func (p *predictor) interpret(ctx context.Context, it *item, refusal error) {
 	}
 }
 
+// isVerdict reports whether an error is the server's answer to a request, and not trouble on the way.
+func isVerdict(err error) bool {
+	_, isAnswer := errors.AsType[*apierrors.StatusError](err)
+	return isAnswer && !cluster.IsTransient(err)
+}
+
+func (it *item) tooLargeToAnnotate(refusal error) error {
+	cure := "apply with --server-side"
+	if it.Method.Tool == diff.ArgoCD {
+		cure = "give it the sync option ServerSideApply=true"
+	}
+	return fmt.Errorf("%w; a client-side apply copies the whole object into one, so %s", refusal, cure)
+}
+
 func overflowsAnnotations(cause metav1.StatusCause) bool {
 	return cause.Type == metav1.CauseTypeTooLong && cause.Field == "metadata.annotations"
 }
@@ -59,20 +76,18 @@ func overflowsAnnotations(cause metav1.StatusCause) bool {
 // tryAsNew tells an immutable field from an invalid one. The server validates a create before
 // it looks for the name, so "already exists" means that the object would be fine as a new one.
 func (p *predictor) tryAsNew(ctx context.Context, it *item, refusal error) {
-	body, err := creationBody(it.Desired)
-	if it.Method.ServerSide {
-		body, err = it.Desired.MarshalJSON()
-	}
+	body, err := it.creationBody()
 	if err != nil {
 		return
 	}
 	_, _, err = p.Client.DryRun(ctx, it.write("", body, diff.Method{Manager: it.Method.Manager}))
 	switch {
-	case apierrors.IsAlreadyExists(err) && p.mergedIsInvalid(ctx, it):
-		it.Err = fmt.Errorf("%w; the manifest is valid, but clashes with a field that the apply leaves in the live object: "+
-			"remove that with kubectl patch", refusal)
 	case apierrors.IsAlreadyExists(err):
-		it.NeedsReplace = true
+		if cause := p.whyMergedIsInvalid(ctx, it); cause != "" {
+			it.Err = fmt.Errorf("%w; the manifest is valid, but %s", refusal, cause)
+		} else {
+			it.NeedsReplace = true
+		}
 	case apierrors.IsBadRequest(err):
 		it.Err = err // it names the field, where the patch's error quotes the whole object
 	case slices.ContainsFunc(causesOf(err), func(c metav1.StatusCause) bool {
@@ -81,19 +96,29 @@ func (p *predictor) tryAsNew(ctx context.Context, it *item, refusal error) {
 	default:
 		// A create can fail for reasons of its own, such as a node port that the live object holds.
 		merged, err := p.merge(ctx, it, it.Method)
-		it.NeedsReplace = err == nil && changedImmutable(it.Live, merged) != ""
+		it.NeedsReplace = err == nil && changedImmutable(p.opts.Kinds, it.Live, merged) != ""
 	}
 }
 
-// mergedIsInvalid reports whether the merged object would be invalid even as a new one, as with a
+// whyMergedIsInvalid returns "" unless the merged object would be invalid even as a new one, as with a
 // rollingUpdate left beside type: Recreate.
-func (p *predictor) mergedIsInvalid(ctx context.Context, it *item) bool {
-	merged, err := p.merge(ctx, it, diff.Method{ServerSide: it.Method.ServerSide, Manager: it.Method.Manager, Force: true})
-	if err != nil || changedImmutable(it.Live, merged) != "" {
-		return false
+func (p *predictor) whyMergedIsInvalid(ctx context.Context, it *item) string {
+	forced := it.Method
+	forced.Force = true
+	merged, err := p.merge(ctx, it, forced)
+	if apierrors.IsInvalid(err) {
+		return emptiedAdvice
 	}
-	faults, _ := addedFaults(merged, it.Live)
-	return len(faults) > 0
+	if err != nil || changedImmutable(p.opts.Kinds, it.Live, merged) != "" {
+		return ""
+	}
+	if faults, _ := addedFaults(merged, it.Live); len(faults) == 0 {
+		return ""
+	}
+	if lost := it.unmetIn(merged); len(lost) > 0 && !it.Method.ServerSide {
+		return "the merge drops " + p.fieldNames(it, lost) + sharedKeyAdvice
+	}
+	return "clashes with a field that the apply leaves in the live object: remove that with kubectl patch"
 }
 
 // dryRunOnlyFailure returns why a refusal would not hold for the real apply, or "" if it would.
@@ -106,22 +131,37 @@ func (p *predictor) dryRunOnlyFailure(ctx context.Context, it *item, refusal err
 		}
 		return "", missingNamespace(it)
 	}
-	if !apierrors.IsForbidden(refusal) && !apierrors.IsNotFound(refusal) {
+	switch isDenied := apierrors.IsForbidden(refusal) || apierrors.IsNotFound(refusal); {
+	case apierrors.IsBadRequest(refusal) && strings.Contains(refusal.Error(), "does not support dry run"):
+		return "an admission webhook does not support dry runs", nil
+	case it.unfilled != nil && !isDenied && isVerdict(refusal):
+		return "it has values that kmt cannot fill in", nil
+	case !isDenied:
 		return "", nil
+	case it.owner.actsAsItself() && strings.Contains(refusal.Error(), "RBAC permissions not currently held"):
+		return "you do not hold the permissions that it grants", nil
 	}
 	verbs := []string{"patch"}
-	if it.Live == nil && it.Method.ServerSide {
+	switch {
+	case it.Live == nil && it.Method.ServerSide:
 		verbs = []string{"patch", "create"}
-	} else if it.Live == nil {
+	case it.Live == nil:
 		verbs = []string{"create"}
+	case it.Method.Replace:
+		verbs = []string{"update"}
 	}
 	for _, verb := range verbs {
 		if allowed, err := p.Client.Allowed(ctx, verb, it.resource, it.ID.Namespace, it.ID.Name); err == nil && !allowed {
 			return "no create or patch permission (RBAC)", nil
 		}
 	}
-	for _, ref := range kinds.References(it.Desired) {
+	for _, ref := range p.opts.Kinds.References(it.Desired) {
 		if p.toBeCreated[ref.Target] && strings.Contains(refusal.Error(), ref.Target.Name) {
+			if k, isFlux := it.owner.applier.(*kustomization); isFlux && it.Method.Tool == diff.Flux {
+				if err := k.cannotWaitFor(it, p.byID[ref.Target], refusal); err != nil {
+					return "", err
+				}
+			}
 			p.noteOrder(it, ref.Target)
 			return fmt.Sprintf("%s is created by this apply", ref.Target), nil
 		}
@@ -135,19 +175,25 @@ func missingNamespace(it *item) error {
 
 // describeConflicts returns nil unless err is a server-side apply's conflict.
 func describeConflicts(err error) error {
-	var conflicts []string
+	fields := map[string][]string{}
 	for _, cause := range causesOf(err) {
 		if cause.Type == metav1.CauseTypeFieldManagerConflict {
 			owner, _, _ := strings.Cut(cause.Message, " using ") // the rest is a version and a time
-			conflicts = append(conflicts, fmt.Sprintf("%s on %s", owner, strings.TrimPrefix(cause.Field, ".")))
+			fields[owner] = append(fields[owner], strings.TrimPrefix(cause.Field, "."))
 		}
 	}
-	if conflicts == nil {
+	if len(fields) == 0 {
 		return nil
 	}
-	slices.Sort(conflicts)
-	return fmt.Errorf("%s; drop the field from the manifest, or apply with --force-conflicts",
-		strings.Join(conflicts, ", "))
+	var conflicts []string
+	for _, owner := range slices.Sorted(maps.Keys(fields)) {
+		conflicts = append(conflicts, owner+" on "+strings.Join(distinct(fields[owner]), ", "))
+	}
+	advice := "drop the field from the manifest, or apply with --force-conflicts"
+	if len(conflicts) == 1 && strings.Contains(conflicts[0], strconv.Quote(kubectlClientSide)) {
+		advice = "to move from a client-side apply, pass --force-conflicts once"
+	}
+	return fmt.Errorf("%s; %s", strings.Join(conflicts, ", "), advice)
 }
 
 func causesOf(err error) []metav1.StatusCause {

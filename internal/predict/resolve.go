@@ -35,38 +35,53 @@ func servedSchema(d *crd.Definition, name string) *apiextensionsv1.JSONSchemaPro
 }
 
 // resolve makes an item of each object, with the kind and namespace that it would be sent as.
-func (p *predictor) resolve(ctx context.Context, desired []*manifest.Object) {
+func (p *predictor) resolve(ctx context.Context) {
 	p.definitions = map[schema.GroupVersionKind]*definition{}
-	for _, o := range desired {
-		if !o.Is(kinds.CRD) {
-			continue
-		}
-		d := crd.Read(o)
-		for _, version := range d.Versions {
-			if props := servedSchema(d, version.Name); props != nil {
-				p.definitions[d.Kind.WithVersion(version.Name)] = &definition{d, props}
+	var items []*item
+	for _, input := range p.inputs {
+		for i, o := range input.Objects {
+			it := &item{input: input, template: o, Outcome: diff.Outcome{Desired: o}}
+			if input.Shown != input.App {
+				it.template = input.Shown.Objects[i]
+				it.hasSecrets = !reflect.DeepEqual(it.template.Object, o.Object)
 			}
+			items = append(items, it)
+			p.addDefinition(o)
 		}
-	}
-	items := make([]*item, len(desired))
-	for i, o := range desired {
-		items[i] = &item{Outcome: diff.Outcome{Desired: o}}
 	}
 	each(ctx, p, items, func(it *item) { it.Err = p.place(ctx, it) })
 	repeats := map[*item][]*manifest.Object{}
 	for _, it := range items {
-		it.ID = it.Desired.ID()
-		if first := p.byID[it.ID]; first != nil && it.Desired.GetName() != "" {
+		it.ID, it.written = it.Desired.ID(), it.Desired
+		switch first := p.byID[it.ID]; {
+		case first == nil || it.Desired.GetName() == "":
+			p.byID[it.ID], it.place = it, len(p.items)
+			p.items = append(p.items, it)
+		case first.input != it.input:
+			first.rivals = append(first.rivals, it)
+		default:
 			repeats[first] = append(repeats[first], it.Desired)
-			continue
 		}
-		p.byID[it.ID], it.place = it, len(p.items)
-		p.items = append(p.items, it)
 	}
 	for first, others := range repeats {
 		first.Err = errors.Join(first.Err, manifest.Duplicate(slices.Insert(others, 0, first.Desired)...))
 	}
 }
+
+func (p *predictor) addDefinition(o *manifest.Object) {
+	if !o.Is(kinds.CRD) {
+		return
+	}
+	d := crd.Read(o)
+	for _, version := range d.Versions {
+		if props := servedSchema(d, version.Name); props != nil {
+			p.definitions[d.Kind.WithVersion(version.Name)] = &definition{d, props}
+		}
+	}
+}
+
+var errOnlyGenerateName = errors.New(
+	"apply cannot take an object with only a generateName; give it a name, or use kubectl create")
 
 func (p *predictor) place(ctx context.Context, it *item) error {
 	gvk := it.Desired.GroupVersionKind()
@@ -101,9 +116,8 @@ func (p *predictor) place(ctx context.Context, it *item) error {
 	case namespace != p.Namespace && p.NamespaceGiven:
 		return fmt.Errorf("its namespace is %q, but --namespace is %q", namespace, p.Namespace)
 	}
-	it.Desired = it.Desired.InNamespace(namespace)
-	if it.Desired.GetName() == "" {
-		return errors.New("apply cannot take an object with only a generateName; give it a name, or use kubectl create")
+	if namespace != it.Desired.GetNamespace() {
+		it.Desired, it.template = it.Desired.InNamespace(namespace), it.template.InNamespace(namespace)
 	}
 	return checkAnnotations(it.Desired)
 }

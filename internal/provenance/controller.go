@@ -34,7 +34,7 @@ type LaterStep struct {
 
 // Then returns the object that some later steps make of o.
 func (o *Object) Then(final *manifest.Object, steps []LaterStep) *Object {
-	return &Object{Object: final, texts: o.texts, load: func() []*Layer {
+	return &Object{Object: final, texts: o.texts, losses: o.losses, load: func() []*Layer {
 		layers := slices.Clip(o.Layers())
 		for _, step := range steps {
 			text, _ := json.Marshal(step.Result) // it was decoded from JSON

@@ -45,7 +45,7 @@ func ifFound(w writing) writing {
 func (t *texts) dataOf(step *history.Step) map[string]writing {
 	data := map[string]writing{}
 	for _, file := range step.Envs {
-		text, line := &Text{chunk: t.chunkOf(file), isRemote: file.URL != ""}, 0
+		text, line := &Text{chunk: t.chunkOf(file), isRemote: file.URL != "", isEnvFile: true}, 0
 		for pair := range strings.Lines(text.chunk.Text) {
 			line++
 			key, _, _ := strings.Cut(strings.TrimSpace(pair), "=")
@@ -70,6 +70,9 @@ func (t *texts) dataOf(step *history.Step) map[string]writing {
 	}
 	return data
 }
+
+// IsFromEnvFile reports whether a change is a line of a local env file.
+func (c Change) IsFromEnvFile() bool { return c.IsLiteral && c.text.isEnvFile && !c.text.isRemote }
 
 // FirstLine returns where the value of a change starts, if that is a whole file or a literal block.
 func (o *Object) FirstLine(c Change) (_ diag.Position, found bool) {

@@ -7,6 +7,7 @@ import (
 	kyaml "sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"kmt/internal/history"
+	"kmt/internal/kustomize"
 	"kmt/internal/kustomize/codec"
 	"kmt/internal/manifest"
 )
@@ -16,9 +17,12 @@ type Object struct {
 	*manifest.Object
 	texts *texts
 	// load makes layers, when they are first needed.
-	load   func() []*Layer
-	layers []*Layer
-	merges []Merge
+	load        func() []*Layer
+	layers      []*Layer
+	merges      []Merge
+	keyedMerges []KeyedMerge
+	losses      []kustomize.Loss
+	builtAs     []*Object
 }
 
 // A Layer is one step, and the object as that left it.

@@ -23,6 +23,7 @@ type Text struct {
 	// isOneLine is set where the lines of Root are not the file's, as in a quoted string or the output of a chart.
 	isOneLine bool
 	isRemote  bool
+	isEnvFile bool
 }
 
 // Pos returns the place in its file of a node below Root.

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"kmt/internal/diag"
-	"kmt/internal/history"
 	"kmt/internal/kustfile"
 	"kmt/internal/kustomize"
 	"kmt/internal/manifest"
@@ -18,32 +17,13 @@ type Trace struct {
 	Removed []*Object
 	// Kustomizations are those on this disk, the root first.
 	Kustomizations []*kustfile.File
-	// Matches are their entries that kustomize ignores in silence if they match nothing.
+	// Matches are their entries that choose objects, and those of their builtin transformers.
 	Matches []Match
 	// Files holds what was read, by the names that positions use.
 	Files    map[string][]byte
 	Warnings []diag.Diagnostic
 	// Fallback says why krusty did the build, which then has no history. It can follow "because of".
 	Fallback string
-}
-
-// A Match is a patch's target or an images entry.
-type Match struct {
-	history.Match
-	In *kustfile.File
-
-	texts *texts
-}
-
-// Pos returns the line of the entry, or of one of its keys.
-func (m Match) Pos(keys ...string) diag.Position { return m.texts.entry(m.Key(keys...)).pos() }
-
-// Path returns the entry's field in the definition of an app, if it is written there, or else in its kustomization.
-func (m Match) Path() manifest.Path {
-	if field := m.texts.inDefinition(m.Entry); field != nil {
-		return field
-	}
-	return m.In.Edits.InFile(m.Field)
 }
 
 // AddFile adds the objects of a plain manifest.
@@ -84,15 +64,14 @@ func Of(result *kustomize.Result, objects []*manifest.Object, controller *Contro
 	for i, o := range objects {
 		trace.Objects = append(trace.Objects, texts.object(o, result.History.Objects[i]))
 	}
+	for _, loss := range result.Losses {
+		trace.Objects[loss.Object].losses = append(trace.Objects[loss.Object].losses, loss)
+	}
 	for _, versions := range result.History.Removed {
 		last := texts.objectAt(versions[:len(versions)-1])
 		trace.Removed = append(trace.Removed, texts.object(last.Object, versions))
 	}
-	for _, match := range result.History.Matches {
-		if match.In.URL == "" && match.Plugin == nil {
-			trace.Matches = append(trace.Matches, Match{match, texts.inputs[match.In.Path].Kustomization, texts})
-		}
-	}
+	trace.Matches = texts.matches(result.History.Matches, slices.Concat(trace.Objects, trace.Removed))
 	return trace
 }
 

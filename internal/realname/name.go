@@ -35,6 +35,10 @@ func Generated(o *manifest.Object) (stem string, generated bool) {
 	if m == nil {
 		return "", false
 	}
+	// Flux fills in variables after the build, and so may have in any live object of its own.
+	if o.IsSubstituted || o.GetUID() != "" && o.Label("kustomize.toolkit.fluxcd.io/name") != "" {
+		return m[1], true
+	}
 	// A live object may have been edited since, but its last-applied copy still has the content that was hashed.
 	var applied manifest.Fields
 	if hashesTo(o.Object, m[2]) ||

@@ -44,9 +44,10 @@ type Match struct {
 
 // Pair finds among old the previous generation of each desired object that has a family.
 // old also holds the workloads whose references are the evidence.
-func Pair(desired, old []*manifest.Object, strategy Strategy) map[manifest.ID]Match {
+func Pair(desired, old []*manifest.Object, strategy Strategy, known kinds.Table) map[manifest.ID]Match {
 	p := pairing{
-		desired: map[manifest.ID]bool{}, old: map[manifest.ID]*member{}, newUsers: Users(desired), uses: map[use]bool{},
+		desired: map[manifest.ID]bool{}, old: map[manifest.ID]*member{}, uses: map[use]bool{},
+		known: known, newUsers: Users(desired, known),
 		newest: shortlists[group]{}, newestInUse: shortlists[group]{}, newestOfUser: shortlists[userGroup]{},
 	}
 	families := map[manifest.ID]Family{}
@@ -56,7 +57,7 @@ func Pair(desired, old []*manifest.Object, strategy Strategy) map[manifest.ID]Ma
 			families[o.ID()] = family
 		}
 	}
-	oldUsers := Users(old)
+	oldUsers := Users(old, known)
 	for _, o := range old {
 		p.add(o, oldUsers[o.ID()])
 	}
@@ -68,10 +69,10 @@ func Pair(desired, old []*manifest.Object, strategy Strategy) map[manifest.ID]Ma
 }
 
 // Users maps each object that is referred to onto the objects that refer to it.
-func Users(objects []*manifest.Object) map[manifest.ID][]*manifest.Object {
+func Users(objects []*manifest.Object, known kinds.Table) map[manifest.ID][]*manifest.Object {
 	users := map[manifest.ID][]*manifest.Object{}
 	for _, o := range objects {
-		for _, ref := range kinds.References(o) {
+		for _, ref := range known.References(o) {
 			users[ref.Target] = append(users[ref.Target], o)
 		}
 	}
@@ -79,6 +80,7 @@ func Users(objects []*manifest.Object) map[manifest.ID][]*manifest.Object {
 }
 
 type pairing struct {
+	known    kinds.Table
 	desired  map[manifest.ID]bool
 	old      map[manifest.ID]*member
 	newUsers map[manifest.ID][]*manifest.Object
@@ -114,7 +116,7 @@ func (p *pairing) add(o *manifest.Object, users []*manifest.Object) {
 	for _, user := range users {
 		id := user.ID()
 		p.uses[use{id, m.id}] = true
-		if isCurrent(user) && (m.user == manifest.ID{} || id.Compare(m.user) < 0) {
+		if p.isCurrent(user) && (m.user == manifest.ID{} || id.Compare(m.user) < 0) {
 			m.user = id
 		}
 		for _, g := range groups {
@@ -241,11 +243,11 @@ func (p *pairing) ownUsers(id manifest.ID, groups []group) map[*member]manifest.
 }
 
 // isCurrent leaves out what records the past: a Deployment's old ReplicaSets, their Pods, and Jobs that have ended.
-func isCurrent(user *manifest.Object) bool {
+func (p *pairing) isCurrent(user *manifest.Object) bool {
 	if user.Is(kinds.Job) && manifest.Get[string](user.Object, "status", "completionTime") != "" {
 		return false
 	}
-	return len(user.GetOwnerReferences()) == 0 || kinds.Restarts(user)
+	return len(user.GetOwnerReferences()) == 0 || p.known.Restarts(user)
 }
 
 func keep[T any](items []T, wanted func(T) bool) []T {

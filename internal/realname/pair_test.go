@@ -54,7 +54,7 @@ func TestPairChoosesTheGenerationInUse(t *testing.T) {
 			old = append(old, user(t, name, version))
 		}
 		desired := []*manifest.Object{generation(test.desired), user(t, "a", test.desired), user(t, "b", test.desired)}
-		got := Pair(desired, old, test.strategy)[desired[0].ID()]
+		got := Pair(desired, old, test.strategy, nil)[desired[0].ID()]
 		if got.Old == nil || got.Old.ID() != generation(test.want).ID() || got.Guess != test.guess {
 			t.Errorf("%s: got %+v, want version %d", name, got, test.want)
 		}
@@ -68,7 +68,7 @@ func TestAnOldGenerationInUseBeatsAnyNumberOfNewerOnes(t *testing.T) {
 	}
 	desired := generation(9)
 	for want, input := range map[int][]*manifest.Object{1: {desired, user(t, "a", 9)}, 2: {desired}} {
-		if got := Pair(input, old, InUse)[desired.ID()]; got.Old == nil || got.Old.ID() != generation(want).ID() {
+		if got := Pair(input, old, InUse, nil)[desired.ID()]; got.Old == nil || got.Old.ID() != generation(want).ID() {
 			t.Errorf("got %+v, want version %d", got, want)
 		}
 	}

@@ -39,10 +39,8 @@ func fieldNames(c *diff.Change) []string {
 
 // consequences returns what the diffs of a section do not say by themselves.
 func consequences(s diff.Section) []string {
-	var generations, restarts, phrases []string
-	objectsOf := map[string][]string{}
+	var generations, restarts []string
 	name := namer(s)
-	unvalidated := map[string][]string{}
 	for _, c := range s.Changes {
 		if c.Renamed() {
 			generations = append(generations, generation(&c, name))
@@ -50,24 +48,72 @@ func consequences(s diff.Section) []string {
 		if c.Restart != nil {
 			restarts = append(restarts, name(c.ID)+" restarts: "+some(c.Restart))
 		}
+	}
+	return slices.Concat(generations, restarts, circumstances(s.Changes, name))
+}
+
+// unvalidatedLines returns one for each reason, whichever sections it holds in.
+func unvalidatedLines(sections []diff.Section) (lines []string) {
+	var all diff.Section
+	for _, s := range sections {
+		all.Changes = append(all.Changes, s.Changes...)
+	}
+	name, objects := namer(all), map[string][]string{}
+	for _, c := range all.Changes {
+		if c.Unvalidated != "" {
+			objects[c.Unvalidated] = append(objects[c.Unvalidated], name(c.ID))
+		}
+	}
+	for _, reason := range slices.Sorted(maps.Keys(objects)) {
+		lines = append(lines, fmt.Sprintf("%s: not validated by the server: %s", some(objects[reason]), reason))
+	}
+	return lines
+}
+
+// circumstances returns a line for each, with the objects that it holds for.
+func circumstances(changes []diff.Change, name func(manifest.ID) string) (phrases []string) {
+	objectsOf := map[string][]string{}
+	for _, c := range changes {
 		for _, phrase := range c.Circumstances() {
 			if objectsOf[phrase] == nil {
 				phrases = append(phrases, phrase)
 			}
 			objectsOf[phrase] = append(objectsOf[phrase], name(c.ID))
 		}
-		if c.Unvalidated != "" {
-			unvalidated[c.Unvalidated] = append(unvalidated[c.Unvalidated], name(c.ID))
-		}
-	}
-	var local []string
-	for _, reason := range slices.Sorted(maps.Keys(unvalidated)) {
-		local = append(local, fmt.Sprintf("%s: not validated by the server: %s", some(unvalidated[reason]), reason))
 	}
 	for i, phrase := range phrases {
 		phrases[i] = some(objectsOf[phrase]) + ": " + phrase
 	}
-	return slices.Concat(generations, restarts, phrases, local)
+	return phrases
+}
+
+// noteLinesOf returns the notes of a section's objects. A guess that holds for several gets one line.
+func noteLinesOf(s diff.Section) (lines []string) {
+	name := namer(s)
+	guessed := map[string][]string{}
+	for _, c := range s.Changes {
+		for _, note := range c.Notes {
+			if note.Kind == diff.Guessed {
+				guessed[note.Text] = append(guessed[note.Text], name(c.ID))
+			}
+		}
+	}
+	for _, c := range s.Changes {
+		for _, note := range c.Notes {
+			if names := guessed[note.Text]; len(names) < 2 {
+				lines = append(lines, noteAt(c.Pos, name(c.ID), note).Line())
+			} else if names[0] == name(c.ID) {
+				lines = append(lines, noteAt(diag.Position{}, some(names), note).Line())
+			}
+		}
+	}
+	return lines
+}
+
+func noteAt(pos diag.Position, objects string, note diff.Note) diag.Diagnostic {
+	d := pos.Warningf(diag.Code(note.Kind), "%s: %s", objects, note.Text)
+	d.Severity = note.Severity()
+	return d
 }
 
 // objectDiagnostics returns the warnings and the errors of a section's objects.
@@ -75,9 +121,9 @@ func objectDiagnostics(s diff.Section) (warnings, errors []diag.Diagnostic) {
 	name := namer(s)
 	for _, c := range s.Changes {
 		for _, note := range c.Notes {
-			warning := c.Pos.Warningf(diag.Code(note.Kind), "%s: %s", name(c.ID), note.Text)
-			warning.Severity = note.Severity()
-			warnings = append(warnings, warning)
+			if note.Severity() != diag.Note {
+				warnings = append(warnings, noteAt(c.Pos, name(c.ID), note))
+			}
 		}
 		if c.Action == diff.NeedsReplace {
 			c.Error = "apply will fail: needs a replace: " + c.Error

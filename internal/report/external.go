@@ -37,7 +37,7 @@ func External(
 				return false, err
 			}
 			// The files do not show these.
-			differs = differs || c.Action == diff.Moved || c.Action == diff.LeftBehind
+			differs = differs || d.IsChange(&c) && (c.Action == diff.Moved || c.Action == diff.LeftBehind)
 		}
 	}
 	cmd := exec.CommandContext(ctx, command[0], append(command[1:], live, merged)...)

@@ -82,6 +82,7 @@ func FindingsSummary(w io.Writer, r *check.Report) error {
 	slices.Sort(kinds)
 	if total > 0 {
 		text += fmt.Sprintf("Skipped (no CRD found; see --crds): %s of %s.\n", count(total, "object"), some(kinds))
+		text += "A schema can also come from --crds cluster, --schema-location or --schema-comments.\n"
 	}
 	text += untracedLines(r.Untraced)
 	if len(r.Failures) > 0 {

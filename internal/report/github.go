@@ -14,15 +14,21 @@ import (
 )
 
 // GitHub writes a check's report as the workflow commands that annotate a pull request.
-func GitHub(w io.Writer, r *check.Report) error {
+// Files inside root are named from there. It is an absolute path without links, or "" for the working directory.
+func GitHub(w io.Writer, r *check.Report, root string) error {
 	out := bufio.NewWriter(w)
 	annotate := func(severity diag.Severity, pos diag.Position, title, message string) {
+		pos.File = pathFrom(root, pos.File)
 		fmt.Fprintf(out, "::%s ", severity)
 		if pos.File != "" {
 			fmt.Fprintf(out, "file=%s,", escape.GitHubProperty(filepath.ToSlash(filepath.Clean(pos.File))))
 		}
 		if pos.Line > 0 {
 			fmt.Fprintf(out, "line=%d,", pos.Line)
+		}
+		// The log shows only the message, and a step gets only ten annotations of each level.
+		if pos.Line > 0 || !strings.Contains(message, pos.File) {
+			message = pos.String() + ": " + message
 		}
 		fmt.Fprintf(out, "title=%s::%s\n", title, escape.GitHubMessage(message))
 	}
@@ -49,4 +55,19 @@ func GitHub(w io.Writer, r *check.Report) error {
 			strings.TrimSpace(untracedLines([]check.Untraced{build})))
 	}
 	return out.Flush()
+}
+
+// pathFrom returns file relative to root. What is outside it, or not on disk like standard input, keeps its name.
+func pathFrom(root, file string) string {
+	path, err := filepath.EvalSymlinks(file)
+	if root == "" || file == "" || err != nil {
+		return file
+	}
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(diag.WorkingDir(), path)
+	}
+	if relative, err := filepath.Rel(root, path); err == nil && filepath.IsLocal(relative) {
+		return filepath.ToSlash(relative)
+	}
+	return file
 }

@@ -59,6 +59,10 @@ type (
 		LeftBehind   string      `json:"leftBehind,omitempty"`
 		AtOnce       string      `json:"deletedAtOnce,omitempty"`
 		Hook         string      `json:"hook,omitempty"`
+		Transient    bool        `json:"transient,omitempty"`
+		NotApplied   string      `json:"notApplied,omitempty"`
+		Recreated    string      `json:"recreated,omitempty"`
+		Hidden       string      `json:"ignored,omitempty"`
 		Risk         string      `json:"risk,omitempty"`
 		Waiting      string      `json:"waiting,omitempty"`
 		Apply        *jsonMethod `json:"apply,omitempty"`
@@ -70,9 +74,10 @@ type (
 		Diff         string      `json:"diff"`
 	}
 	jsonMethod struct {
-		Mode    string `json:"mode"`
-		Manager string `json:"fieldManager"`
-		Tool    string `json:"tool,omitempty"`
+		Mode    string    `json:"mode"`
+		Manager string    `json:"fieldManager"`
+		Tool    diff.Tool `json:"tool,omitempty"`
+		Replace bool      `json:"replace,omitempty"`
 	}
 	jsonNote struct {
 		Kind  diff.NoteKind `json:"kind"`
@@ -94,7 +99,7 @@ func JSON(w io.Writer, d *diff.Result) error {
 		out.Errors = append(out.Errors, err.Error())
 	}
 	for _, action := range diff.Actions() {
-		if action != diff.Moved && action != diff.LeftBehind { // only a review of apps or files has these
+		if action != diff.Moved && action != diff.LeftBehind { // only apps and files have these
 			out.Counts[action] += 0
 		}
 	}
@@ -117,6 +122,9 @@ func JSON(w io.Writer, d *diff.Result) error {
 				apps = append(apps, label)
 			}
 		}
+		if d.Apps > 0 {
+			paths, apps = nil, section.Overlays
+		}
 		for i := range section.Changes {
 			out.Objects = append(out.Objects, newJSONObject(&section.Changes[i], paths, apps))
 		}
@@ -131,15 +139,17 @@ func newJSONObject(c *diff.Change, overlays, apps []string) jsonObject {
 	o := jsonObject{
 		Action: c.Action, APIVersion: c.APIVersion(), jsonID: jsonID(c.ID), OldNamespace: c.OldID.Namespace,
 		OldName: c.OldID.Name, Apps: apps, MovedFrom: c.From, LeftBehind: c.Kept, Risk: c.Risk, Waiting: c.Waiting,
-		AtOnce: c.AtOnce, Hook: c.Hook,
-		Guess: c.Guess, Overlays: overlays, NotValidated: c.Unvalidated, Error: c.Error, Diff: unifiedText(c),
+		AtOnce: c.AtOnce, Hook: c.Hook, Transient: c.Transient, NotApplied: c.NotApplied, Recreated: c.Recreated,
+		Hidden: c.Hidden,
+		Guess:  c.Guess, Overlays: overlays, NotValidated: c.Unvalidated, Error: c.Error, Diff: unifiedText(c),
 		Fields: fieldNames(c), Restarts: append([]string{}, c.Restart...), Notes: []jsonNote{},
 	}
 	if c.Pos != (diag.Position{}) {
 		o.Source = c.Pos.String()
 	}
 	if c.Method.Manager != "" {
-		o.Apply = &jsonMethod{Mode: c.Method.Mode(), Manager: c.Method.Manager, Tool: c.Method.Tool()}
+		o.Apply = &jsonMethod{Mode: c.Method.Mode(), Manager: c.Method.Manager, Tool: c.Method.Tool,
+			Replace: c.Method.Replace}
 	}
 	for _, note := range c.Notes {
 		o.Notes = append(o.Notes, jsonNote{Kind: note.Kind, Text: note.Text, Field: note.Field.String()})

@@ -19,12 +19,12 @@ func Markdown(w io.Writer, d *diff.Result, maxBytes int) error {
 		return fmt.Errorf("--max-bytes must be at least %d", leastMarkdown)
 	}
 	rows := markdownRows(d)
-	page := comment{head: markdownHead(d), errors: textBlock(errorLines(d)), table: table(rows, d.Review),
+	page := comment{head: markdownHead(d), errors: textBlock(errorLines(d)), table: table(rows, d.Targets()),
 		notes: textBlock(noteLines(d))}
 	page.skipped = fenced("text", skippedLines(d.Skipped, "compared"))
 	for _, row := range rows {
 		if row.Hunks != nil {
-			page.diffs = append(page.diffs, row.details(d.Review))
+			page.diffs = append(page.diffs, row.details(d.Targets()))
 		}
 	}
 	_, err := io.WriteString(w, page.fit(maxBytes))
@@ -63,8 +63,11 @@ func errorLines(d *diff.Result) []string {
 func noteLines(d *diff.Result) []string {
 	lines := slices.Concat([]string{comparedWith(d), methods(d)}, overlayLines(d.Review), remarks(d))
 	for _, section := range d.Sections {
-		warnings, _ := objectDiagnostics(section)
-		lines = append(lines, linesOf(warnings)...)
+		if d.Cluster != nil { // the table has no row for these
+			isInTable := func(c diff.Change) bool { return c.Action != diff.Unchanged }
+			lines = append(lines, circumstances(slices.DeleteFunc(slices.Clone(section.Changes), isInTable), namer(section))...)
+		}
+		lines = append(lines, noteLinesOf(section)...)
 	}
 	for _, id := range d.Orphans {
 		lines = append(lines, "Orphan, an old generation that nothing uses: "+id.Qualified())
@@ -104,17 +107,17 @@ func markdownRows(d *diff.Result) []row {
 	return rows
 }
 
-func table(rows []row, review *diff.Review) block {
+func table(rows []row, targets string) block {
 	b := block{open: "| Change | Object | Details |\n|---|---|---|\n", close: "\n"}
-	if review != nil {
-		b.open = "| Change | Object | Details | " + capitalised(review.Noun()) + " |\n|---|---|---|---|\n"
+	if targets != "" {
+		b.open = "| Change | Object | Details | " + capitalised(targets) + " |\n|---|---|---|---|\n"
 	}
 	for _, r := range rows {
 		cells := []string{words(r.Action), code(r.name), r.summary()}
-		if r.Action.Fails() || r.Action == diff.Pruned || r.Action == diff.Removed {
+		if r.Action.Fails() || r.Action == diff.Pruned || r.Action == diff.Removed || r.Recreated != "" {
 			cells[0] = "**" + cells[0] + "**"
 		}
-		if review != nil {
+		if targets != "" {
 			cells = append(cells, fewCodes(r.overlays))
 		}
 		b.lines = append(b.lines, "| "+strings.Join(cells, " | ")+" |\n")
@@ -147,13 +150,13 @@ func (r row) summary() string {
 	return strings.Join(parts, "; ")
 }
 
-func (r row) details(review *diff.Review) block {
+func (r row) details(targets string) block {
 	summary := words(r.Action) + " " + htmlCode(r.name)
 	var lines []string
 	if len(r.overlays) == 1 {
 		summary += " in " + htmlCode(r.overlays[0])
 	} else if len(r.overlays) > 1 {
-		summary += fmt.Sprintf(" in %d %s", len(r.overlays), review.Noun())
+		summary += fmt.Sprintf(" in %d %s", len(r.overlays), targets)
 		lines = wrap("# In ", "#    ", strings.Join(r.overlays, ", "))
 	}
 	for _, mark := range marks(r.Change) {

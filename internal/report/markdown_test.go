@@ -39,7 +39,10 @@ func everywhere(text string) *diff.Result {
 	change := diff.Change{
 		ID: id, OldID: manifest.ID{Name: text + "old"}, Action: diff.Failed, Error: text, Restart: []string{text},
 		Unvalidated: text,
-		From:        text, Kept: text, Risk: text, AtOnce: text, Hook: text, Waiting: text,
+		Fate: diff.Fate{
+			From: text, Kept: text, Risk: text, AtOnce: text, Hook: text, Waiting: text, NotApplied: text, Recreated: text,
+			Hidden: text,
+		},
 		Fields: []manifest.Path{manifest.Keys(text)}, Notes: []diff.Note{{Text: text}},
 		Hunks: []diff.Hunk{{Within: text, Lines: []diff.Line{{Op: ' ', Text: text}, {Op: '+', Text: text}}}},
 	}

@@ -28,7 +28,8 @@ func Summary(w io.Writer, d *diff.Result, objects bool) error {
 		if objects {
 			own = objectLines(section)
 		}
-		own = slices.Concat(own, consequences(section), linesOf(objectDiagnostics(section)))
+		_, errors := objectDiagnostics(section)
+		own = slices.Concat(own, consequences(section), noteLinesOf(section), linesOf(errors))
 		if section.Overlays != nil && own != nil {
 			overlays := some(section.Overlays) // the diff itself names them all
 			if objects {
@@ -41,6 +42,7 @@ func Summary(w io.Writer, d *diff.Result, objects bool) error {
 		}
 		lines = append(lines, own...)
 	}
+	lines = append(lines, unvalidatedLines(d.Sections)...)
 	if d.Orphans != nil {
 		var names []string
 		for _, id := range d.Orphans {
@@ -86,10 +88,8 @@ func namespaces(changes []*diff.Change) []string {
 func methods(d *diff.Result) string {
 	counts := map[string]int{}
 	for c := range d.Changes() {
-		if m := c.Method; m.Tool() != "" {
-			counts[fmt.Sprintf("a %s apply by %s (%s)", m.Mode(), m.Manager, m.Tool())]++
-		} else if m.Manager != "" {
-			counts[fmt.Sprintf("a %s apply by %s", m.Mode(), m.Manager)]++
+		if c.Method.Manager != "" && c.Action != diff.Pruned && c.Action != diff.LeftBehind {
+			counts[c.Method.String()]++
 		}
 	}
 	methods := slices.Sorted(maps.Keys(counts))
@@ -117,10 +117,13 @@ func totals(d *diff.Result) string {
 		}
 	}
 	totals := cmp.Or(strings.Join(parts, ", "), "No objects compared") + "."
-	if d.Review != nil && parts == nil {
+	switch {
+	case d.Review != nil && parts == nil:
 		totals = overlayTotals(d.Review)
-	} else if d.Review != nil {
+	case d.Review != nil:
 		totals = overlayTotals(d.Review) + " Objects: " + totals
+	case d.Apps > 0:
+		totals = "In " + count(d.Apps, "app") + ": " + totals
 	}
 	ignored := 0
 	for _, section := range d.Sections {

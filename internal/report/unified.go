@@ -18,7 +18,7 @@ func Unified(w io.Writer, d *diff.Result, colour bool) error {
 		heading := section.Overlays != nil
 		for i := range section.Changes {
 			c := &section.Changes[i]
-			if c.Hunks == nil && c.Circumstances() == nil {
+			if c.Hunks == nil && (c.Circumstances() == nil || d.Cluster != nil && !d.IsChange(c)) {
 				continue
 			}
 			if heading {

@@ -2,6 +2,7 @@ package schema
 
 import (
 	"fmt"
+	"maps"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -9,9 +10,23 @@ import (
 	"strings"
 
 	"kmt/internal/diag"
+	"kmt/internal/kinds"
 	"kmt/internal/kustfile"
 	"kmt/internal/manifest"
 )
+
+// NoKeyAdvice is for a list that cannot be merged.
+const NoKeyAdvice = "write all of the list in the patch, or use a JSON patch"
+
+// ListRules returns, on one line, the KindRules that merge some lists by their keys.
+func ListRules(gvk GVK, keys map[string][]string) string {
+	var entries []string
+	for _, at := range slices.Sorted(maps.Keys(keys)) {
+		entries = append(entries, fmt.Sprintf("%s: {keys: [%s]}", quotePath(at), strings.Join(keys[at], ", ")))
+	}
+	return fmt.Sprintf("{apiVersion: %s, kind: %s, metadata: {name: %s}, versions: [%s], lists: {%s}}",
+		kinds.RulesVersion, kinds.RulesKind, gvk.GroupKind(), gvk.Version, strings.Join(entries, ", "))
+}
 
 // plainPath matches a path that needs no quotes in YAML.
 var plainPath = regexp.MustCompile(`^(\.\./|/)*[A-Za-z][\w./-]*$`)
@@ -63,16 +78,34 @@ func quotePath(path string) string {
 }
 
 // Caveats returns what to beware of in the set's Component, or else in its swagger document.
-func (s *Set) Caveats(component bool) []diag.Diagnostic {
-	var nowhere diag.Position
+func (s *Set) Caveats(component bool) (caveats []diag.Diagnostic) {
+	warn := func(format string, args ...any) {
+		caveats = append(caveats, diag.Position{}.Warningf(diag.Schema, format, args...))
+	}
 	switch labelled := s.Labelled(); {
 	case !component && len(s.config) > 0:
-		return []diag.Diagnostic{nowhere.Warningf(diag.Schema,
-			"a swagger document cannot hold a transformer configuration; use --component to keep it")}
+		warn("a swagger document cannot hold a transformer configuration; use --component to keep it")
 	case component && len(labelled) > 0:
-		return []diag.Diagnostic{nowhere.Warningf(diag.Schema, "commonLabels and includeSelectors now reach the "+
-			"selector of %s. A live workload's selector is immutable: if one is deployed, run kmt diff before you "+
-			"apply, or use --no-selectors", strings.Join(labelled, ", "))}
+		warn("commonLabels and includeSelectors now reach the selector of %s. A live workload's selector is immutable: if "+
+			"one is deployed, run kmt diff before you apply, or use --no-selectors", strings.Join(labelled, ", "))
 	}
-	return nil
+	if s.MergeLists && slices.ContainsFunc(s.kinds(), func(k Kind) bool { return len(k.byIdentity) > 0 }) {
+		warn("stock kustomize puts a patch's items first in a list that it merges, and keeps one of two items that share a " +
+			"key; run kmt check to find where that matters")
+	}
+	return caveats
+}
+
+// Undone returns the fields of a kustomization that miss the set's kinds if they have only its swagger document.
+func (s *Set) Undone() (fields []string) {
+	config := s.Config()
+	for _, what := range []struct{ section, words string }{
+		{commonLabels, "labels"}, {commonAnnotations, "annotations"}, {replicas, "replicas"}, {images, "images"},
+		{nameReference, "new or hashed names"},
+	} {
+		if slices.ContainsFunc(config, func(r rule) bool { return r.section == what.section }) {
+			fields = append(fields, what.words)
+		}
+	}
+	return fields
 }

@@ -40,8 +40,7 @@ func (b *Base) learnCRD(definition *crd.Definition) (served []Kind, err error) {
 			return nil, p.err
 		}
 		k := Kind{GVK: definition.Kind.WithVersion(version.Name), source: definition.Object.Pos}
-		k.Kind, err = b.learn(d, root)
-		if err != nil {
+		if err := b.learn(&k, d, root); err != nil {
 			return nil, err
 		}
 		k.ClusterScoped = definition.ClusterScoped

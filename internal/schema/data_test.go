@@ -34,6 +34,7 @@ func addFiles(t *testing.T, set *Set, path string) {
 func TestTheTableAgreesWithThePublicCRDs(t *testing.T) {
 	set, checked := newSet(t), 0
 	addFiles(t, set, "crds")
+	addFiles(t, set, "operators")
 	for _, o := range set.CRDs() {
 		known, ok := kinds.Lookup(crd.Read(o).Kind)
 		if !ok {
@@ -43,13 +44,16 @@ func TestTheTableAgreesWithThePublicCRDs(t *testing.T) {
 			t.Errorf("%s: the CRD's scope is %s", o.GetName(), scope)
 		}
 		paths := slices.Concat(known.PodTemplates, known.PodSpecs, known.PodMetadata, known.Selectors, known.JobSelectors,
-			known.Replicas, known.Images, known.Immutable, slices.Collect(maps.Keys(known.Lists)))
+			known.Replicas, known.Images, known.RestartsOn, known.Immutable, slices.Collect(maps.Keys(known.Lists)))
 		for _, group := range known.References {
 			paths = append(paths, group.Paths...)
 		}
 		for _, version := range manifest.Get[[]any](o.Object, "spec", "versions") {
 			if name := manifest.Get[string](version, "name"); !slices.Contains(known.Versions, name) {
 				t.Errorf("%s: the table lacks version %s", o.GetName(), name)
+			}
+			if !manifest.Get[bool](version, "storage") && manifest.Get[bool](version, "deprecated") {
+				continue // it gains no new fields
 			}
 			for _, path := range paths {
 				checked++
@@ -65,9 +69,12 @@ func TestTheTableAgreesWithThePublicCRDs(t *testing.T) {
 }
 
 func allows(schema any, path string) bool {
+	if strings.HasPrefix(path, "metadata/labels/") {
+		return true
+	}
 	for step := range strings.SplitSeq(path, "/") {
-		if items := manifest.Get[any](schema, "items"); items != nil {
-			schema = items
+		for manifest.Get[any](schema, "items") != nil {
+			schema = manifest.Get[any](schema, "items")
 		}
 		if manifest.Get[bool](schema, "x-kubernetes-preserve-unknown-fields") {
 			return true

@@ -38,6 +38,7 @@ func (k Kind) config(wanted func(stock bool) bool) Config {
 	for _, container := range k.Containers {
 		g.container(container)
 	}
+	g.Except = nil // it is about the fields of pods
 	for _, image := range k.Images {
 		g.add(images, image, false)
 	}
@@ -140,14 +141,9 @@ func (g *generator) labels() {
 }
 
 func (g *generator) podSelectors(spec string) {
-	for _, affinity := range []string{"/affinity/podAffinity/", "/affinity/podAntiAffinity/"} {
-		for _, term := range []string{
-			"preferredDuringSchedulingIgnoredDuringExecution/podAffinityTerm", "requiredDuringSchedulingIgnoredDuringExecution",
-		} {
-			g.add(commonLabels, spec+affinity+term+"/labelSelector/matchLabels", false)
-		}
+	for _, selector := range kinds.SchedulingSelectors {
+		g.add(commonLabels, spec+"/"+selector, false)
 	}
-	g.add(commonLabels, spec+"/topologySpreadConstraints/labelSelector/matchLabels", false)
 }
 
 func (g *generator) podSpec(spec string) {
@@ -159,10 +155,14 @@ func (g *generator) podSpec(spec string) {
 	g.variables(spec + "/containers")
 	g.variables(spec + "/initContainers")
 	g.add(varReference, spec+"/volumes/nfs/server", false)
-	// the defaults have these
-	if spec != "spec" && spec != "spec/template/spec" && spec != "spec/jobTemplate/spec/template/spec" {
+	if !hasImageVolumes(spec) {
 		g.add(images, spec+"/volumes/image/reference", false)
 	}
+}
+
+// hasImageVolumes reports whether kustomize's defaults, for any kind, cover the image volumes of a pod spec.
+func hasImageVolumes(spec string) bool {
+	return spec == "spec" || spec == "spec/template/spec" || spec == "spec/jobTemplate/spec/template/spec"
 }
 
 func (g *generator) container(at string) {

@@ -21,42 +21,60 @@ type learner struct {
 	// pods are the parts already recognised, in which nothing more is looked for.
 	pods []string
 	// marked are the lists that the schema keys without giving them a patch strategy.
-	marked   lists
-	allLists []string
+	marked lists
+	// identified are the lists whose items have an identity, whatever the schema says of them.
+	identified lists
+	allLists   []string
 }
 
-func (b *Base) learn(d *document, root *schemaNode) (kinds.Kind, error) {
-	l := &learner{document: d, base: b, kind: kinds.Kind{Lists: lists{}}, marked: lists{}}
+// learn sets k's rules.
+func (b *Base) learn(k *Kind, d *document, root *schemaNode) error {
+	l := &learner{document: d, base: b, kind: kinds.Kind{Lists: lists{}}, marked: lists{}, identified: lists{}}
 	if err := d.walk(root, l.visit); err != nil {
-		return kinds.Kind{}, err
+		return err
 	}
+	k.Kind = l.kind
+	k.Lists = l.listsWith(l.marked)
+	maps.Copy(l.identified, l.marked)
+	k.byIdentity = l.listsWith(l.identified)
+	return nil
+}
+
+// listsWith returns the lists that the schema gives a strategy, and those of keyed that a merge can reach.
+func (l *learner) listsWith(keyed lists) lists {
+	kind := l.kind
+	kind.Lists = maps.Clone(kind.Lists)
 	// A pod's lists merge as a Deployment's do, whatever the schema marks.
-	builtin := b.listsOf(l.kind)
-	for at, list := range l.marked {
+	builtin := l.base.listsOf(kind)
+	for at, list := range keyed {
 		if _, taken := builtin[at]; !taken {
-			l.kind.Lists[at] = list
+			kind.Lists[at] = list
 		}
 	}
-	merged := b.listsOf(l.kind)
+	merged, isList := l.base.listsOf(kind), map[string]bool{}
 	maps.DeleteFunc(merged, isReplaced)
 	for _, at := range l.allLists {
-		if _, merges := merged[at]; !merges {
-			maps.DeleteFunc(l.kind.Lists, func(inner string, _ kinds.List) bool { return inner != at && within(inner, at) })
-		}
+		isList[at] = true
 	}
-	// What the pods give anyway is not kept, so that a stored schema follows the base that reads it.
-	pods := l.kind
-	pods.Lists = nil
-	given := b.listsOf(pods)
-	maps.DeleteFunc(l.kind.Lists, func(at string, list kinds.List) bool {
+	own := kind.Lists
+	kind.Lists = nil
+	given := l.base.listsOf(kind)
+	maps.DeleteFunc(own, func(at string, list kinds.List) bool {
+		for outer := path.Dir(at); outer != "."; outer = path.Dir(outer) {
+			if _, merges := merged[outer]; isList[outer] && !merges {
+				return true
+			}
+		}
+		// What the pods give anyway is not kept, so that a stored schema follows the base that reads it.
 		same, found := given[at]
 		return found && reflect.DeepEqual(list, same)
 	})
-	return l.kind, nil
+	return own
 }
 
 func (l *learner) visit(at string, n *schemaNode) bool {
 	if at == "" {
+		l.learnNames(at, n)
 		return !n.isList()
 	}
 	if at == "status" || at == "metadata" || !kinds.IsPath(at) {
@@ -70,6 +88,9 @@ func (l *learner) visit(at string, n *schemaNode) bool {
 	if !within(at, l.pods...) {
 		l.recognise(at, n, object)
 	}
+	if !within(at, l.pods...) {
+		l.learnNames(at, object)
+	}
 	return true
 }
 
@@ -78,6 +99,9 @@ func (l *learner) learnList(at string, list, item *schemaNode) {
 	if stated := list.stated(); list.Strategy != "" && (len(stated.Keys) > 0 || stated.Replace || item.Type != "object") {
 		l.kind.Lists[at] = stated
 		return
+	}
+	if identified, found := l.identity(path.Base(at), item); found && !l.base.isInPod(l.kind, strings.Split(at, "/")) {
+		l.identified[at] = identified
 	}
 	// Kubernetes keys resources.claims for server-side apply only: a patch to a Deployment replaces it.
 	if len(list.MapKeys) == 0 || list.listType == "atomic" || strings.HasSuffix(at, "/resources/claims") {

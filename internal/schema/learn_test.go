@@ -55,7 +55,8 @@ func TestLearn(t *testing.T) {
 			kinds.Kind{PodTemplates: []string{"spec/roles/*"}}},
 		{"a pod spec with a field of another shape",
 			"{properties: {containers: {items: CONTAINER}, imagePullSecrets: {items: {type: string}}, volumes: {type: object}}}",
-			kinds.Kind{PodSpecs: []string{"spec"}, Except: []string{"spec/imagePullSecrets", "spec/volumes"}}},
+			kinds.Kind{PodSpecs: []string{"spec"}, Except: []string{"spec/imagePullSecrets", "spec/volumes"},
+				References: []kinds.ReferenceGroup{{To: []string{"Secret"}, Paths: []string{"spec/imagePullSecrets"}}}}},
 		{"containers that need no name", "{properties: {pod: {properties: {spec: {properties: {containers: {items: " +
 			"{properties: {name: {}, image: {}}}}}}}}}}",
 			kinds.Kind{PodTemplates: []string{"spec/pod"},
@@ -120,6 +121,78 @@ func TestBadInputNamesItsFile(t *testing.T) {
 		_, err := newSet(t).Add("bad.yaml", []byte(text))
 		if err == nil || !strings.HasPrefix(err.Error(), "bad.yaml") || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.80q: got %v, want an error in bad.yaml with %q", text, err, want)
+		}
+	}
+}
+
+func learnt(t *testing.T, set *Set, properties string) Kind {
+	t.Helper()
+	text := strings.NewReplacer("NAMED", "{properties: {name: {type: string}}}", "TEXT", "{type: string}").
+		Replace(properties)
+	if _, err := set.Add("a.yaml", swaggerOf("{properties: {"+text+"}}")); err != nil {
+		t.Fatal(err)
+	}
+	return set.kinds()[0]
+}
+
+func TestLearnNames(t *testing.T) {
+	for properties, want := range map[string]string{
+		"a: {items: {properties: {secretKeyRef: NAMED, configMapRef: NAMED}}}": "ConfigMap spec/a/configMapRef/name, " +
+			"Secret spec/a/secretKeyRef/name",
+		"adminSecret: NAMED, caConfigMap: NAMED, cluster: NAMED": "Secret spec/adminSecret/name, " +
+			"ConfigMap spec/caConfigMap/name",
+		"serviceAccountName: TEXT, data: {properties: {claimName: TEXT}}": "ServiceAccount spec/serviceAccountName, " +
+			"PersistentVolumeClaim spec/data/claimName",
+		"tokenSecretRef: {properties: {name: TEXT, namespace: TEXT}}": "qualified Secret spec/tokenSecretRef/name",
+		"a: {$ref: '#/definitions/io.k8s.api.core.v1.SecretKeySelector'}, " +
+			"b: {$ref: '#/definitions/io.k8s.api.core.v1.ConfigMapKeySelector'}": "Secret spec/a/name, ConfigMap spec/b/name",
+		"image: TEXT, imageName: TEXT, initImage: TEXT": "image spec/image, image spec/imageName, image spec/initImage",
+		// These name what the operator writes, what lies in a vault, and no image.
+		"secretName: TEXT, secret: {properties: {name: TEXT, version: TEXT}}, secrets: {items: NAMED}": "",
+		"image: NAMED, imagePullPolicy: TEXT, containers: {items: {properties: {image: TEXT}}}":        "",
+	} {
+		k := learnt(t, newSet(t), properties)
+		var got []string
+		for _, group := range k.References {
+			for _, at := range group.Paths {
+				got = append(got, map[bool]string{true: "qualified "}[group.Qualified]+group.To[0]+" "+at)
+			}
+		}
+		for _, at := range k.Images {
+			got = append(got, "image "+at)
+		}
+		if strings.Join(got, ", ") != want {
+			t.Errorf("%s: got %q, want %q", properties, got, want)
+		}
+	}
+}
+
+func TestLearnIdentities(t *testing.T) {
+	by := func(key string) kinds.List { return kinds.List{Keys: []string{key}} }
+	optional := kinds.List{Keys: []string{"name"}, Optional: true}
+	for properties, want := range map[string]lists{
+		"a: {x-kubernetes-list-type: atomic, items: {required: [name, b], properties: {name: TEXT, b: TEXT}}}": {
+			"spec/a": by("name"),
+		},
+		"a: {items: {required: [size, zone], properties: {size: {type: integer}, zone: TEXT, b: {items: NAMED}}}}": {
+			"spec/a": by("zone"), "spec/a/b": optional,
+		},
+		"volumeMounts: {items: {required: [name, mountPath], properties: {name: TEXT, mountPath: TEXT}}}": {
+			"spec/volumeMounts": by("mountPath"),
+		},
+		"a: {items: {required: [b, c], properties: {b: TEXT, c: TEXT, d: {items: NAMED}}}}":    nil,
+		"a: {items: {required: [b], properties: {b: {type: string, enum: [x]}}}}":              nil,
+		"a: {items: {required: [image], properties: {image: TEXT}}}, b: {items: TEXT}":         nil,
+		"parentRefs: {items: NAMED}, sources: {items: {properties: {name: TEXT, kind: TEXT}}}": nil,
+		"template: TEMPLATE": nil,
+	} {
+		set := newSet(t)
+		if got := learnt(t, set, properties).Lists; len(got) > 0 {
+			t.Errorf("%s: %v merge without the flag", properties, got)
+		}
+		set.MergeLists = true
+		if diff := cmp.Diff(want, set.kinds()[0].Lists, cmpopts.EquateEmpty()); diff != "" {
+			t.Errorf("%s: (-want +got):\n%s", properties, diff)
 		}
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	k8s "k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/kube-openapi/pkg/validation/spec"
 
 	"kmt/internal/kinds"
@@ -40,6 +41,8 @@ type schemaNode struct {
 	listType string
 	required []string
 	blank    bool // defaults to "", as generators make a field that is required in all but name
+	isEnum   bool
+	selects  k8s.GroupKind // the kind whose key this is, by its description
 }
 
 func (n *schemaNode) isList() bool { return n.Type == "array" || n.Items != nil }
@@ -104,7 +107,8 @@ func (p *parser) node(value any, at manifest.Path) *schemaNode {
 	for _, name := range manifest.Find[string](fields, nil, "required") {
 		n.required = append(n.required, name)
 	}
-	n.blank = fields["default"] == ""
+	n.blank, n.isEnum = fields["default"] == "", fields["enum"] != nil
+	n.selects = selectedBy(manifest.Get[string](fields, "description"))
 	if ref := text("$ref"); ref != "" {
 		n.Ref = strings.Replace(ref, "#/components/schemas/", refPrefix, 1)
 		if p.refs[n.Ref] == nil {
@@ -178,7 +182,7 @@ func (p *parser) kinds(fields manifest.Fields, at manifest.Path) []metav1.GroupV
 // fromSpec converts a schema of kustomize's own.
 func (p *parser) fromSpec(s spec.Schema) *schemaNode {
 	n := p.node(manifest.Fields(s.Extensions), nil)
-	n.Ref = s.Ref.String()
+	n.Ref, n.selects = s.Ref.String(), selectedBy(s.Description)
 	if len(s.Type) > 0 {
 		n.Type = s.Type[0]
 	}

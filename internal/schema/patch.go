@@ -1,9 +1,12 @@
 package schema
 
 import (
+	"cmp"
+	"fmt"
 	"slices"
 
 	"sigs.k8s.io/kustomize/api/types"
+	"sigs.k8s.io/kustomize/kyaml/resid"
 
 	"kmt/internal/manifest"
 )
@@ -28,6 +31,11 @@ func ParsePatches(file string, data []byte, target *types.Selector) []Patch {
 	return patches
 }
 
+// Selector returns the patch's target or, if it has none, one for its own kind.
+func (p Patch) Selector() *types.Selector {
+	return cmp.Or(p.Target, &types.Selector{ResId: resid.ResId{Gvk: resourceID(p.GroupVersionKind())}})
+}
+
 // mayReach reports whether p could apply to an object of the given kind.
 func (p Patch) mayReach(gvk GVK) bool {
 	if p.Target == nil {
@@ -35,27 +43,6 @@ func (p Patch) mayReach(gvk GVK) bool {
 	}
 	selector, err := types.NewSelectorRegex(p.Target)
 	return err == nil && selector.MatchGvk(resourceID(gvk))
-}
-
-// A PatchedList is a list that a patch sets.
-type PatchedList struct {
-	Path        manifest.Path
-	HasMappings bool
-}
-
-// Lists returns those that p sets, outermost first, but for those that it asks to replace.
-func (p Patch) Lists() (found []PatchedList) {
-	manifest.Walk(p.Object.Object, nil, func(at manifest.Path, value any) bool {
-		items, isList := value.([]any)
-		if asksToReplace(value) || slices.ContainsFunc(items, asksToReplace) {
-			return false
-		}
-		if isList {
-			found = append(found, PatchedList{at, slices.ContainsFunc(items, isMapping)})
-		}
-		return true
-	})
-	return found
 }
 
 func isMapping(value any) bool { return manifest.Get[manifest.Fields](value) != nil }
@@ -84,6 +71,20 @@ func eachMergedList(definition *schemaNode, value any, at string, visit func(at 
 			}
 		}
 	}
+}
+
+// sharesKey reports whether two items agree in all of keys, of which kustomize would keep one.
+func sharesKey(items []any, keys []string) bool {
+	seen := map[string]bool{}
+	return len(keys) > 0 && slices.ContainsFunc(items, func(item any) bool {
+		var values []any
+		for _, key := range keys {
+			values = append(values, manifest.Get[any](item, key))
+		}
+		id := fmt.Sprintf("%q", values)
+		defer func() { seen[id] = true }()
+		return seen[id]
+	})
 }
 
 // hasKeyless reports whether kustomize, merging by keys, could not tell some item from the others.

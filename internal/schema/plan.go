@@ -3,8 +3,6 @@ package schema
 import (
 	"bytes"
 	"encoding/json"
-	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -26,13 +24,17 @@ type Plan struct {
 	base    *Base
 	kinds   []Kind
 	present []GVK
-	// unmerged says why each of some lists is replaced, although the schema gives it a key.
-	unmerged map[GVK]map[string]string
+	lists   map[GVK]listPlan
+	// followed has, for each kind whose references are also to be found by shape, the paths that rules see to.
+	followed map[GVK]map[string]bool
+	// isBlind says that some objects are seen neither in their files nor midway.
+	isBlind bool
 }
 
 // Plan returns the plan for the tree as seen so far. Its Config covers the kinds that are present, or all.
 func (t *Tree) Plan(allKinds bool) (*Plan, error) {
-	p := &Plan{base: t.given.base, present: t.present(), unmerged: map[GVK]map[string]string{}}
+	p := &Plan{base: t.given.base, present: t.present(), lists: map[GVK]listPlan{}, followed: map[GVK]map[string]bool{}}
+	p.isBlind = t.HasOpaqueInputs && t.IsUnwatched
 	var set *Set
 	set, p.Warnings = t.set(p.present)
 	p.kinds = set.kinds()
@@ -41,11 +43,23 @@ func (t *Tree) Plan(allKinds bool) (*Plan, error) {
 	for _, k := range p.kinds {
 		all := p.base.effectiveLists(k)
 		if !isBuiltin(k.GVK.Group) && (allKinds || slices.Contains(p.present, k.GVK)) {
-			p.unmerged[k.GVK] = t.disableUnsafeMerges(k.GVK, all)
+			p.lists[k.GVK] = t.planLists(k)
+			all = p.lists[k.GVK].all
 			k.OptionalTemplate = k.OptionalTemplate && t.mayLackTemplate(k)
-			config = append(config, k.config(func(bool) bool { return false })...)
+			config = append(config, t.inUse(k).config(func(bool) bool { return false })...)
 		}
 		p.base.add(doc, k, all)
+	}
+	for _, gvk := range p.present {
+		k := p.kind(gvk)
+		k.GVK = gvk
+		if (p.Knows(gvk) || set.Auto) && k.HasShapes() {
+			p.followed[gvk] = k.followedPaths(set.config)
+		}
+		if !p.Knows(gvk) && set.MergeLists {
+			p.lists[gvk] = t.planLists(k)
+			p.base.add(doc, k, p.lists[gvk].all)
+		}
 	}
 	var err error
 	p.Swagger, err = json.Marshal(doc)
@@ -59,59 +73,49 @@ func (t *Tree) Plan(allKinds bool) (*Plan, error) {
 	return p, err
 }
 
+// inUse returns k with only the references and images that some object or patch has. A CRD can show hundreds, and
+// kustomize's time grows with their square. One that a later step sets is in the output, and so in the next plan.
+func (t *Tree) inUse(k Kind) Kind {
+	objects := t.writtenFor(k.GVK)
+	used := func(paths []string) []string {
+		return slices.DeleteFunc(slices.Clone(paths), func(at string) bool {
+			return !slices.ContainsFunc(objects, func(o *manifest.Object) bool {
+				for range manifest.Find[any](o.Object, nil, at) {
+					return true
+				}
+				return false
+			})
+		})
+	}
+	k.Images, k.References = used(k.Images), slices.Clone(k.References)
+	for i, group := range k.References {
+		k.References[i].Paths = used(group.Paths)
+	}
+	return k
+}
+
+// followedPaths returns those at which k's rules, kustomize's or a user's follow a name, and those that hold none.
+func (k Kind) followedPaths(users Config) map[string]bool {
+	paths := map[string]bool{}
+	for _, r := range slices.Concat(k.config(func(bool) bool { return true }), users) {
+		if r.section == nameReference && resourceID(k.GVK).IsSelected(&r.Gvk) {
+			paths[r.claim(k.GVK).path], paths[r.claim(k.GVK).path+"/name"] = true, true
+		}
+	}
+	for _, template := range k.PodTemplates {
+		for _, ref := range kinds.PodReferences {
+			paths[template+"/spec/"+ref.Path] = true
+		}
+	}
+	return paths
+}
+
 // Same reports whether a build under p is also a build under other.
 func (p *Plan) Same(other *Plan) bool {
 	return bytes.Equal(p.Swagger, other.Swagger) && bytes.Equal(p.Config, other.Config)
 }
 
-// disableUnsafeMerges takes the merge out of each list in which some item has no key, because kustomize would
-// drop items or ignore the patch. It returns the reason for each such list.
-func (t *Tree) disableUnsafeMerges(gvk GVK, all lists) map[string]string {
-	definition, reasons := define(gvk, all), map[string]string{}
-	inspect := func(o *manifest.Object) {
-		eachMergedList(definition, o.Object, "", func(at string, keys []string, items []any) {
-			if _, listed := all[at]; listed && reasons[at] == "" && hasKeyless(items, keys) {
-				reasons[at] = fmt.Sprintf("an item at %s has no %s", o.Pos, append(slices.Clip(keys), "merge key")[0])
-			}
-		})
-	}
-	for _, patch := range t.patches {
-		if patch.mayReach(gvk) {
-			inspect(patch.Object)
-		}
-	}
-	for _, o := range t.objects {
-		if o.GroupVersionKind() == gvk {
-			inspect(o)
-		}
-	}
-	for at, list := range all {
-		if reasons[at] == "" && list.Optional && t.HasOpaqueInputs {
-			reasons[at] = "an item from Helm, a plugin or a URL may have no " + append(slices.Clip(list.Keys), "merge key")[0]
-		}
-		if reasons[at] != "" {
-			all[at] = kinds.List{Replace: true}
-		}
-	}
-	return reasons
-}
-
-// WhyReplaced returns why p, which may be nil, does not merge a list that has a key in its schema, or "".
-func (p *Plan) WhyReplaced(gvk GVK, keys []string) string {
-	if p == nil {
-		return ""
-	}
-	for _, at := range slices.Sorted(maps.Keys(p.unmerged[gvk])) {
-		if slices.EqualFunc(strings.Split(at, "/"), keys, func(want, key string) bool {
-			return want == key || want == anyKey
-		}) {
-			return p.unmerged[gvk][at]
-		}
-	}
-	return ""
-}
-
-func dotted(path string) string { return strings.ReplaceAll(path, "/", ".") }
+func dotted(path string) string { return strings.NewReplacer(`\/`, "/", "/", ".").Replace(path) }
 
 // mayLackTemplate reports whether some object of kind k has no pod template at some level of the build.
 func (t *Tree) mayLackTemplate(k Kind) bool {
@@ -131,13 +135,6 @@ func (p *Plan) kind(gvk GVK) Kind {
 	return Kind{}
 }
 
-// Knows reports whether p has a rule for the list that keys lead to.
-func (p *Plan) Knows(gvk GVK, keys []string) bool {
-	k := p.kind(gvk)
-	_, known := p.base.listsOf(k.Kind)[strings.Join(keys, "/")]
-	return known
-}
-
 // WithoutOverriddenRules returns a user's transformer configuration without the rules that p's own stand in for,
 // or nil if there are none.
 func (p *Plan) WithoutOverriddenRules(data []byte) ([]byte, error) {
@@ -148,13 +145,21 @@ func (p *Plan) WithoutOverriddenRules(data []byte) ([]byte, error) {
 	return nil, nil
 }
 
-// Qualified returns the references in o that kustomize cannot be trusted with, because it uses only the name.
+// Qualified returns the references in o that kustomize cannot be trusted with, because it uses only the name, and
+// those that only o's own shape shows, as where its CRD is untyped.
 func (p *Plan) Qualified(o *manifest.Object) []kinds.Reference {
 	var refs []kinds.Reference
 	for _, group := range p.kind(o.GroupVersionKind()).References {
 		if group.Qualified {
 			refs = append(refs, group.In(o)...)
 		}
+	}
+	if followed := p.followed[o.GroupVersionKind()]; followed != nil {
+		except := p.kind(o.GroupVersionKind()).Except
+		refs = append(refs, slices.DeleteFunc(kinds.Shaped(o, nil), func(ref kinds.Reference) bool {
+			at := strings.Join(ref.Path.Keys(), "/")
+			return followed[at] || within(at, except...)
+		})...)
 	}
 	return refs
 }

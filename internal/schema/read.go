@@ -155,7 +155,7 @@ func (s *Set) addDocument(file string, fields manifest.Fields) (found bool, err 
 			case isBuiltin(k.GVK.Group):
 				k.Lists, err = d.statedLists(definition)
 			default:
-				k.Kind, err = s.base.learn(d, definition)
+				err = s.base.learn(&k, d, definition)
 			}
 			if err != nil {
 				return false, faultAt(manifest.Keys("definitions", name), "%w", err)

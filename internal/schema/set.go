@@ -24,6 +24,8 @@ type Set struct {
 	Auto bool
 	// NoSelectors keeps labels out of every custom kind's selector.
 	NoSelectors bool
+	// MergeLists merges each list whose items have an identity, though no schema says so.
+	MergeLists bool
 	// Warnings say which inputs gave way to others.
 	Warnings []diag.Diagnostic
 
@@ -43,6 +45,8 @@ type Kind struct {
 	definition string        // the name that the input gave it
 	// generated rules were written by kmt, and have already been through its table.
 	generated bool
+	// byIdentity are the lists that merge under MergeLists. Set.kinds keeps only those that would not without it.
+	byIdentity lists
 }
 
 // New returns a Set that adds nothing to base.
@@ -101,6 +105,9 @@ func (s *Set) with(other *Set) *Set {
 	maps.Copy(both.rules, other.rules)
 	for gvk, k := range other.shapes {
 		k.Kind = refine(s.shapes[gvk].Kind, k.Kind)
+		if k.byIdentity == nil {
+			k.byIdentity = s.shapes[gvk].byIdentity
+		}
 		both.shapes[gvk] = k
 	}
 	return &both
@@ -133,6 +140,10 @@ func (s *Set) kinds() []Kind {
 				k.Kind = refine(k.Kind, rules.Kind)
 			}
 			k.NoSelectors = k.NoSelectors || s.NoSelectors
+			k.byIdentity = s.base.unlisted(k)
+			if s.MergeLists {
+				k.Kind = refine(k.Kind, kinds.Kind{Lists: k.byIdentity})
+			}
 		}
 		final = append(final, k)
 	}
@@ -145,6 +156,7 @@ func compareGVKs(a, b GVK) int {
 }
 
 // refine adds more to k. Selectors and replicas replace k's, and any field given as [] clears k's.
+// Its exceptions hold for k's references and images too.
 func refine(k, more kinds.Kind) kinds.Kind {
 	k.ClusterScoped = k.ClusterScoped || more.ClusterScoped
 	k.NoSelectors = k.NoSelectors || more.NoSelectors
@@ -152,7 +164,8 @@ func refine(k, more kinds.Kind) kinds.Kind {
 	k.PodTemplates, k.PodSpecs = union(k.PodTemplates, more.PodTemplates), union(k.PodSpecs, more.PodSpecs)
 	k.PodMetadata, k.Containers = union(k.PodMetadata, more.PodMetadata), union(k.Containers, more.Containers)
 	k.Except, k.Strip = union(k.Except, more.Except), union(k.Strip, more.Strip)
-	k.Images, k.References = union(k.Images, more.Images), union(k.References, more.References)
+	k.Images = union(outside(k.Images, more.Except), more.Images)
+	k.References = withReferences(k.References, more)
 	k.JobSelectors = union(k.JobSelectors, more.JobSelectors)
 	if more.Selectors != nil {
 		k.Selectors = more.Selectors

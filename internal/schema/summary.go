@@ -22,7 +22,7 @@ func (s *Set) Summary(component bool) []string {
 			builtin++
 			continue
 		}
-		facts := k.schemaFacts()
+		facts := k.schemaFacts(s.MergeLists)
 		if component {
 			facts = append(facts, k.configFacts()...)
 		}
@@ -67,8 +67,8 @@ func fact(format string, paths []string) []string {
 	return []string{"  " + fmt.Sprintf(format, text)}
 }
 
-func (k Kind) schemaFacts() []string {
-	var scope, merged, optional []string
+func (k Kind) schemaFacts(mergesLists bool) []string {
+	var scope, merged, optional, identified []string
 	if k.ClusterScoped {
 		scope = []string{"  cluster-scoped"}
 	}
@@ -77,15 +77,45 @@ func (k Kind) schemaFacts() []string {
 		case list.Replace || within(at, optional...):
 		case list.Optional:
 			optional = append(optional, at)
+		case k.byIdentity[at].Keys != nil:
+			identified = append(identified, at)
 		case !within(at, k.PodTemplates...):
 			merged = append(merged, at)
 		}
 	}
 	return slices.Concat(scope,
 		fact("pod template: %s", k.PodTemplates), fact("pod fields: %s", k.PodSpecs), fact("containers: %s", k.Containers),
-		fact("merged lists: %s", merged),
+		fact("merged lists: %s", merged), k.identityFacts(mergesLists, identified),
 		fact("left out: merging %s; an item may lack its key, and stock kustomize would lose it (--schema merges where all "+
 			"have one)", optional))
+}
+
+// identityFacts names in full the lists that MergeLists has merged, or else says that it would.
+func (k Kind) identityFacts(mergesLists bool, merged []string) (lines []string) {
+	if !mergesLists {
+		return fact("replaced, unless you add --merge-lists: %s", outermost(slices.DeleteFunc(
+			slices.Sorted(maps.Keys(k.byIdentity)), func(at string) bool { return k.byIdentity[at].Optional })))
+	}
+	byKey, outer := map[string][]string{}, outermost(merged)
+	for _, at := range outer {
+		byKey[k.Lists[at].Keys[0]] = append(byKey[k.Lists[at].Keys[0]], dotted(at))
+	}
+	for _, key := range slices.Sorted(maps.Keys(byKey)) {
+		lines = append(lines, fmt.Sprintf("  merged by %s: %s", key, strings.Join(byKey[key], ", ")))
+	}
+	inner := slices.DeleteFunc(merged, func(at string) bool { return slices.Contains(outer, at) })
+	lines = append(lines, fact("merged inside those: %s", inner)...)
+	return lines
+}
+
+// outermost returns those of some sorted paths that lie within no other.
+func outermost(paths []string) (outer []string) {
+	for _, at := range paths {
+		if !within(at, outer...) {
+			outer = append(outer, at)
+		}
+	}
+	return outer
 }
 
 func (k Kind) configFacts() []string {

@@ -17,6 +17,8 @@ type Tree struct {
 	// HasOpaqueInputs says that some objects or patches come from where kmt cannot read them first: Helm, a
 	// plugin or a URL.
 	HasOpaqueInputs bool
+	// IsUnwatched says that krusty does the build, so that no object is seen midway.
+	IsUnwatched bool
 
 	given   *Set
 	own     *Set // from the openapi and crds fields
@@ -24,6 +26,7 @@ type Tree struct {
 	objects []*manifest.Object
 	patches []Patch
 	crds    []lazyCRDs
+	midway  map[GVK][]*manifest.Object
 }
 
 // lazyCRDs is a text that may hold CRDs. They are large, and most are never needed.
@@ -34,7 +37,7 @@ type lazyCRDs struct {
 
 // NewTree returns an empty Tree for a build with s.
 func (s *Set) NewTree() *Tree {
-	return &Tree{given: s, own: New(s.base), schemas: map[string]bool{}}
+	return &Tree{given: s, own: New(s.base), schemas: map[string]bool{}, midway: map[GVK][]*manifest.Object{}}
 }
 
 // AddSchema adds a file that a kustomization names as a schema, and reports whether it is one.
@@ -81,8 +84,26 @@ func (t *Tree) AddObjects(objects ...*manifest.Object) {
 	}
 }
 
+// AddMidway adds an object of a kind, or a patch to one, as it came to a merge.
+func (t *Tree) AddMidway(gvk GVK, o *manifest.Object) { t.midway[gvk] = append(t.midway[gvk], o) }
+
 // AddPatches adds patches that the build applies.
 func (t *Tree) AddPatches(patches ...Patch) { t.patches = append(t.patches, patches...) }
+
+// writtenFor returns the patches that may reach a kind, and then its objects.
+func (t *Tree) writtenFor(gvk GVK) (written []*manifest.Object) {
+	for _, patch := range t.patches {
+		if patch.mayReach(gvk) {
+			written = append(written, patch.Object)
+		}
+	}
+	for _, o := range t.objects {
+		if o.GroupVersionKind() == gvk {
+			written = append(written, o)
+		}
+	}
+	return written
+}
 
 // present returns the custom kinds that have objects in the build.
 func (t *Tree) present() []GVK {

@@ -168,7 +168,7 @@ func obtain[T any](ctx context.Context, f *Fetcher, r request, download func(*co
 		err = gob.NewEncoder(&encoded).Encode(e)
 		f.keep(r.key(), encoded.Bytes())
 	}
-	if err == nil && !f.trusts(r.url) {
+	if err == nil && !f.Trusts(r.url) {
 		f.keep(f.guard.passOf(r.url), nil)
 	}
 	return e, err
@@ -183,7 +183,7 @@ func (f *Fetcher) kept(r request) (data []byte, found bool) {
 }
 
 func (f *Fetcher) mayUseCache(url string) bool {
-	if f.trusts(url) {
+	if f.Trusts(url) {
 		return true
 	}
 	_, hasPass := f.store.Get(f.guard.passOf(url))

@@ -167,7 +167,7 @@ func (c *contact) remote(r Repository) (git.Remote, error) {
 	if !strings.Contains(r.URL, ":") && r.depth == 0 {
 		return git.Remote{}, errors.New("this is not a URL")
 	}
-	if kustfile.IsHTTP(r.URL) && !c.trusts(r.URL) {
+	if kustfile.IsHTTP(r.URL) && !c.Trusts(r.URL) {
 		_, err := c.get(strings.TrimSuffix(r.URL, "/")+"/info/refs?service=git-upload-pack", c.transport(), 0)
 		if IsRefusal(err) {
 			return git.Remote{}, err

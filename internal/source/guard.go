@@ -77,8 +77,8 @@ func (f *Fetcher) Trust(url string) {
 	g.hosts[kustfile.Host(url)], g.locations[locationOf(url)] = true, true
 }
 
-// trusts reports whether a URL may lead anywhere.
-func (f *Fetcher) trusts(url string) bool {
+// Trusts reports whether a URL may lead anywhere.
+func (f *Fetcher) Trusts(url string) bool {
 	if f.guard == nil || f.isBase {
 		return true
 	}
@@ -105,7 +105,7 @@ func (f *Fetcher) admit(from, url string) error {
 		return nil
 	}
 	f.Trust(from)
-	host, isTrusted := kustfile.Host(url), f.trusts(from)
+	host, isTrusted := kustfile.Host(url), f.Trusts(from)
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	if isTrusted {

@@ -82,6 +82,23 @@ func (f *Fetcher) File(ctx context.Context, url string) ([]byte, error) {
 	return f.file(ctx, request{url: url, detail: "file", name: mask.URLs(url)})
 }
 
+// OptionalFile is File for one that the server may not have. The cache keeps that answer too, for --offline.
+func (f *Fetcher) OptionalFile(ctx context.Context, url string) (_ []byte, isFound bool, _ error) {
+	type answer struct {
+		Data    []byte
+		IsFound bool
+	}
+	r := request{url: url, detail: "optional file", name: mask.URLs(url)}
+	got, err := fetch(ctx, f, r, func(c *contact) (answer, error) {
+		data, err := c.get(url, c.transport(), manifest.MaxFileSize)
+		if errors.Is(err, StatusError{http.StatusNotFound}) {
+			return answer{}, nil
+		}
+		return answer{data, true}, err
+	})
+	return got.Data, got.IsFound, err
+}
+
 // SecretFile downloads the value of a Secret. That is never cached, and messages give only its host, as the rest of
 // the URL could be the value.
 func (f *Fetcher) SecretFile(ctx context.Context, url string) ([]byte, error) {

@@ -29,12 +29,12 @@ func (s *Selection) discover(
 		isInScope := max(s.placeOf(p.Old, places), s.placeOf(p.New, places)) >= partly
 		return scope.NeedsAll || isInScope && p.IsAffected(s.ChangedBelow) &&
 			(scope.Apps == nil || slices.ContainsFunc(scope.Apps, p.Latest().Matches))
-	}, Globs: scope.Apps}
+	}, Globs: scope.Apps, Live: scope.Live}
 	var renderer *helm.Renderer
 	if opts.RunsHelm() {
 		renderer = helm.New(helm.Options{
 			Command: opts.Helm.Command, Timeout: opts.HelmTimeout, KubeVersion: cmp.Or(opts.KubeVersion, opts.Helm.KubeVersion),
-			APIVersions: opts.Helm.ApiVersions, ShowSecrets: scope.ShowSecrets,
+			APIVersions: slices.Concat(opts.Helm.ApiVersions, opts.ClusterAPIs), ShowSecrets: scope.ShowSecrets,
 		})
 	}
 	before, after, err := flux.Discover(ctx, s.Checkout, flux.Options{

@@ -9,6 +9,7 @@ import (
 	"kmt/internal/config"
 	"kmt/internal/diag"
 	"kmt/internal/kustomize"
+	"kmt/internal/manifest"
 	"kmt/internal/repo"
 	"kmt/internal/source"
 )
@@ -27,6 +28,8 @@ type Scope struct {
 	Guard    Guard
 	// ShowSecrets substitutes the values of Secrets into apps, and not tokens.
 	ShowSecrets bool
+	// Live, if set, returns an object of the cluster that the apps are for, or nil. It supplies what the repository lacks.
+	Live func(manifest.ID) (*manifest.Object, error)
 	// Vet refuses a .kmt.yaml for what only the commands know, such as the names of rules.
 	Vet func(*config.Config) error
 }

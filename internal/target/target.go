@@ -26,6 +26,8 @@ type Options struct {
 	// KubeVersion and HelmTimeout are for the charts of apps. Each has a default.
 	KubeVersion string
 	HelmTimeout time.Duration
+	// ClusterAPIs are those that a live cluster has for the charts of apps.
+	ClusterAPIs []string
 }
 
 // A Target is one thing that gets deployed. To render an overlay differently, change a copy's Dir or Options.

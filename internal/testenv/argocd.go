@@ -11,6 +11,12 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/dynamic"
 )
 
 // An ArgoCD is the real repo server and both controllers, with an API server and a garbage collector of their own.
@@ -65,7 +71,7 @@ func StartArgoCD(t *testing.T) *ArgoCD {
 	}
 	a := &ArgoCD{Server: server, t: t, dir: t.TempDir(), kubectl: Tool(t, "kubectl")}
 	t.Cleanup(func() { _ = server.Stop() }) // its data goes in any case
-	if err := server.Namespace("argocd", a.kubeconfig()); err != nil {
+	if err := server.Namespace("argocd", a.Kubeconfig()); err != nil {
 		t.Fatal(err)
 	}
 	a.Kubectl(fmt.Sprintf(argoCRD, "Application", "applications", "")+
@@ -77,7 +83,7 @@ func StartArgoCD(t *testing.T) *ArgoCD {
 	const host = "127.0.0.1"
 	argocd, redisPort, repoPort := Tool(t, "argocd"), freePort(t), freePort(t)
 	redis, repoServer := net.JoinHostPort(host, redisPort), net.JoinHostPort(host, repoPort)
-	a.start(Tool(t, "kube-controller-manager"), "garbage-collector", "", "--kubeconfig", a.kubeconfig(),
+	a.start(Tool(t, "kube-controller-manager"), "garbage-collector", "", "--kubeconfig", a.Kubeconfig(),
 		"--controllers", "garbagecollector", "--secure-port", "0", "--leader-elect=false")
 	a.start(Tool(t, "redis-server"), "redis", redis, "--bind", host, "--port", redisPort, "--save", "")
 	a.start(argocd, "argocd-repo-server", repoServer, "--redis", redis, "--address", host, "--port", repoPort,
@@ -92,7 +98,8 @@ func StartArgoCD(t *testing.T) *ArgoCD {
 // In returns the same Argo CD, for a subtest.
 func (a *ArgoCD) In(t *testing.T) *ArgoCD { return &ArgoCD{a.Server, t, a.dir, a.kubectl} }
 
-func (a *ArgoCD) kubeconfig() string { return filepath.Join(a.dir, "kubeconfig") }
+// Kubeconfig returns the path of one for its server, as Server.Namespace writes it.
+func (a *ArgoCD) Kubeconfig() string { return filepath.Join(a.dir, "kubeconfig") }
 
 func freePort(t *testing.T) string {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
@@ -115,7 +122,7 @@ func (a *ArgoCD) start(program, name, address string, args ...string) {
 		"PATH=" + strings.Join([]string{
 			filepath.Dir(Tool(a.t, "kustomize")), filepath.Dir(Tool(a.t, "helm")), os.Getenv("PATH"),
 		}, string(filepath.ListSeparator)),
-		"HOME=" + a.dir, "TMPDIR=" + a.dir, "KUBECONFIG=" + a.kubeconfig(), "ARGOCD_BINARY_NAME=" + name,
+		"HOME=" + a.dir, "TMPDIR=" + a.dir, "KUBECONFIG=" + a.Kubeconfig(), "ARGOCD_BINARY_NAME=" + name,
 		"ARGOCD_FAKE_IN_CLUSTER=true", "ARGOCD_GPG_ENABLED=false", "ARGOCD_PLUGINSOCKFILEPATH=" + a.dir,
 		"ARGOCD_ASK_PASS_SOCK=ask.sock", "ARGOCD_SYNC_WAVE_DELAY=0", "GRPC_ENABLE_TXT_SERVICE_CONFIG=false",
 	}
@@ -158,11 +165,26 @@ func (a *ArgoCD) Await(pending func() string) {
 	}
 }
 
+// Refresh has an Application read its source again. The controllers may delete one at any moment, which is no error.
+func (a *ArgoCD) Refresh(name string) {
+	a.t.Helper()
+	client, err := dynamic.NewForConfig(a.Admin)
+	if err != nil {
+		a.t.Fatal(err)
+	}
+	applications := schema.GroupVersionResource{Group: "argoproj.io", Version: "v1alpha1", Resource: "applications"}
+	_, err = client.Resource(applications).Namespace("argocd").Patch(a.t.Context(), name, types.MergePatchType,
+		[]byte(`{"metadata": {"annotations": {"argocd.argoproj.io/refresh": "normal"}}}`), metav1.PatchOptions{})
+	if err != nil && !apierrors.IsNotFound(err) {
+		a.t.Fatal(err)
+	}
+}
+
 // Kubectl returns what it prints.
 func (a *ArgoCD) Kubectl(stdin string, args ...string) string {
 	a.t.Helper()
 	var stderr strings.Builder
-	cmd := exec.Command(a.kubectl, append([]string{"--kubeconfig", a.kubeconfig(), "--cache-dir", a.dir}, args...)...)
+	cmd := exec.Command(a.kubectl, append([]string{"--kubeconfig", a.Kubeconfig(), "--cache-dir", a.dir}, args...)...)
 	cmd.Stdin, cmd.Stderr = strings.NewReader(stdin), &stderr
 	out, err := cmd.Output()
 	if err != nil {

@@ -46,3 +46,13 @@ func Tool(t testing.TB, name string) string {
 	}
 	return path
 }
+
+// BuildFluxOracle builds test/fluxoracle, which renders and applies with Flux's own libraries.
+func BuildFluxOracle(path string) error {
+	build := exec.Command("go", "build", "-o", path, ".")
+	build.Dir = filepath.Join(Root(), "test", "fluxoracle")
+	if out, err := build.CombinedOutput(); err != nil {
+		return fmt.Errorf("building the Flux oracle: %w\n%s", err, out)
+	}
+	return nil
+}

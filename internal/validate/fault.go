@@ -79,6 +79,10 @@ func (n node) adopt(errs field.ErrorList) {
 		if !found {
 			detail = err.Detail
 		}
+		// For a failed choice, it gives the path only there.
+		if path, rest, isChoice := strings.Cut(detail, `" must validate `); isChoice && err.Field == "<nil>" {
+			at, detail = n.resolve(strings.TrimPrefix(path, `"`)), "must validate "+rest
+		}
 		detail = brief(detail)
 		switch err.Type {
 		case field.ErrorTypeRequired:

@@ -25,11 +25,11 @@ type Lifecycle struct {
 
 // LifecycleOf returns the history of one version of a built-in kind.
 func LifecycleOf(gvk schema.GroupVersionKind) Lifecycle {
+	life := removedAPI(gvk)
 	t, known := typeOf(gvk)
 	if !known {
-		return removedAPIs(gvk)
+		return life
 	}
-	var life Lifecycle
 	object := reflect.New(t).Interface()
 	if o, ok := object.(interface{ APILifecycleIntroduced() (int, int) }); ok {
 		_, life.Introduced = o.APILifecycleIntroduced()
@@ -44,30 +44,42 @@ func LifecycleOf(gvk schema.GroupVersionKind) Lifecycle {
 		APILifecycleReplacement() schema.GroupVersionKind
 	}); ok {
 		life.Replacement = o.APILifecycleReplacement()
+		life.Replacement.Kind = strings.TrimSuffix(life.Replacement.Kind, "List") // IngressClass names its list
 	}
 	return life
 }
 
-// removedAPIs covers the removed versions whose types client-go does not have.
-func removedAPIs(gvk schema.GroupVersionKind) Lifecycle {
-	successor := func(version string) schema.GroupVersionKind { return gvk.GroupKind().WithVersion(version) }
-	switch gvk.GroupVersion().String() + " " + gvk.Kind {
-	case "apiextensions.k8s.io/v1beta1 CustomResourceDefinition":
-		return Lifecycle{Deprecated: 16, Removed: 22, Replacement: successor("v1")}
-	case "apiregistration.k8s.io/v1beta1 APIService":
-		return Lifecycle{Deprecated: 19, Removed: 22, Replacement: successor("v1")}
-	case "autoscaling/v2beta1 HorizontalPodAutoscaler":
-		return Lifecycle{Deprecated: 22, Removed: 25, Replacement: successor("v2")}
-	case "autoscaling/v2beta2 HorizontalPodAutoscaler":
-		return Lifecycle{Deprecated: 23, Removed: 26, Replacement: successor("v2")}
-	case "batch/v2alpha1 CronJob":
-		return Lifecycle{Deprecated: 8, Removed: 21, Replacement: successor("v1")}
-	case "extensions/v1beta1 PodSecurityPolicy":
-		return Lifecycle{Deprecated: 11, Removed: 16}
-	case "policy/v1beta1 PodSecurityPolicy":
-		return Lifecycle{Deprecated: 21, Removed: 25}
+func (l Lifecycle) isServedIn(minor int) bool {
+	return l.Introduced <= minor && (l.Removed == 0 || l.Removed > minor)
+}
+
+// Successor returns what to use in place of a deprecated or removed version: the most mature one that release 1.minor
+// serves or, if it has none yet, that a later one does. It is empty if the kind has ended.
+func Successor(gvk schema.GroupVersionKind, minor int) schema.GroupVersionKind {
+	// The replacement that a type names may have been removed since, and many types name none.
+	named := cmp.Or(LifecycleOf(gvk).Replacement, gvk)
+	versions := []string{named.Version}
+	for _, known := range kinds.Types().VersionsForGroupKind(named.GroupKind()) {
+		versions = append(versions, known.Version)
 	}
-	return Lifecycle{}
+	slices.SortFunc(versions, func(a, b string) int { return version.CompareKubeAwareVersionStrings(b, a) })
+	for _, release := range []int{minor, max(minor, LatestMinor)} {
+		for _, v := range versions {
+			next := named.GroupKind().WithVersion(v)
+			isNewer := next.Group != gvk.Group || version.CompareKubeAwareVersionStrings(v, gvk.Version) > 0
+			// autoscaling/v1 is more mature than v2beta2, but lacks its fields.
+			if isNewer && majorOf(v) == majorOf(named.Version) && LifecycleOf(next).isServedIn(release) {
+				return next
+			}
+		}
+	}
+	return schema.GroupVersionKind{}
+}
+
+func majorOf(v string) string {
+	v, _, _ = strings.Cut(v, "alpha")
+	v, _, _ = strings.Cut(v, "beta")
+	return v
 }
 
 // Misnamed says what is wrong with a kind that has no type, if its group is one in which

@@ -160,7 +160,7 @@ func typeName(openAPI string) string {
 		return "a mapping"
 	case "array":
 		return "a list"
-	case "integer":
+	case "integer", "int32", "int64":
 		return "an integer"
 	case "integer,string":
 		return "an integer or a string"

@@ -59,6 +59,9 @@ versions: [v1alpha1]
 podTemplates: [spec/templates/template]
 selectors: [spec/templates/selector]
 references:
+- to: [Secret]
+  paths:
+  - spec/analyses/args/valueFrom/secretKeyRef/name
 - to: [AnalysisTemplate.argoproj.io, ClusterAnalysisTemplate.argoproj.io]
   qualified: true
   stock: true
@@ -76,6 +79,7 @@ references:
 - to: [Secret]
   paths:
   - spec/args/valueFrom/secretKeyRef/name
+  - spec/metrics/provider/datadog/secretRef/name
 - to: [AnalysisTemplate.argoproj.io, ClusterAnalysisTemplate.argoproj.io]
   qualified: true
   stock: true
@@ -102,3 +106,4 @@ references:
 - to: [Secret]
   paths:
   - spec/args/valueFrom/secretKeyRef/name
+  - spec/metrics/provider/datadog/secretRef/name

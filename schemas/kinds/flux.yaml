@@ -22,6 +22,7 @@ references:
   - spec/dependsOn/name
 - to: [Secret]
   paths:
+  - spec/chart/spec/verify/secretRef/name
   - spec/kubeConfig/secretRef/name
 - to: [ConfigMap]
   paths:
@@ -58,6 +59,7 @@ references:
 - to: [ServiceAccount]
   paths:
   - spec/serviceAccountName
+  - spec/decryption/serviceAccountName
 ---
 apiVersion: kmt/v1
 kind: KindRules
@@ -68,7 +70,14 @@ references:
 - to: [Secret]
   paths:
   - spec/secretRef/name
+  - spec/proxySecretRef/name
   - spec/verify/secretRef/name
+- to: [GitRepository.source.toolkit.fluxcd.io]
+  paths:
+  - spec/include/repository/name
+- to: [ServiceAccount]
+  paths:
+  - spec/serviceAccountName
 ---
 apiVersion: kmt/v1
 kind: KindRules
@@ -91,7 +100,12 @@ references:
   paths:
   - spec/secretRef/name
   - spec/certSecretRef/name
+  - spec/proxySecretRef/name
   - spec/verify/secretRef/name
+  - spec/verify/trustedRootSecretRef/name
+- to: [ServiceAccount]
+  paths:
+  - spec/serviceAccountName
 ---
 apiVersion: kmt/v1
 kind: KindRules
@@ -103,3 +117,23 @@ references:
   paths:
   - spec/secretRef/name
   - spec/certSecretRef/name
+  - spec/proxySecretRef/name
+  - spec/sts/secretRef/name
+  - spec/sts/certSecretRef/name
+- to: [ServiceAccount]
+  paths:
+  - spec/serviceAccountName
+---
+apiVersion: kmt/v1
+kind: KindRules
+metadata:
+  name: HelmChart.source.toolkit.fluxcd.io
+versions: [v1, v1beta2]
+references:
+- to: [Secret]
+  paths:
+  - spec/verify/secretRef/name
+- to: [HelmRepository.source.toolkit.fluxcd.io, GitRepository.source.toolkit.fluxcd.io, Bucket.source.toolkit.fluxcd.io]
+  qualified: true
+  paths:
+  - spec/sourceRef/name

@@ -24,7 +24,8 @@ references:
 - to: [ConfigMap, Secret]
   qualified: true
   paths:
-  - spec/tls/frontend/default/validation/caCertificateRefs/name
+  - spec/infrastructure/parametersRef/name
+  - spec/tls/frontend/{default,perPort/tls}/validation/caCertificateRefs/name
 ---
 apiVersion: kmt/v1
 kind: KindRules
@@ -32,7 +33,7 @@ metadata:
   name: HTTPRoute.gateway.networking.k8s.io
 versions: [v1, v1beta1]
 references:
-- to: [Gateway.gateway.networking.k8s.io, Service]
+- to: [Gateway.gateway.networking.k8s.io, ListenerSet.gateway.networking.k8s.io, Service]
   qualified: true
   paths:
   - spec/parentRefs/name
@@ -49,7 +50,7 @@ metadata:
   name: GRPCRoute.gateway.networking.k8s.io
 versions: [v1]
 references:
-- to: [Gateway.gateway.networking.k8s.io, Service]
+- to: [Gateway.gateway.networking.k8s.io, ListenerSet.gateway.networking.k8s.io, Service]
   qualified: true
   paths:
   - spec/parentRefs/name
@@ -66,7 +67,7 @@ metadata:
   name: TLSRoute.gateway.networking.k8s.io
 versions: [v1, v1alpha2, v1alpha3]
 references:
-- to: [Gateway.gateway.networking.k8s.io, Service]
+- to: [Gateway.gateway.networking.k8s.io, ListenerSet.gateway.networking.k8s.io, Service]
   qualified: true
   paths:
   - spec/parentRefs/name
@@ -79,9 +80,9 @@ apiVersion: kmt/v1
 kind: KindRules
 metadata:
   name: TCPRoute.gateway.networking.k8s.io
-versions: [v1alpha2]
+versions: [v1, v1alpha2]
 references:
-- to: [Gateway.gateway.networking.k8s.io, Service]
+- to: [Gateway.gateway.networking.k8s.io, ListenerSet.gateway.networking.k8s.io, Service]
   qualified: true
   paths:
   - spec/parentRefs/name
@@ -94,9 +95,9 @@ apiVersion: kmt/v1
 kind: KindRules
 metadata:
   name: UDPRoute.gateway.networking.k8s.io
-versions: [v1alpha2]
+versions: [v1, v1alpha2]
 references:
-- to: [Gateway.gateway.networking.k8s.io, Service]
+- to: [Gateway.gateway.networking.k8s.io, ListenerSet.gateway.networking.k8s.io, Service]
   qualified: true
   paths:
   - spec/parentRefs/name
@@ -104,3 +105,35 @@ references:
   qualified: true
   paths:
   - spec/rules/backendRefs/name
+---
+apiVersion: kmt/v1
+kind: KindRules
+metadata:
+  name: ListenerSet.gateway.networking.k8s.io
+versions: [v1]
+lists:
+  spec/listeners: {keys: [name]}
+references:
+- to: [Gateway.gateway.networking.k8s.io]
+  qualified: true
+  paths:
+  - spec/parentRef/name
+- to: [Secret]
+  qualified: true
+  paths:
+  - spec/listeners/tls/certificateRefs/name
+---
+apiVersion: kmt/v1
+kind: KindRules
+metadata:
+  name: BackendTLSPolicy.gateway.networking.k8s.io
+versions: [v1, v1alpha3]
+references:
+- to: [Service]
+  qualified: true
+  paths:
+  - spec/targetRefs/name
+- to: [ConfigMap, Secret]
+  qualified: true
+  paths:
+  - spec/validation/caCertificateRefs/name

@@ -41,12 +41,14 @@ references:
   - spec/awsSecretManager/credentials/accessToken/valueFrom/secretKeyRef/name
   - spec/azureKeyVault/credentials/clientSecret/valueFrom/secretKeyRef/name
   - spec/gcpSecretManager/credentials/clientSecret/valueFrom/secretKeyRef/name
+  - spec/oauth2/clientSecret/valueFrom/secretKeyRef/name
 - to: [ConfigMap]
   paths:
   - spec/configMapTargetRef/name
 - to: [ServiceAccount]
   paths:
   - spec/boundServiceAccountToken/serviceAccountName
+  - spec/hashiCorpVault/credential/serviceAccountName
 ---
 # Its Secrets lie in KEDA's own namespace, which a build does not know.
 apiVersion: kmt/v1
@@ -55,3 +57,27 @@ metadata:
   name: ClusterTriggerAuthentication.keda.sh
 versions: [v1alpha1]
 clusterScoped: true
+references: []
+---
+apiVersion: kmt/v1
+kind: KindRules
+metadata:
+  name: CloudEventSource.eventing.keda.sh
+versions: [v1alpha1]
+references:
+- to: [TriggerAuthentication.keda.sh, ClusterTriggerAuthentication.keda.sh]
+  qualified: true
+  paths:
+  - spec/authenticationRef/name
+---
+apiVersion: kmt/v1
+kind: KindRules
+metadata:
+  name: ClusterCloudEventSource.eventing.keda.sh
+versions: [v1alpha1]
+clusterScoped: true
+references:
+- to: [ClusterTriggerAuthentication.keda.sh]
+  qualified: true
+  paths:
+  - spec/authenticationRef/name

@@ -84,3 +84,10 @@ metadata:
 versions: [v1alpha1, v1beta1]
 clusterScoped: true
 podSpecs: [spec]
+---
+apiVersion: kmt/v1
+kind: KindRules
+metadata:
+  name: ResourceDistribution.apps.kruise.io
+versions: [v1alpha1, v1beta1]
+clusterScoped: true

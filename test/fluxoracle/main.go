@@ -3,6 +3,7 @@
 // It is a module of its own, so that kmt does not depend on what that library needs.
 //
 // It reads a list of jobs as JSON from standard input, and writes a list of results. It edits the files of each job.
+// With arguments, it applies to the cluster in $KUBECONFIG: see apply.go.
 package main
 
 import (
@@ -36,6 +37,12 @@ type result struct {
 }
 
 func main() {
+	if len(os.Args) > 1 {
+		if err := runCommand(context.Background(), os.Args[1], os.Args[2:]); err != nil {
+			log.Fatal(err)
+		}
+		return
+	}
 	var jobs []job
 	if err := json.NewDecoder(os.Stdin).Decode(&jobs); err != nil {
 		log.Fatal(err)
@@ -46,7 +53,7 @@ func main() {
 		if j.HelmRelease != nil {
 			results[i].Values, err = mergeValues(j)
 		} else {
-			results[i].Objects, err = render(j)
+			results[i].Objects, err = render(j.Root, j.Kustomization, reader{cluster: j.Cluster})
 		}
 		if err != nil {
 			results[i].Error = err.Error()
@@ -57,8 +64,9 @@ func main() {
 	}
 }
 
-func render(j job) (objects []*unstructured.Unstructured, _ error) {
-	ks := j.Kustomization
+func render(
+	root string, ks unstructured.Unstructured, c client.Client,
+) (objects []*unstructured.Unstructured, _ error) {
 	text := func(keys ...string) string {
 		value, _, _ := unstructured.NestedString(ks.Object, keys...)
 		return value
@@ -67,11 +75,11 @@ func render(j job) (objects []*unstructured.Unstructured, _ error) {
 		pairs, _, _ := unstructured.NestedStringMap(ks.Object, "spec", "commonMetadata", key)
 		return pairs
 	}
-	dir := filepath.Join(j.Root, text("spec", "path"))
-	if _, err := kustomize.NewGenerator(j.Root, ks).WriteFile(dir); err != nil {
+	dir := filepath.Join(root, text("spec", "path"))
+	if _, err := kustomize.NewGenerator(root, ks).WriteFile(dir); err != nil {
 		return nil, err
 	}
-	built, err := kustomize.SecureBuild(j.Root, dir, false)
+	built, err := kustomize.SecureBuild(root, dir, false)
 	if err != nil {
 		return nil, err
 	}
@@ -79,7 +87,7 @@ func render(j job) (objects []*unstructured.Unstructured, _ error) {
 	always := kustomize.SubstituteWithAlways(text("spec", "postBuild", "substituteStrategy") == "Always")
 	for _, resource := range built.Resources() {
 		if substitutes {
-			_, err = kustomize.SubstituteVariables(context.Background(), reader{cluster: j.Cluster}, ks, resource,
+			_, err = kustomize.SubstituteVariables(context.Background(), c, ks, resource,
 				kustomize.SubstituteWithStrict(true), always)
 		}
 		if err != nil {

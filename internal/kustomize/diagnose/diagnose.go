@@ -45,7 +45,7 @@ func Explain(err error) error {
 	f := newFailure(raw.Record, raw.Err.Error())
 	for _, diagnose := range []func() error{
 		f.badKustomization, f.duplicateID, f.badPath, f.badDocument, f.badPatch, f.badOperation, f.badGenerator,
-		f.badEntry, f.badShape, f.unrecognised,
+		f.badReplacement, f.badEntry, f.badShape, f.unrecognised,
 	} {
 		err = diagnose()
 		if err != nil {

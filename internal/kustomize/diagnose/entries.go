@@ -2,7 +2,6 @@ package diagnose
 
 import (
 	"regexp"
-	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/labels"
@@ -32,9 +31,6 @@ func (f *failure) badEntry() error {
 			return at("replicas", i, "no Deployment, StatefulSet or other workload that kustomize knows is named %s; "+
 				"correct the name or, for a custom kind, add a schema (see kmt schema merge)", replicas.Name)
 		}
-	}
-	if i := slices.IndexFunc(k.Replacements, f.isAbout); i >= 0 {
-		return at("replacements", i, "%s", f.cleaned())
 	}
 	for field, generator := range k.GeneratorEntries() {
 		if generator.Name == "" && f.says(`must have a name`) != nil {
@@ -67,23 +63,6 @@ func (f *failure) patchProblem(patch types.Patch) ownWords {
 		}
 	}
 	return ""
-}
-
-// isAbout reports whether the message names a replacement's source, or one of its fields.
-func (f *failure) isAbout(r types.ReplacementField) bool {
-	if r.Source == nil {
-		return r.Path == "" && f.says(`must specify a source`) != nil
-	}
-	if strings.Contains(f.message, "fieldPath `"+r.Source.FieldPath+"` is missing") ||
-		strings.HasSuffix(f.message, "selected by "+r.Source.String()) ||
-		strings.HasSuffix(f.message, "for selector "+r.Source.String()) {
-		return true
-	}
-	return slices.ContainsFunc(r.Targets, func(target *types.TargetSelector) bool {
-		return target != nil && slices.ContainsFunc(target.FieldPaths, func(path string) bool {
-			return strings.Contains(f.message, `field "`+path+`" in replacement target`)
-		})
-	})
 }
 
 // badPlugin finds the configuration of a generator or transformer that would not load.

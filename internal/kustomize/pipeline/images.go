@@ -26,8 +26,9 @@ func (d *directory) setImage(entry history.Entry, t *builtins.ImageTagTransforme
 		if err := s.transform(step, objects, t); err != nil || step == nil {
 			return err
 		}
+		step.Image = &t.ImageTag
 		matched := slices.ContainsFunc(objects, func(o *object) bool { return o.versions[len(o.versions)-1].Step == step })
-		d.history.Matches = append(d.history.Matches, history.Match{Entry: entry, Image: &t.ImageTag, Matched: matched})
+		s.recordMatch(history.Match{Entry: entry, Step: step}, matched)
 		return nil
 	}
 }

@@ -121,7 +121,7 @@ func (l *loader) Load(target string) (data []byte, err error) {
 		data, err = l.disk.ReadFile(filepath.Join(l.Root(), target))
 	}
 	l.b.reads = append(l.b.reads, read{loader: l.id, target: target, data: data, failed: err != nil})
-	if err == nil && l.b.History {
+	if err == nil {
 		file := &history.File{Path: l.disk.lastRead, Data: data}
 		if isHTTP {
 			file.Path, file.URL = "", target
@@ -133,7 +133,7 @@ func (l *loader) Load(target string) (data []byte, err error) {
 	return data, err
 }
 
-// last returns the file that was just read, or nil if no history is kept.
+// last returns the file that was just read.
 func (l *loader) last() *history.File {
 	if len(l.loaded) == 0 {
 		return nil

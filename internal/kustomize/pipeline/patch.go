@@ -23,6 +23,11 @@ type patchText struct {
 	file  *history.File
 }
 
+// mergeStep returns the step of the text's nth merge patch.
+func (p patchText) mergeStep(n int) history.Step {
+	return history.Step{Kind: history.MergePatch, Entry: p.entry, File: p.file, Document: n}
+}
+
 // readPatch takes either a path or, at key, inline text.
 func (d *directory) readPatch(entry history.Entry, path, key, inline string) (patchText, error) {
 	if (path == "") == (inline == "") {
@@ -67,16 +72,16 @@ func (d *directory) mergePatches(
 		}
 		actions = append(actions, func(s *set) error {
 			if target == nil {
-				return s.patchNamesake(step, patch, func(o *object) error {
+				return s.patchNamesake(entry, step, patch, d.watching(patch, p.mergeStep(i), func(o *object) error {
 					defer hideUntouched(o.Resource, patch)()
 					return o.ApplySmPatch(patch)
-				})
+				}))
 			}
-			objects, err := d.match(s, entry, target)
+			objects, err := s.match(entry, step, target)
 			if err != nil || len(nodes) > 1 {
 				return cmp.Or(err, errRefused)
 			}
-			return s.change(step, objects, d.mergeCopyOf(patch))
+			return s.change(step, objects, d.watching(patch, p.mergeStep(i), d.mergeCopyOf(patch)))
 		})
 	}
 	return actions, nil
@@ -91,24 +96,21 @@ func (d *directory) mergeCopyOf(patch *resource.Resource) func(*object) error {
 }
 
 // patchNamesake edits the one object that has, or had, the patch's own name.
-func (s *set) patchNamesake(step *history.Step, patch *resource.Resource, edit func(*object) error) error {
+func (s *set) patchNamesake(
+	entry history.Entry, step *history.Step, patch *resource.Resource, edit func(*object) error,
+) error {
 	objects := s.everNamed(patch.OrgId())
 	if len(objects) != 1 {
 		return errRefused
 	}
+	s.recordMatch(history.Match{Entry: entry, Step: step}, true)
 	return s.change(step, objects, edit)
 }
 
 // match selects the objects of a patch's target, and notes whether there are any.
-func (d *directory) match(s *set, entry history.Entry, target *types.Selector) ([]*object, error) {
+func (s *set) match(entry history.Entry, step *history.Step, target *types.Selector) ([]*object, error) {
 	objects, err := s.targetsOf(target)
-	if d.History {
-		match := history.Match{Entry: entry, Target: target, Matched: len(objects) > 0}
-		if !match.Matched {
-			match.Objects = s.currentIDs()
-		}
-		d.history.Matches = append(d.history.Matches, match)
-	}
+	s.recordMatch(history.Match{Entry: entry, Step: step, Target: target}, len(objects) > 0)
 	return objects, err
 }
 
@@ -120,7 +122,8 @@ func (d *directory) oldMergePatches(
 		nodes, err := codec.Read([]byte(p.text))
 		for i, node := range nodes {
 			patch, step := &resource.Resource{RNode: *node}, d.textStep(history.MergePatch, p.entry, p.file, i)
-			actions = append(actions, func(s *set) error { return s.patchNamesake(step, patch, d.mergeCopyOf(patch)) })
+			merge := d.watching(patch, p.mergeStep(i), d.mergeCopyOf(patch))
+			actions = append(actions, func(s *set) error { return s.patchNamesake(p.entry, step, patch, merge) })
 		}
 		return err
 	}
@@ -165,11 +168,12 @@ func (d *directory) jsonPatch(
 		return nil, errRefused
 	}
 	return []action{func(s *set) error {
-		objects, err := d.match(s, entry, target)
+		step := d.textStep(history.JSONPatch, p.entry, p.file, 0)
+		objects, err := s.match(entry, step, target)
 		if err != nil {
 			return err
 		}
-		return s.change(d.textStep(history.JSONPatch, p.entry, p.file, 0), objects, func(o *object) error {
+		return s.change(step, objects, func(o *object) error {
 			first(o.Resource)
 			return applyOperations(o.Resource, operations)
 		})

@@ -52,6 +52,10 @@ type Options struct {
 	Schema string
 	// Warn gets what krusty would log.
 	Warn func(message string)
+	// Lists, if set, gets what patches did to them.
+	Lists *Lists
+	// ListRule may be nil. It is the same for all builds under one Schema.
+	ListRule ListRule
 }
 
 // An Unsupported error says that a tree uses something that is left to krusty.
@@ -106,6 +110,9 @@ func Build(files Files, dir string, opts Options) (resmap.ResMap, *history.Build
 	objects, err := root.finish(all)
 	if err != nil {
 		return nil, nil, err
+	}
+	if b.Lists != nil {
+		*b.Lists = listsOf(objects)
 	}
 	if !b.History {
 		return resMapOf(objects), nil, nil

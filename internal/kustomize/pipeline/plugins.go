@@ -24,6 +24,9 @@ func (d *directory) readPlugins(field string, entries []string) (plugins []plugi
 	if len(entries) == 0 {
 		return nil, nil
 	}
+	// The line of a patch in a plugin is found through the plugin's history, and any build may have to warn of one.
+	defer func(keeps bool) { d.History = keeps }(d.History)
+	d.History = true
 	configs := d.newAccumulation()
 	var paths []string
 	for i, text := range entries {

@@ -74,6 +74,8 @@ func replace(step *history.Step, r types.Replacement) action {
 		}
 		for i := 0; step != nil && i < len(targets); i++ {
 			touch(targets[i], r.Targets[i].FieldPaths)
+			s.recordMatch(history.Match{Entry: step.Entry, Step: step, Target: r.Targets[i].Select, Index: i},
+				len(targets[i]) > 0)
 		}
 		return s.change(step, objects, func(*object) error { return nil })
 	}

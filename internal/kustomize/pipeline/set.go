@@ -20,6 +20,7 @@ type object struct {
 	place    int           // in its set
 	deleted  bool
 	versions history.Versions
+	lists    Lists
 }
 
 func (o *object) id() resid.ResId           { return o.ids[len(o.ids)-1] }
@@ -30,6 +31,9 @@ func (o *object) earlierIDs() []resid.ResId { return o.ids[:len(o.ids)-1] }
 func (o *object) record(step *history.Step) {
 	if step != nil && !o.IsNilOrEmpty() {
 		o.versions = o.versions.After(step, o.YNode())
+		if last := len(o.versions) - 1; step.Kind == history.MergePatch {
+			o.versions[last].MergeKeys = mergeKeysIn(o.versions[last-1].Tree, o.versions[last].Tree)
+		}
 	}
 }
 
@@ -37,6 +41,18 @@ func (b *build) recordRemoval(step *history.Step, o *object) {
 	if step != nil {
 		b.history.Removed = append(b.history.Removed, o.versions.EndedBy(step))
 	}
+}
+
+// recordMatch notes that an entry has chosen some objects, or none.
+func (s *set) recordMatch(match history.Match, matched bool) {
+	if match.Step == nil {
+		return
+	}
+	match.Matched = matched
+	if !matched && match.Target != nil {
+		match.Objects = s.currentIDs()
+	}
+	s.b.history.Matches = append(s.b.history.Matches, match)
 }
 
 // An idKey is equal for two ids if kustomize takes them for the same.

@@ -115,7 +115,7 @@ func cloneAll(objects []*object) (clones []*object, size int) {
 		copies = map[*yaml.Node]*yaml.Node{}
 		copied := &object{
 			Resource: &resource.Resource{RNode: *yaml.NewRNode(clone(o.Document()))},
-			ids:      o.ids, versions: slices.Clip(o.versions),
+			ids:      o.ids, versions: slices.Clip(o.versions), lists: o.lists,
 		}
 		cloneVarNames(copied, o)
 		clones = append(clones, copied)

@@ -168,7 +168,9 @@ func (d *directory) setReplicas(entry history.Entry, t *builtins.ReplicaCountTra
 		if len(workloads) == 0 {
 			return errRefused
 		}
-		return s.transform(d.step(history.Replicas, entry.Key("count")), workloads, t)
+		step := d.step(history.Replicas, entry.Key("count"))
+		s.recordMatch(history.Match{Entry: entry, Step: step}, true)
+		return s.transform(step, workloads, t)
 	}
 }
 

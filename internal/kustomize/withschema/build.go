@@ -51,6 +51,9 @@ func Build(
 			run := func(last ...kustomize.Hook) (*kustomize.Output, error) {
 				planned := opts // the plan's hook goes first, to see the names that the prescan saw
 				planned.Hooks = slices.Concat([]kustomize.Hook{s.hook(plan)}, opts.Hooks, last)
+				if set.MergeLists {
+					planned.ListRule = plan.ListRule
+				}
 				return engine.Run(ctx, dir, planned)
 			}
 			built, failure := run()
@@ -73,7 +76,7 @@ func Build(
 				return nil, err
 			}
 			built.Warnings = append(built.Warnings, latest.Warnings...)
-			listCheck{built, set, latest}.addWarnings()
+			listCheck{Output: built, set: set, plan: latest}.addWarnings()
 			return built.Result()
 		})
 		if !errors.Is(err, errReplan) {

@@ -1,12 +1,14 @@
 package withschema
 
 import (
+	"iter"
 	"slices"
 
 	"sigs.k8s.io/kustomize/api/konfig"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 	"sigs.k8s.io/kustomize/kyaml/openapi/kubernetesapi"
 
+	"kmt/internal/diag"
 	"kmt/internal/kinds"
 	"kmt/internal/kustfile"
 	"kmt/internal/kustomize"
@@ -135,6 +137,12 @@ func (s *prescan) addOutput(built *kustomize.Output) []customResource {
 	if built == nil {
 		return nil
 	}
+	s.tree.IsUnwatched = s.tree.IsUnwatched || built.Fallback != ""
+	for _, clash := range built.Clashes {
+		o := manifest.New(clash.Fields)
+		o.Pos.File = built.Dir
+		s.tree.AddMidway(clash.Kind, o)
+	}
 	custom := customResources(built)
 	for _, r := range custom {
 		s.tree.AddObjects(r.Object)
@@ -147,4 +155,23 @@ func (s *prescan) addOutput(built *kustomize.Output) []customResource {
 		}
 	}
 	return custom
+}
+
+// mergePatches yields the strategic-merge patches among some entries, and a way to the line of each. That of an inline
+// one takes another parse.
+func mergePatches(entries []kustfile.Entry, read kustfile.Reader) iter.Seq2[schema.Patch, func() diag.Position] {
+	return func(yield func(schema.Patch, func() diag.Position) bool) {
+		for _, e := range entries {
+			name, data := e.Read(read)
+			for _, patch := range schema.ParsePatches(name, data, e.Selector) {
+				pos := e.Pos
+				if name != "" {
+					pos = func() diag.Position { return patch.Pos }
+				}
+				if !yield(patch, pos) {
+					return
+				}
+			}
+		}
+	}
 }

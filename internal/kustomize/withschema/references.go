@@ -34,7 +34,7 @@ func followQualified(
 	o *kustomize.Output, plan *schema.Plan, custom []customResource,
 	run func(...kustomize.Hook) (*kustomize.Output, error),
 ) error {
-	built := map[k8s.GroupKind][]string{}
+	built := builtNames{}
 	for _, r := range o.Resources.Resources() {
 		kind := k8s.GroupKind{Group: r.GetGvk().Group, Kind: r.GetKind()}
 		built[kind] = append(built[kind], r.GetName())
@@ -44,8 +44,9 @@ func followQualified(
 		p := nameProbe{customResource: r, refs: map[k8s.GroupKind][]kinds.Reference{}}
 		for _, ref := range plan.Qualified(r.Object) {
 			kind := ref.Target.GroupKind()
-			// As for built-in kinds, a name is followed only within the namespace.
-			if cmp.Or(ref.Target.Namespace, r.GetNamespace()) == r.GetNamespace() && mayBeRenamed(ref.Target.Name, built[kind]) {
+			// As for built-in kinds, a name is followed only within the namespace, unless its object is in none.
+			isNear := cmp.Or(ref.Target.Namespace, r.GetNamespace()) == r.GetNamespace()
+			if isNear && mayBeRenamed(ref.Target.Name, built[kind]) || p.hasNamespace(ref) && built[kind] != nil {
 				p.refs[kind] = append(p.refs[kind], ref)
 			}
 		}
@@ -70,6 +71,15 @@ func followQualified(
 		}
 	}
 	return nil
+}
+
+// builtNames are those of a build's objects.
+type builtNames map[k8s.GroupKind][]string
+
+// hasNamespace reports whether a reference in a cluster-scoped object has a namespace beside its name. That follows its
+// object too, as in a ClusterRoleBinding.
+func (p nameProbe) hasNamespace(ref kinds.Reference) bool {
+	return p.resource.GetGvk().IsClusterScoped() && ref.Target.Namespace != "" && ref.Target.Namespace != p.GetNamespace()
 }
 
 // mayBeRenamed spares the second build where nothing is there to name, or the name is plainly still right.
@@ -109,9 +119,12 @@ func probing(probes []nameProbe) kustomize.Hook {
 func (p nameProbe) transformer(name string) ([]byte, error) {
 	value := manifest.Fields{"owner": p.ID().Qualified()}
 	for kind, refs := range p.refs {
-		var names []string
-		for _, ref := range refs {
-			names = append(names, ref.Target.Name)
+		names := make([]any, len(refs))
+		for i, ref := range refs {
+			names[i] = ref.Target.Name
+			if p.hasNamespace(ref) {
+				names[i] = manifest.Fields{"name": ref.Target.Name, "namespace": ref.Target.Namespace}
+			}
 		}
 		value[kind.String()] = names
 	}
@@ -130,18 +143,32 @@ func (p nameProbe) transformer(name string) ([]byte, error) {
 	})
 }
 
-func (p nameProbe) rename(answer manifest.Fields, built map[k8s.GroupKind][]string) error {
+func (p nameProbe) rename(answer manifest.Fields, built builtNames) error {
 	if answer["owner"] != p.ID().Qualified() {
 		return p.Pos.Errorf("%s: cannot follow its references, because a second build did not give it the same name", p.ID())
 	}
 	for kind, refs := range p.refs {
 		for i, value := range manifest.Get[[]any](answer, kind.String()) {
-			if name, _ := value.(string); name != refs[i].Target.Name && slices.Contains(built[kind], name) {
-				if err := p.resource.PipeE(lookup(refs[i].Path), yaml.FieldSetter{StringValue: name}); err != nil {
-					return err
-				}
+			ref, name := refs[i], cmp.Or(manifest.Get[string](value), manifest.Get[string](value, "name"))
+			if !slices.Contains(built[kind], name) {
+				continue
+			}
+			err := p.set(ref.Path, ref.Target.Name, name)
+			if err == nil && p.hasNamespace(ref) && !ref.Path[len(ref.Path)-1].InList {
+				err = p.set(ref.Path[:len(ref.Path)-1].Key("namespace"), ref.Target.Namespace,
+					manifest.Get[string](value, "namespace"))
+			}
+			if err != nil {
+				return err
 			}
 		}
 	}
 	return nil
+}
+
+func (p nameProbe) set(at manifest.Path, old, value string) error {
+	if value == old {
+		return nil
+	}
+	return p.resource.PipeE(lookup(at), yaml.FieldSetter{StringValue: value})
 }

@@ -20,12 +20,16 @@ func (c listCheck) namingSchemas() []*kustfile.File {
 }
 
 // ignoredComponents warns of each generated Component whose schema gave way to another.
-func (c listCheck) ignoredComponents(files kustomize.Index) (warnings []diag.Diagnostic) {
+func (c listCheck) ignoredComponents() (warnings []diag.Diagnostic) {
+	naming := c.namingSchemas()
+	if len(naming) < 2 {
+		return nil
+	}
+	files := c.Inputs.Index()
 	schemaOf := func(k *kustfile.File) []byte {
 		_, data := files.Reader(k)(k.OpenAPI["path"])
 		return data
 	}
-	naming := c.namingSchemas()
 	for _, k := range naming {
 		if schema.GeneratedFormat(files[k.Path].Data) > 0 && !bytes.Equal(schemaOf(k), schemaOf(naming[0])) {
 			warnings = append(warnings, naming[0].Pos(manifest.Keys("openapi")).Warningf(diag.Schema,

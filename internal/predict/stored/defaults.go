@@ -1,6 +1,8 @@
 package stored
 
 import (
+	"maps"
+	"math"
 	"reflect"
 	"strings"
 
@@ -8,7 +10,9 @@ import (
 	"kmt/internal/manifest"
 )
 
-// addDefaults gives workloads and Services what the server would. Its own code for that cannot be imported.
+const rbac = "rbac.authorization.k8s.io"
+
+// addDefaults gives the most common kinds what the server would. Its own code for that cannot be imported.
 // Other kinds keep the defaults that they have, through Normalize.
 func addDefaults(o *manifest.Object) {
 	spec := manifest.Get[manifest.Fields](o.Object, "spec")
@@ -25,9 +29,25 @@ func addDefaults(o *manifest.Object) {
 		fill(spec, manifest.Fields{
 			"replicas": int64(1), "revisionHistoryLimit": int64(10), "podManagementPolicy": "OrderedReady",
 		})
+		fillStatefulSet(spec)
+	case "Namespace":
+		fillIn(manifest.Get[manifest.Fields](o.Object, "metadata"), "labels",
+			manifest.Fields{"kubernetes.io/metadata.name": o.GetName()})
+		fillIn(o.Object, "spec", manifest.Fields{"finalizers": []any{"kubernetes"}})
 	case "CronJob.batch":
 		fill(spec, manifest.Fields{"concurrencyPolicy": "Allow", "suspend": false, "successfulJobsHistoryLimit": int64(3),
 			"failedJobsHistoryLimit": int64(1)})
+	case "Job.batch":
+		fillJob(o, spec)
+	case "RoleBinding." + rbac, "ClusterRoleBinding." + rbac:
+		fillEach(o.Object, "roleRef", manifest.Fields{"apiGroup": rbac})
+		for _, subject := range manifest.Find[manifest.Fields](o.Object, nil, "subjects") {
+			if subject["kind"] != "ServiceAccount" {
+				fill(subject, manifest.Fields{"apiGroup": rbac})
+			}
+		}
+	case "PersistentVolumeClaim":
+		fill(spec, manifest.Fields{"volumeMode": "Filesystem"})
 	case "Service":
 		fillService(spec)
 	case "Secret":
@@ -65,6 +85,45 @@ func fillStrategy(spec manifest.Fields, key string, rolling manifest.Fields) {
 	if strategy := fillIn(spec, key, manifest.Fields{"type": "RollingUpdate"}); strategy["type"] == "RollingUpdate" {
 		fillIn(strategy, "rollingUpdate", rolling)
 	}
+}
+
+// fillStatefulSet gives no partition to a strategy that has a type alone.
+func fillStatefulSet(spec manifest.Fields) {
+	fillIn(spec, "persistentVolumeClaimRetentionPolicy", manifest.Fields{"whenDeleted": "Retain", "whenScaled": "Retain"})
+	if strategy := fillIn(spec, "updateStrategy", nil); strategy["type"] == nil {
+		fill(strategy, manifest.Fields{"type": "RollingUpdate", "rollingUpdate": manifest.Fields{}})
+	}
+	fillEach(spec, "updateStrategy/rollingUpdate", manifest.Fields{"partition": int64(0)})
+}
+
+func fillJob(job *manifest.Object, spec manifest.Fields) {
+	if spec["parallelism"] == nil {
+		fill(spec, manifest.Fields{"completions": int64(1)})
+	}
+	if spec["backoffLimitPerIndex"] != nil {
+		fill(spec, manifest.Fields{"backoffLimit": int64(math.MaxInt32)})
+	}
+	if spec["podFailurePolicy"] != nil {
+		fill(spec, manifest.Fields{"podReplacementPolicy": "Failed"})
+	}
+	fill(spec, manifest.Fields{
+		"parallelism": int64(1), "backoffLimit": int64(6), "completionMode": "NonIndexed", "suspend": false,
+		"manualSelector": false, "podReplacementPolicy": "TerminatingOrFailed",
+	})
+	labels := manifest.Get[manifest.Fields](spec, "template", "metadata", "labels")
+	if labels != nil && len(job.GetLabels()) == 0 {
+		fillIn(job.Object, "metadata", nil)["labels"] = maps.Clone(labels)
+	}
+}
+
+// Create adds what the server gives a new object, other than defaults and what it makes up.
+func Create(o *manifest.Object) *manifest.Object {
+	spec := manifest.Get[manifest.Fields](o.Object, "spec")
+	if o.ID().Group == "batch" && o.GetKind() == "Job" && spec["manualSelector"] != true {
+		fillIn(fillIn(fillIn(spec, "template", nil), "metadata", nil), "labels",
+			manifest.Fields{"job-name": o.GetName(), "batch.kubernetes.io/job-name": o.GetName()})
+	}
+	return o
 }
 
 func fillService(spec manifest.Fields) {
@@ -112,6 +171,7 @@ func fillContainer(container manifest.Fields) {
 			"timeoutSeconds": int64(1), "periodSeconds": int64(10), "successThreshold": int64(1), "failureThreshold": int64(3),
 		})
 		fillEach(container, probe+"/httpGet", manifest.Fields{"path": "/", "scheme": "HTTP"})
+		fillEach(container, probe+"/grpc", manifest.Fields{"service": ""})
 	}
 }
 
@@ -123,7 +183,7 @@ func pullPolicy(image string) string {
 	return "IfNotPresent"
 }
 
-// keepAllocations does what the server does on the update of a Service: it keeps the node
+// keepAllocations does what the server does on the update of a Service: it keeps the addresses and
 // ports that it gave out, and clears what a new type has no use for, unless the apply changes that.
 func keepAllocations(spec, live manifest.Fields) {
 	balanced := spec["type"] == "LoadBalancer"
@@ -137,6 +197,8 @@ func keepAllocations(spec, live manifest.Fields) {
 	} {
 		if !needed && reflect.DeepEqual(spec[key], live[key]) {
 			delete(spec, key)
+		} else if needed && live[key] != nil {
+			fill(spec, manifest.Fields{key: live[key]})
 		}
 	}
 	for _, port := range manifest.Find[manifest.Fields](spec, nil, "ports") {

@@ -16,7 +16,6 @@ import (
 // serverDefaults are values that the server fills in, inside lists and structs that an apply replaces whole.
 // Other defaults survive a local merge by themselves.
 var serverDefaults = map[string][]any{
-	"apiGroup":          {"rbac.authorization.k8s.io"},
 	"apiVersion":        {"v1"},
 	"defaultMode":       {int64(0o644)},
 	"divisor":           {"0"},
@@ -107,7 +106,6 @@ func normalizeValue(canonical, merged, live any) {
 		}
 		for key, value := range manifest.Get[manifest.Fields](live) {
 			isDefault := slices.ContainsFunc(serverDefaults[key], func(d any) bool { return reflect.DeepEqual(d, value) })
-			isDefault = isDefault && (key != "apiGroup" || canonical["kind"] != "ServiceAccount")
 			if _, set := canonical[key]; !set && (isDefault || key == "clusterIP") {
 				canonical[key] = value
 			}

@@ -1,0 +1,5 @@
+resources:
+- ../base
+images:
+- name: registry.example/shop
+  tagSuffix: -slim

@@ -1,0 +1,3 @@
+configMapGenerator:
+- name: settings
+  envs: [shop.env]

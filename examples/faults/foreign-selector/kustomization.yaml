@@ -1,0 +1,6 @@
+resources:
+- ../base
+- policy.yaml
+labels:
+- pairs: {team: shop}
+  includeSelectors: true

@@ -1,0 +1,3 @@
+namespace: shop
+helmCharts:
+- name: cache

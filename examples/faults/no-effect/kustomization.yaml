@@ -1,0 +1,6 @@
+resources:
+- ../base
+patches:
+- path: scale.yaml
+replicas:
+- {name: shop, count: 2}

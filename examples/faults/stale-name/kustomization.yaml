@@ -1,0 +1,4 @@
+resources:
+- ../base
+- route.yaml
+namePrefix: eu-

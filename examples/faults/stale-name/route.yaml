@@ -1,0 +1,7 @@
+apiVersion: shop.example/v1
+kind: Route
+metadata:
+  name: shop
+spec:
+  serviceRef:
+    name: shop
