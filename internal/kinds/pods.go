@@ -27,7 +27,8 @@ var SchedulingSelectors = []string{
 	"topologySpreadConstraints/labelSelector/matchLabels",
 }
 
-// PodSpecs returns the pod specs in o. In a kind that kmt's own table lacks, they are found by shape too.
+// PodSpecs returns the pod specs in o. In a custom kind of whose pods kmt's own table says nothing, they are found by
+// shape too.
 func (t Table) PodSpecs(o *manifest.Object) []PodSpec {
 	var specs []PodSpec
 	add := func(at manifest.Path, template manifest.Fields) {
@@ -45,7 +46,7 @@ func (t Table) PodSpecs(o *manifest.Object) []PodSpec {
 			add(at, template)
 		}
 	}
-	if _, isComplete := Lookup(gvk.GroupKind()); isComplete || Types().Recognizes(gvk) {
+	if own, _ := Lookup(gvk.GroupKind()); own.PodTemplates != nil || own.PodSpecs != nil || IsBuiltin(gvk.Group) {
 		return specs
 	}
 	manifest.Walk(o.Object["spec"], manifest.Keys("spec"), func(at manifest.Path, value any) bool {

@@ -26,6 +26,9 @@ func TestReferences(t *testing.T) {
 			[]string{"ns/Secret/a", "ns/ConfigMap/a"}},
 		{"monitoring.coreos.com/v1", "Prometheus", `spec: {volumes: [{secret: {secretName: a}}], secrets: [b]}`,
 			[]string{"ns/Secret/a"}},
+		{"ray.io/v1", "RayCluster", `spec: {authOptions: {secretName: a},
+			headGroupSpec: {template: {spec: {containers: [{image: ray}], priorityClassName: b}}}}`,
+			[]string{"PriorityClass/b", "ns/Secret/a"}},
 		{"apps.kruise.io/v1beta1", "SidecarSet", `spec: {volumes: [{secret: {secretName: a}}]}`, nil},
 		{"cert-manager.io/v1", "ClusterIssuer", `spec: {vault: {auth: {tokenSecretRef: {name: a}}}}`, nil},
 		{"shop.example/v1", "Till", `status: {secretRef: {name: none}}, spec: {
