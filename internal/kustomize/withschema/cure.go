@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	flagAdvice = "to merge it, add --schema %s or, for stock kustomize, run: kmt schema merge %s --component DIR"
+	flagAdvice = "add --schema %s or, for stock kustomize, run: kmt schema merge %s --component DIR"
 	noKey      = "kmt sees no key to merge its items by, so " + schema.NoKeyAdvice
 )
 
@@ -29,16 +29,18 @@ type curing struct {
 // cure takes a loss to a patch of k.
 func (c listCheck) cure(gvk schema.GVK, k *kustfile.File, loss listmerge.Loss) string {
 	search := curing{c, gvk, loss, loss.InPatch.Keys()}
-	var cure string
 	if c.plan == nil {
-		cure = search.forStock(k)
-	} else {
-		cure = search.underSchema()
+		return search.forStock(k)
 	}
-	if how, isMerge := strings.CutPrefix(cure, "to merge it"); isMerge && loss.Key() != "" && loss.Keyless != nil {
-		return fmt.Sprintf("write all of %s in the patch and, to merge the rest%s", diag.Some(loss.Keyless, 2), how)
+	return search.underSchema()
+}
+
+// toMerge words a way to merge the list. That does not save the lists inside it that have no key.
+func (c curing) toMerge(how string) string {
+	if c.loss.Key() != "" && c.loss.Keyless != nil {
+		return fmt.Sprintf("write all of %s in the patch and, to merge the rest, %s", diag.Some(c.loss.Keyless, 2), how)
 	}
-	return cure
+	return "to merge it, " + how
 }
 
 func (c curing) forStock(k *kustfile.File) string {
@@ -51,9 +53,9 @@ func (c curing) forStock(k *kustfile.File) string {
 	case c.HasSchema(c.gvk):
 		return c.byRules("add a file with this to the sources of kmt schema merge")
 	case c.isTabled():
-		return fmt.Sprintf(flagAdvice, "auto", c.Names.Clean(c.Dir))
+		return c.toMerge(fmt.Sprintf(flagAdvice, "auto", c.Names.Clean(c.Dir)))
 	case n > 2 && c.fields[n-2] == "spec" && slices.Contains([]string{"containers", "initContainers"}, c.fields[n-1]):
-		return fmt.Sprintf(flagAdvice, "CRD_FILE", "CRD_FILE")
+		return c.toMerge(fmt.Sprintf(flagAdvice, "CRD_FILE", "CRD_FILE"))
 	case c.namedKey() != "":
 		// A Component from the CRD would not do if the name is optional there.
 		return c.byRules("add --schema auto --merge-lists or, for stock kustomize, give kmt schema merge a file with")
@@ -67,11 +69,11 @@ func (c curing) underSchema() string {
 	case why != "":
 		return "it is not merged because " + why
 	case !c.set.MergeLists && c.loss.CouldMergeBy(key) && c.holdsInAll(map[string]string{path.Join(c.fields...): key}):
-		return "to merge it, add --merge-lists"
+		return c.toMerge("add --merge-lists")
 	case !c.canMerge():
 		return noKey
 	case c.isTabled() && !c.plan.Knows(c.gvk):
-		return "to merge it, add --schema auto"
+		return c.toMerge("add --schema auto")
 	}
 	return c.byRules("give --schema a file with")
 }
@@ -116,5 +118,5 @@ func (c curing) byRules(how string) string {
 	for at, key := range c.loss.Keys {
 		keys[at] = []string{key}
 	}
-	return fmt.Sprintf("to merge it, %s: %s", how, schema.ListRules(c.gvk, keys))
+	return c.toMerge(how + ": " + schema.ListRules(c.gvk, keys))
 }
