@@ -1,6 +1,7 @@
 package check
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -14,10 +15,19 @@ func leftoverDirectives(o *checkedObject) {
 		if o.in.overlay == "" {
 			o.report(at, "this is a patch, not a whole object; check the overlay that applies it")
 		} else {
-			o.report(at, "kustomize copied this directive into the output and did not act on it; "+
-				"use a JSON patch, or add a schema for the kind (see kmt schema merge)")
+			o.report(at, "kustomize copied this directive into the output and did not act on it%s", o.directiveCure(at))
 		}
 	}
+}
+
+// directiveCure gives that of the list which the directive was meant for, if the patch has lost something from it.
+func (o *checkedObject) directiveCure(at manifest.Path) string {
+	for _, loss := range o.curableLosses() {
+		if loss.List.Path.Covers(at) {
+			return fmt.Sprintf(", as the patch replaced the list %s; %s", loss.List.Path, loss.Cure)
+		}
+	}
+	return "; use a JSON patch, or a schema that gives the list a key (see kmt schema merge)"
 }
 
 func (o *checkedObject) directives() []manifest.Path {

@@ -13,20 +13,29 @@ import (
 
 // replacedLists finds lists of a custom resource from which a patch took items or fields, by replacing them.
 func replacedLists(o *checkedObject) {
+	for _, loss := range o.curableLosses() {
+		if list, _ := loss.List.Path.Lookup(o.Fields()); !holdsDirective(list) { // leftover-directive says more of that
+			o.reportLoss(loss, loss.Cure)
+		}
+	}
+}
+
+// curableLosses returns those of a custom resource. The check may have a CRD that the build lacked.
+func (o *checkedObject) curableLosses() (losses []provenance.Loss) {
 	if o.builtin || o.misnamed != nil {
-		return
+		return nil
 	}
 	for _, loss := range o.Losses() {
-		list, _ := loss.List.Path.Lookup(o.Fields())
 		if key := o.keyInCRD(loss.List.Path); loss.List.Key() == "" && canMerge(loss.List, key) {
 			loss.List.MayBeMeant = false
 			loss.Cure = fmt.Sprintf("its CRD has the key %s, so give that CRD to --schema or, for stock kustomize, to "+
 				"kmt schema merge", key)
 		}
-		if loss.Cure != "" && !holdsDirective(list) { // leftover-directive says more of that
-			o.reportLoss(loss, loss.Cure)
+		if loss.Cure != "" {
+			losses = append(losses, loss)
 		}
 	}
+	return losses
 }
 
 // keyInCRD returns the key that the object's CRD gives a list, or "".
