@@ -2,12 +2,16 @@ package check
 
 import (
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"kmt/internal/diag"
+	"kmt/internal/flux"
+	"kmt/internal/kinds"
 	"kmt/internal/kustfile"
 	"kmt/internal/manifest"
 	"kmt/internal/mask"
+	"kmt/internal/provenance"
 )
 
 // unlistedFiles finds manifests beside a kustomization that it does not mention, even in a comment.
@@ -25,7 +29,7 @@ func unlistedFiles(in *checkedInput) {
 			}
 			data, _ := manifest.ReadFile(path)
 			docs, _ := manifest.Parse(name, data) // what cannot be read or parsed is some other tool's file
-			if objects := manifest.Objects(docs); len(objects) > 0 {
+			if objects := slices.DeleteFunc(manifest.Objects(docs), in.isKeptOut); len(objects) > 0 {
 				f := finding(objects[0].Pos, nil, "%s does not list this file; add it, or delete it", filepath.Base(k.Path))
 				f.Object, _ = mask.Identity(objects[0])
 				f.silenced, f.unlessRead = diag.SilencerOf(manifest.Whole(name, data).Text).Silences(f.Pos, in.rule.code), true
@@ -33,6 +37,17 @@ func unlistedFiles(in *checkedInput) {
 			}
 		}
 	}
+}
+
+// isKeptOut reports whether an object is a Secret that is not encrypted, and that the build has no use for. Such a file
+// is a template, or is applied by hand.
+func (in *checkedInput) isKeptOut(secret *manifest.Object) bool {
+	return secret.Is(kinds.Secret) && !flux.IsEncrypted(secret) &&
+		!slices.ContainsFunc(in.Objects, func(o *provenance.Object) bool {
+			return slices.ContainsFunc(in.known.AllReferences(o.Object), func(ref kinds.Reference) bool {
+				return ref.Target.GroupKind() == kinds.Secret && ref.Target.Name == secret.GetName()
+			})
+		})
 }
 
 func mentions(text, name string) bool {
