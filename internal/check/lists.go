@@ -3,6 +3,7 @@ package check
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"kmt/internal/diag"
 	"kmt/internal/kinds"
@@ -69,6 +70,7 @@ func lostMerges(o *checkedObject) {
 
 func (o *checkedObject) reportLoss(loss provenance.Loss, cure string) {
 	f := finding(loss.Pos, loss.List.Path, "%s", loss.List.Sentence(cure))
+	f.variant = strings.Join(loss.List.Lost, " ")
 	if loss.List.MayBeMeant || loss.IsRemote {
 		f.Severity = diag.Warning
 	}

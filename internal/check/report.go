@@ -25,6 +25,8 @@ type Finding struct {
 	silenced bool
 	// shared says that the line sets this field in many objects, as a kustomization's labels do.
 	shared bool
+	// variant tells apart the problems that one line makes in one field of several objects.
+	variant string
 	// unlessRead drops the finding if any input reads its file.
 	unlessRead bool
 	// entry, if set, drops the finding if that entry does its work in any input.
@@ -46,7 +48,7 @@ func (f Finding) cause() cause {
 	if f.entry != (cause{}) {
 		return f.entry
 	}
-	c := cause{code: f.Code, pos: f.Pos}
+	c := cause{code: f.Code, pos: f.Pos, message: f.variant}
 	if f.rule.severalPerField {
 		c.message = f.Message
 	}

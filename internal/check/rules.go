@@ -26,7 +26,7 @@ var rules = []rule{
 	{code: "duplicate-field", severity: diag.Error, input: duplicateFields},
 	{code: validate.WrongType, severity: diag.Error, object: serverWouldRefuse, input: appProblems},
 	{code: validate.MissingField, severity: diag.Error, object: serverWouldRefuse, severalPerField: true},
-	{code: validate.InvalidValue, severity: diag.Error, object: serverWouldRefuse, input: appProblems},
+	{code: validate.InvalidValue, severity: diag.Error, object: invalidValues, input: appProblems},
 	{code: validate.SelectorMismatch, severity: diag.Error, object: serverWouldRefuse},
 	{code: validate.MissingVolume, severity: diag.Error, object: serverWouldRefuse},
 	{code: validate.FailedRule, severity: diag.Error, object: serverWouldRefuse, severalPerField: true},

@@ -53,6 +53,11 @@ func (r *renames) isCertain(s staleMention) bool {
 		// It may let in a namesake from elsewhere, if the account here has a binding of its own.
 		return s.by.isClusterScoped || r.bindings[s.target.id] == nil
 	}
+	// A custom resource may name an object that its operator's namespace has, and that only shares the name.
+	if !s.by.builtin && s.namespace != "" && s.namespace != "default" && !s.target.wasIn(s.namespace) &&
+		!s.by.wasIn(s.namespace) && !s.target.isHashed {
+		return false
+	}
 	if s.evidence == copied { // a name may also be copied as a mere word
 		return s.target.isHashed && siteOf(s.by, s.path, s.value()).spells(s.target.id.GroupKind())
 	}

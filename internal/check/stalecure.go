@@ -96,17 +96,14 @@ func (s staleMention) fieldSpec() string {
 		}
 		keys = keys[:len(keys)-1]
 	}
-	for i, key := range keys {
-		keys[i] = strings.ReplaceAll(key, "/", `\/`)
-	}
-	return strings.Join(keys, "/")
+	return manifest.Pattern(keys...)
 }
 
 func (s staleMention) byConfiguration() string {
 	why := "kustomize does not know that this field is a reference; "
 	if s.evidence == knownField && s.by.builtin {
 		why = "kustomize does not follow this reference; "
-	} else if s.evidence == knownField && !s.isMoved() {
+	} else if s.evidence == knownField && s.namespace == "" && s.by.in.known == nil && s.by.in.withSchema == nil {
 		why += "add a schema for the kind (see kmt schema merge), or "
 	}
 	return fmt.Sprintf("%slist a file under configurations that holds nameReference: "+

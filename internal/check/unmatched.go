@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
-	"sync"
 
 	"sigs.k8s.io/kustomize/api/types"
 
@@ -20,15 +19,6 @@ func unmatchedPatches(in *checkedInput) {
 		if !e.Matched && e.Step.Kind.IsPatch() {
 			in.reportUnmatched(e, "the target {%s} matches nothing, so the patch is ignored%s", describe(e.Target),
 				targetHint(e))
-		}
-	}
-}
-
-func unmatchedImages(in *checkedInput) {
-	images := sync.OnceValue(in.Images)
-	for _, e := range in.Matches {
-		if image := e.Step.Image; !e.Matched && image != nil {
-			in.reportUnmatched(e, "no container has the image %q%s", image.Name, imageHint(image.Name, images()))
 		}
 	}
 }
@@ -116,16 +106,4 @@ func targetHint(e provenance.Match) string {
 func matchesItself(pattern string) bool {
 	matches, _ := regexp.MatchString("^(?:"+pattern+")$", pattern) // the build has compiled it
 	return matches
-}
-
-func imageHint(name string, images []string) string {
-	var names []string
-	for _, image := range images {
-		image = imageName(image)
-		if strings.HasSuffix(image, "/"+name) || strings.HasSuffix(name, "/"+image) {
-			return fmt.Sprintf(" (did you mean %q?)", image)
-		}
-		names = append(names, image)
-	}
-	return cmp.Or(suggest.Hint(name, names), "; correct the name, or remove the entry")
 }

@@ -53,7 +53,7 @@ func Shaped(o *manifest.Object, known []Reference) (refs []Reference) {
 	manifest.Walk(o.Object, nil, func(at manifest.Path, value any) bool {
 		name, _ := value.(string)
 		if name == "" {
-			return len(at) != 1 || at[0].Key != "metadata" && at[0].Key != "status"
+			return isContent(at)
 		}
 		target, hasHolder, found := ByShape(at.Keys())
 		var holder manifest.Fields
@@ -67,6 +67,31 @@ func Shaped(o *manifest.Object, known []Reference) (refs []Reference) {
 		return false
 	})
 	return refs
+}
+
+// IsImage reports whether the keys that lead to a string say that it is an image, and one that kustomize does not find
+// by itself.
+func IsImage(keys []string) bool {
+	keys = append([]string{""}, keys...)
+	field, holder := keys[len(keys)-1], keys[len(keys)-2]
+	return (EndsInWord(field, "image") || field == "imageName") &&
+		holder != "containers" && holder != "initContainers" && holder != "rbd" // rbd has a disk's
+}
+
+// Images returns the paths of the strings in o that IsImage chooses.
+func Images(o *manifest.Object) (paths []manifest.Path) {
+	manifest.Walk(o.Object, nil, func(at manifest.Path, value any) bool {
+		if manifest.Get[string](value) != "" && !at[len(at)-1].InList && IsImage(at.Keys()) {
+			paths = append(paths, at)
+		}
+		return isContent(at)
+	})
+	return paths
+}
+
+// isContent reports whether a field is not an object's metadata or status.
+func isContent(at manifest.Path) bool {
+	return len(at) != 1 || at[0].Key != "metadata" && at[0].Key != "status"
 }
 
 // HasShapes reports whether references may be found by shape. An empty list of them says that the kind has none.

@@ -52,9 +52,10 @@ func (c *comparison) items(name string, fields []string, key string, before []*y
 		hasEdit = hasEdit || isKept && !equal(item, after[j])
 	}
 	// A list that only repeats what it keeps is there to remove the rest, and one that keeps nothing may be a swap.
-	isEdit := hasEdit || len(pairs) == 0 && (len(after) < len(before) || key == CoreKey(field))
+	_, _, namesOthers := kinds.ByShape(fields) // as imagePullSecrets does
+	isEdit := hasEdit || len(pairs) == 0 && (len(after) < len(before) || key == CoreKey(field) && !namesOthers)
 	if key != "" && !ofReferences && canMerge(now) {
-		c.keys[strings.Join(fields, "/")] = key
+		c.keys[manifest.Pattern(fields...)] = key
 		maps.Copy(c.keys, inner.keys)
 		c.isMistake = c.isMistake || inner.isMistake || len(pairs) < len(before) && isEdit
 	} else {

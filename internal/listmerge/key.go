@@ -55,7 +55,7 @@ func HoldsReferences(field string, has func(string) bool) bool {
 }
 
 // noKey matches the fields that a patch is there to change, that say what sort of item it is, or that may be secret.
-var noKey = memo.Regexp(`^(image|value|expression|type|action|topologyKey)$|` +
+var noKey = memo.Regexp(`^(image|value|expression|kind|type|action|topologyKey)$|` +
 	`(?i)(password|token|secret|url|(api|access|private)key)$`)
 
 // CanBeKey reports whether a field's name allows it to be an item's identity.

@@ -3,7 +3,6 @@ package listmerge
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	yaml "go.yaml.in/yaml/v3"
 
@@ -30,7 +29,7 @@ type Loss struct {
 }
 
 // Key returns the field to merge the list by, or "".
-func (l Loss) Key() string { return l.Keys[strings.Join(l.InPatch.Keys(), "/")] }
+func (l Loss) Key() string { return l.Keys[manifest.Pattern(l.InPatch.Keys()...)] }
 
 // CouldMergeBy reports whether a field tells the items apart, both before the patch and in it.
 func (l Loss) CouldMergeBy(key string) bool { return identifies(key, l.list.before, l.list.patch) }

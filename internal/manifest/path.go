@@ -193,6 +193,25 @@ func find[T any](value any, at Path, pattern string, yield func(Path, T) bool) b
 	return true
 }
 
+// Pattern returns the one that leads through some keys.
+func Pattern(keys ...string) string {
+	steps := make([]string, len(keys))
+	for i, key := range keys {
+		steps[i] = strings.ReplaceAll(key, "/", `\/`)
+	}
+	return strings.Join(steps, "/")
+}
+
+// PatternKeys undoes Pattern.
+func PatternKeys(pattern string) (keys []string) {
+	for pattern != "" {
+		var key string
+		key, pattern = cutStep(pattern)
+		keys = append(keys, key)
+	}
+	return keys
+}
+
 // cutStep returns the first key of a pattern, and the rest.
 func cutStep(pattern string) (key, rest string) {
 	key, rest, _ = strings.Cut(pattern, "/")

@@ -57,11 +57,13 @@ func (t *Tree) addNamedLists(k Kind, all lists) {
 				return true
 			}
 			keys := at.Keys()
-			name, field := strings.Join(keys, "/"), keys[len(keys)-1]
+			name, field := manifest.Pattern(keys...), keys[len(keys)-1]
 			if pattern(all, keys) != "" || !CanName(keys) || t.given.base.isInPod(k.Kind, keys) {
 				return true
 			}
-			has := func(key string) bool { return manifest.Get[any](items[0], key) != nil }
+			has := func(key string) bool {
+				return slices.ContainsFunc(items, func(item any) bool { return manifest.Get[any](item, key) != nil })
+			}
 			if core := listmerge.CoreKey(field); has(core) {
 				all[name] = kinds.List{Keys: []string{core}, Optional: true}
 			} else if has(listmerge.Name) && !listmerge.HoldsReferences(field, has) {
@@ -77,15 +79,15 @@ func Merges(k kinds.Kind, keys []string) bool {
 	if list, found := k.Lists[pattern(k.Lists, keys)]; found {
 		return !list.Replace
 	}
-	at := strings.Join(keys, "/")
+	at := manifest.Pattern(keys...)
 	return (within(at, k.PodTemplates...) || slices.Contains(k.PodSpecs, path.Dir(at)) ||
 		slices.Contains(k.Containers, path.Dir(at))) && listmerge.CoreKey(path.Base(at)) != "" && !within(at, k.Except...)
 }
 
 // CanName reports whether a path of a schema or of KindRules can name the field that some keys lead to.
 func CanName(keys []string) bool {
-	return kinds.IsPath(strings.Join(keys, "/")) && !slices.ContainsFunc(keys, func(key string) bool {
-		return key == anyKey || strings.ContainsAny(key, `/\`)
+	return kinds.IsPath(manifest.Pattern(keys...)) && !slices.ContainsFunc(keys, func(key string) bool {
+		return key == anyKey || strings.Contains(key, `\`)
 	})
 }
 
@@ -93,25 +95,26 @@ func CanName(keys []string) bool {
 func (b *Base) isInPod(k kinds.Kind, keys []string) bool {
 	isIn := func(roots []string, definition string) bool {
 		return slices.ContainsFunc(roots, func(root string) bool {
-			steps := strings.Split(root, "/")
+			steps := manifest.PatternKeys(root)
 			return len(keys) > len(steps) && slices.EqualFunc(steps, keys[:len(steps)], fits) &&
 				(definition == "" || b.definitions[definition].has(keys[len(steps)]))
 		})
 	}
 	return (isIn(k.PodTemplates, "") || isIn(k.PodSpecs, podSpecName) || isIn(k.Containers, containerName)) &&
-		!within(strings.Join(keys, "/"), k.Except...)
+		!within(manifest.Pattern(keys...), k.Except...)
 }
 
 func fits(step, key string) bool { return step == key || step == anyKey }
 
 // pattern returns the path in some that stands for the list that keys lead to, or "".
 func pattern[T any](some map[string]T, keys []string) string {
-	if _, found := some[strings.Join(keys, "/")]; found {
-		return strings.Join(keys, "/")
+	exact := manifest.Pattern(keys...)
+	if _, found := some[exact]; found {
+		return exact
 	}
 	var found string
 	for at := range some {
-		if strings.Contains(at, anyKey) && at > found && slices.EqualFunc(strings.Split(at, "/"), keys, fits) {
+		if strings.Contains(at, anyKey) && at > found && slices.EqualFunc(manifest.PatternKeys(at), keys, fits) {
 			found = at
 		}
 	}

@@ -148,7 +148,9 @@ func (l *learner) learnWorkload(at string, n *schemaNode) {
 	}
 	switch {
 	case !l.property(n, "selector").has("matchLabels"):
-	case n.has("manualSelector") || n.has("backoffLimit") || n.has("completions"):
+	// A workload inside another kind is often a partial one, whose operator sets the selector unless it has one.
+	case n.has("manualSelector") || n.has("backoffLimit") || n.has("completions"),
+		at != "spec" && !slices.Contains(n.required, "selector"):
 		l.kind.JobSelectors = append(l.kind.JobSelectors, at+"/selector")
 	default:
 		l.kind.Selectors = append(l.kind.Selectors, at+"/selector")

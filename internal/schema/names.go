@@ -9,6 +9,7 @@ import (
 	k8s "k8s.io/apimachinery/pkg/runtime/schema"
 
 	"kmt/internal/kinds"
+	"kmt/internal/manifest"
 )
 
 // keySelectors are how Kubernetes describes the key of its two selectors, which are otherwise alike.
@@ -55,12 +56,12 @@ func (l *learner) learnName(at string, holder *schemaNode, isList bool) {
 	switch {
 	case !target.Empty():
 		l.addReference(at, target, hasHolder && (holder.has("namespace") || holder.has("kind")))
-	case isList, holderName == "containers", holderName == "initContainers": // kustomize finds these at any depth
+	case isList:
 	case strings.HasSuffix(at, "volumes/image/reference"):
 		if !hasImageVolumes(strings.TrimSuffix(at, "/volumes/image/reference")) {
 			l.kind.Images = append(l.kind.Images, at)
 		}
-	case holderName != "rbd" && (kinds.EndsInWord(name, "image") || name == "imageName"): // rbd has a disk's
+	case kinds.IsImage(strings.Split(at, "/")):
 		l.kind.Images = append(l.kind.Images, at)
 	}
 }
@@ -129,4 +130,34 @@ func withReferences(some []kinds.ReferenceGroup, more kinds.Kind) (all []kinds.R
 
 func outside(paths, roots []string) []string {
 	return slices.DeleteFunc(slices.Clone(paths), func(at string) bool { return within(at, roots...) })
+}
+
+// imagesIn returns the paths at which the objects of a kind with no schema have images.
+func (t *Tree) imagesIn(gvk GVK) (paths []string) {
+	objects := t.writtenFor(gvk)
+	for _, o := range objects {
+		for _, at := range kinds.Images(o) {
+			if CanName(at.Keys()) {
+				paths = append(paths, manifest.Pattern(at.Keys()...))
+			}
+		}
+	}
+	return slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(paths))), func(at string) bool {
+		keys := manifest.PatternKeys(at)
+		return slices.ContainsFunc(objects, func(o *manifest.Object) bool { return !hasOnlyScalars(o.Object, keys) })
+	})
+}
+
+// hasOnlyScalars reports whether kustomize can follow some keys through a value. It fails if it meets a scalar on the
+// way, or anything else at the end, such as an image with its tag in a field of its own.
+func hasOnlyScalars(value any, keys []string) bool {
+	switch value := value.(type) {
+	case nil:
+		return true
+	case []any:
+		return len(keys) > 0 && !slices.ContainsFunc(value, func(item any) bool { return !hasOnlyScalars(item, keys) })
+	case manifest.Fields:
+		return len(keys) > 0 && hasOnlyScalars(value[keys[0]], keys[1:])
+	}
+	return len(keys) == 0
 }

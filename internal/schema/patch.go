@@ -65,7 +65,7 @@ func eachMergedList(definition *schemaNode, value any, at string, visit func(at 
 	case manifest.Fields:
 		for key, child := range value {
 			if definition.has(key) {
-				eachMergedList(definition.Properties[key], child, join(at, key), visit)
+				eachMergedList(definition.Properties[key], child, join(at, manifest.Pattern(key)), visit)
 			} else {
 				eachMergedList(definition.Values, child, join(at, anyKey), visit)
 			}

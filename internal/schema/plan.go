@@ -23,6 +23,8 @@ type Plan struct {
 
 	base    *Base
 	kinds   []Kind
+	// ruled are those, and the unknown kinds that Config has rules for.
+	ruled   []Kind
 	present []GVK
 	lists   map[GVK]listPlan
 	// followed has, for each kind whose references are also to be found by shape, the paths that rules see to.
@@ -38,6 +40,7 @@ func (t *Tree) Plan(allKinds bool) (*Plan, error) {
 	var set *Set
 	set, p.Warnings = t.set(p.present)
 	p.kinds = set.kinds()
+	p.ruled = slices.Clip(p.kinds)
 	doc := p.base.swagger(p.base.updated)
 	var config Config
 	for _, k := range p.kinds {
@@ -56,6 +59,10 @@ func (t *Tree) Plan(allKinds bool) (*Plan, error) {
 		if (p.Knows(gvk) || set.Auto) && k.HasShapes() {
 			p.followed[gvk] = k.followedPaths(set.config)
 		}
+		if !p.Knows(gvk) && set.Auto {
+			k.Images = t.imagesIn(gvk)
+			p.ruled, config = append(p.ruled, k), append(config, k.config(nil)...)
+		}
 		if !p.Knows(gvk) && set.MergeLists {
 			p.lists[gvk] = t.planLists(k)
 			p.base.add(doc, k, p.lists[gvk].all)
@@ -66,7 +73,7 @@ func (t *Tree) Plan(allKinds bool) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	config = config.then(set.config.withoutOverridden(p.kinds, p.present))
+	config = config.then(set.config.withoutOverridden(p.ruled, p.present))
 	if len(config) > 0 {
 		p.Config, err = config.YAML()
 	}
@@ -139,7 +146,7 @@ func (p *Plan) kind(gvk GVK) Kind {
 // or nil if there are none.
 func (p *Plan) WithoutOverriddenRules(data []byte) ([]byte, error) {
 	config, _ := parseConfig(data) // kustomize gets the same error
-	if rest := config.withoutOverridden(p.kinds, p.present); len(rest) < len(config) {
+	if rest := config.withoutOverridden(p.ruled, p.present); len(rest) < len(config) {
 		return rest.YAML()
 	}
 	return nil, nil
@@ -157,7 +164,7 @@ func (p *Plan) Qualified(o *manifest.Object) []kinds.Reference {
 	if followed := p.followed[o.GroupVersionKind()]; followed != nil {
 		except := p.kind(o.GroupVersionKind()).Except
 		refs = append(refs, slices.DeleteFunc(kinds.Shaped(o, nil), func(ref kinds.Reference) bool {
-			at := strings.Join(ref.Path.Keys(), "/")
+			at := manifest.Pattern(ref.Path.Keys()...)
 			return followed[at] || within(at, except...)
 		})...)
 	}

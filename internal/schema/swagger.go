@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"kmt/internal/kinds"
+	"kmt/internal/manifest"
 )
 
 type swagger struct {
@@ -147,7 +148,7 @@ func define(gvk GVK, all lists) *schemaNode {
 			continue
 		}
 		n := root
-		for step := range strings.SplitSeq(at, "/") {
+		for _, step := range manifest.PatternKeys(at) {
 			n = n.child(step)
 		}
 		n.merge(all[at].Keys)

@@ -4,19 +4,16 @@ import (
 	"fmt"
 	"path"
 	"slices"
-	"strings"
 
 	"kmt/internal/diag"
 	"kmt/internal/kinds"
 	"kmt/internal/kustfile"
 	"kmt/internal/listmerge"
+	"kmt/internal/manifest"
 	"kmt/internal/schema"
 )
 
-const (
-	flagAdvice = "add --schema %s or, for stock kustomize, run: kmt schema merge %s --component DIR"
-	noKey      = "kmt sees no key to merge its items by, so " + schema.NoKeyAdvice
-)
+const noKey = "kmt sees no key to merge its items by, so " + schema.NoKeyAdvice
 
 // A curing is the search for the least that makes one build keep what a patch has lost.
 type curing struct {
@@ -44,7 +41,6 @@ func (c curing) toMerge(how string) string {
 }
 
 func (c curing) forStock(k *kustfile.File) string {
-	n := len(c.fields)
 	switch {
 	case c.HasSchema(c.gvk) && c.schemaAfter(k) != nil:
 		return "kustomize reads " + c.schemaAfter(k).Name + " only afterwards, so name that schema or Component in the base"
@@ -53,11 +49,10 @@ func (c curing) forStock(k *kustfile.File) string {
 	case c.HasSchema(c.gvk):
 		return c.byRules("add a file with this to the sources of kmt schema merge")
 	case c.isTabled():
-		return c.toMerge(fmt.Sprintf(flagAdvice, "auto", c.Names.Clean(c.Dir)))
-	case n > 2 && c.fields[n-2] == "spec" && slices.Contains([]string{"containers", "initContainers"}, c.fields[n-1]):
-		return c.toMerge(fmt.Sprintf(flagAdvice, "CRD_FILE", "CRD_FILE"))
+		return c.toMerge("add --schema auto or, for stock kustomize, run: kmt schema merge " + c.Names.Clean(c.Dir) +
+			" --component DIR")
 	case c.namedKey() != "":
-		// A Component from the CRD would not do if the name is optional there.
+		// The CRD alone would not do if the list is untyped there, or the name is optional.
 		return c.byRules("add --schema auto --merge-lists or, for stock kustomize, give kmt schema merge a file with")
 	}
 	return c.byRules("give --schema (or, for stock kustomize, kmt schema merge) a file with")
@@ -68,7 +63,8 @@ func (c curing) underSchema() string {
 	switch why := c.plan.WhyReplaced(c.gvk, c.fields); {
 	case why != "":
 		return "it is not merged because " + why
-	case !c.set.MergeLists && c.loss.CouldMergeBy(key) && c.holdsInAll(map[string]string{path.Join(c.fields...): key}):
+	case !c.set.MergeLists && c.loss.CouldMergeBy(key) &&
+		c.holdsInAll(map[string]string{manifest.Pattern(c.fields...): key}):
 		return c.toMerge("add --merge-lists")
 	case !c.canMerge():
 		return noKey
@@ -88,7 +84,7 @@ func (c curing) holdsInAll(keys map[string]string) bool {
 	holds, _ := c.verdicts.Get(fmt.Sprint(c.gvk, keys), func() (bool, error) {
 		for _, r := range c.Resources.Resources() {
 			if gvkOf(r) == c.gvk && listmerge.HasClash(r.YNode(), func(fields []string) string {
-				return keys[strings.Join(fields, "/")]
+				return keys[manifest.Pattern(fields...)]
 			}) {
 				return false, nil
 			}
