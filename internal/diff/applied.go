@@ -31,8 +31,11 @@ func applied(o *Outcome, opts Options) Change {
 		return uncovered(o, opts, func(message string) string { return message })
 	}
 	covered := *o
-	covered.Desired, covered.Live, covered.Match.Old, covered.After = o.Cover.Template, o.Cover.Old(o.Live, o.After),
-		o.Cover.Old(o.Match.Old, o.After), o.Cover.New(o.After)
+	covered.Live, covered.Match.Old, covered.After = o.Cover.Old(o.Live, o.After), o.Cover.Old(o.Match.Old, o.After),
+		o.Cover.New(o.After)
+	if o.Desired != nil {
+		covered.Desired = o.Cover.Template
+	}
 	if o.After == o.Live {
 		covered.After = covered.Live
 	}

@@ -21,6 +21,9 @@ import (
 type usedSecrets struct {
 	values []string
 	isOpen bool
+	// rotated is when one of them last changed, if Flux has not finished a run since. An object that was applied before
+	// then may hold a value that no Secret has any more.
+	rotated string
 }
 
 // cover says what to hide in an item's objects.
@@ -31,7 +34,8 @@ func (p *predictor) cover(ctx context.Context, it *item) {
 	var used usedSecrets
 	for _, o := range p.fillersOf(ctx, it) {
 		own, _ := p.secrets.Get(o, func() (usedSecrets, error) { return o.readSecrets(ctx), nil })
-		used = usedSecrets{slices.Concat(used.values, own.values), used.isOpen || own.isOpen}
+		used.values = slices.Concat(used.values, own.values)
+		used.isOpen = used.isOpen || own.isOpen || wasAppliedBefore(it.liveOrPrevious(), own.rotated)
 	}
 	isOpen := used.isOpen || it.hidesOld
 	if !isOpen && !it.hasSecrets && used.values == nil {
@@ -40,8 +44,32 @@ func (p *predictor) cover(ctx context.Context, it *item) {
 	it.Cover = &mask.Cover{Real: it.written, Template: it.template, Secrets: used.values, IsOpen: isOpen}
 	if old := it.liveOrPrevious(); used.isOpen && old != nil && it.Kept == "" && it.NotApplied == "" && !it.Transient &&
 		diff.Differ(old, it.After) {
-		p.record(diag.Note, "Old values are hidden where Flux may have taken them from a Secret that kmt cannot read. "+
-			"--show-secrets shows them.")
+		p.record(diag.Note, "Old values are hidden where Flux may have taken them from a Secret that has changed since, "+
+			"or that kmt cannot read. --show-secrets shows them.")
+	}
+}
+
+// wasAppliedBefore takes a time as managedFields have it, or "". live may be nil.
+func wasAppliedBefore(live *manifest.Object, time string) bool {
+	if live == nil || time == "" {
+		return false
+	}
+	applier, _ := detect(live, nil)
+	return applier.time < time
+}
+
+// coverReplaced hides in a pruned generation what its successor's manifest shows to be from a Secret.
+func (p *predictor) coverReplaced() {
+	successors := map[manifest.ID]*item{}
+	for _, it := range p.items {
+		if it.Match.Old != nil && it.Cover != nil {
+			successors[it.Match.Old.ID()] = it
+		}
+	}
+	for _, it := range p.gone {
+		if next := successors[it.ID]; next != nil {
+			it.Cover = next.Cover
+		}
 	}
 }
 
@@ -74,11 +102,32 @@ func (o *owner) readSecrets(ctx context.Context) (used usedSecrets) {
 			used.isOpen = used.isOpen || err != nil
 			if secret != nil && secret.Is(kinds.Secret) {
 				used.values = append(used.values, valuesIn(secret)...)
+				// Helm's record has the values that a release was given.
+				if changed := lastChange(secret); above.tool == diff.Flux && changed > above.readySince() {
+					used.rotated = max(used.rotated, changed)
+				}
 			}
 		}
 		above = o.p.ownerOf(ctx, kustomizationOf(cmp.Or(above.live, above.definition)), nil)
 	}
 	return used
+}
+
+func lastChange(live *manifest.Object) (time string) {
+	for _, entry := range ownerEntries(live) {
+		time = max(time, entry.time)
+	}
+	return time
+}
+
+// readySince returns a time at which a run of a Kustomization succeeded, or "".
+func (o *owner) readySince() string {
+	for _, condition := range manifest.Find[manifest.Fields](o.status(), nil, "conditions") {
+		if condition["type"] == "Ready" && condition["status"] == "True" {
+			return manifest.Get[string](condition, "lastTransitionTime")
+		}
+	}
+	return ""
 }
 
 // valuesIn returns a Secret's values and, for one that holds a chart's values, the texts in those.

@@ -143,6 +143,7 @@ func Run(ctx context.Context, conn *cluster.Connection, inputs []*Input, opts Op
 		p.cover(ctx, it)
 		p.hideIgnored(it)
 	})
+	p.coverReplaced()
 	p.report()
 	return &p.result, ctx.Err()
 }

@@ -210,7 +210,8 @@ func (a applier) sync(ctx context.Context, root, name string) error {
 	if s.Prune {
 		err = a.prune(ctx, &ks, isKept)
 	}
-	ks.Object["status"] = map[string]any{"inventory": map[string]any{"entries": entries}}
+	ready := metav1.Condition{Type: "Ready", Status: metav1.ConditionTrue, LastTransitionTime: metav1.Now()}
+	ks.Object["status"] = map[string]any{"inventory": map[string]any{"entries": entries}, "conditions": []any{ready}}
 	ks.SetResourceVersion("")
 	patch, marshalErr := ks.MarshalJSON()
 	return errors.Join(err, marshalErr, a.Client().Status().Patch(ctx, &ks,
