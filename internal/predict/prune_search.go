@@ -10,6 +10,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"kmt/internal/cluster"
 	"kmt/internal/diag"
@@ -46,7 +47,39 @@ func (o *owner) applied(ctx context.Context) (ids []manifest.ID, isOwn func(*man
 		}
 	}
 	p.reportSearch(s, by, how)
+	if !hasMarks && p.opts.Prune.Selector == "" {
+		o.nameNearMisses(ctx, s, ids)
+	}
 	return ids, isOwn
+}
+
+// nameNearMisses is for a search by the labels that the input shares. What has left the input may have been alone in
+// its namespace or its kind, or in lacking one of those labels. It may as well be another overlay's.
+func (o *owner) nameNearMisses(ctx context.Context, s *scope, own []manifest.ID) {
+	p, shared := o.p, sharedLabels(o.items)
+	// These are beyond what was asked for, so a list that is forbidden is no gap.
+	elsewhere, _ := p.search(ctx, &scope{
+		selector: s.selector, kinds: s.kinds, namespaces: s.namespaces, isClusterWide: true,
+	})
+	var nearby []*manifest.Object
+	if len(shared) > 1 {
+		nearby, _ = p.search(ctx, &scope{kinds: s.kinds, namespaces: s.namespaces, takes: s.takes})
+	}
+	isKnown := sets.New(own...)
+	var names []string
+	for _, live := range slices.Concat(elsewhere, nearby) {
+		hasLabel := func(key string) bool { return live.Label(key) == shared[key] }
+		if isKnown.Has(live.ID()) || o.keeps(live.ID()) || metav1.GetControllerOf(live) != nil ||
+			!slices.ContainsFunc(slices.Collect(maps.Keys(shared)), hasLabel) {
+			continue
+		}
+		if applier, _ := detect(live, nil); applier.method.Manager != "" {
+			names = append(names, live.ID().Qualified())
+		}
+	}
+	if names != nil {
+		p.skip(diag.Some(distinct(names), 5), "these share a label with the input, so they may have been removed from it")
+	}
 }
 
 // searchScope returns nil, and records an error, if nothing ties live objects to the input.
@@ -75,7 +108,7 @@ func (o *owner) searchScope(ctx context.Context) (s *scope, by string) {
 		s.selector, s.isClusterWide = strings.Trim(marks+","+s.selector, ","), true
 		return s, string(o.tool) + "'s marks"
 	case s.selector == "":
-		s.selector = sharedLabels(o.items)
+		s.selector = sharedLabels(o.items).String()
 	}
 	if s.selector == "" {
 		p.record(diag.Error, "cannot tell what would be pruned: no controller or ApplySet marks the objects, and they share "+
@@ -89,10 +122,9 @@ func (o *owner) searchScope(ctx context.Context) (s *scope, by string) {
 	return s, "the labels " + s.selector
 }
 
-// sharedLabels returns a selector for those that all the items have, both now and in the cluster. So it leaves out a
-// version that changes.
-func sharedLabels(items []*item) string {
-	var shared labels.Set
+// sharedLabels returns those that all the items have, both now and in the cluster. So it leaves out a version that
+// changes.
+func sharedLabels(items []*item) (shared labels.Set) {
 	for _, it := range items {
 		if shared == nil {
 			shared = labels.Merge(nil, it.template.GetLabels())
@@ -102,7 +134,7 @@ func sharedLabels(items []*item) string {
 			return it.Desired.Label(key) != value || live != nil && live.Label(key) != value
 		})
 	}
-	return shared.String()
+	return shared
 }
 
 func (p *predictor) reportSearch(s *scope, by string, how searched) {
