@@ -74,13 +74,13 @@ func (p *predictor) checkResize(ctx context.Context, it *item) error {
 	case growth <= 0:
 		return nil
 	case !isBound:
-		it.isInvalid = false // admission refuses it first
+		it.NeedsReplace = true
 		return errors.New(field + ": only a bound claim can grow")
 	}
 	name := manifest.Get[string](it.Live.Object, "spec", "storageClassName")
 	class, err := p.getByID(ctx, manifest.ID{Group: "storage.k8s.io", Kind: "StorageClass", Name: cmp.Or(name, alias)})
 	if err == nil && (class == nil || !manifest.Get[bool](class.Object, "allowVolumeExpansion")) {
-		it.isInvalid = false
+		it.isInvalid = false // it is admission that refuses it
 		return errors.New(field + ": the claim's StorageClass does not allow it to grow")
 	}
 	return nil

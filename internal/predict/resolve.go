@@ -49,7 +49,10 @@ func (p *predictor) resolve(ctx context.Context) {
 			p.addDefinition(o)
 		}
 	}
-	each(ctx, p, items, func(it *item) { it.Err = p.place(ctx, it) })
+	each(ctx, p, items, func(it *item) {
+		it.Err = p.place(ctx, it)
+		it.isRefused = errors.Is(it.Err, cluster.ErrNotServed)
+	})
 	repeats := map[*item][]*manifest.Object{}
 	for _, it := range items {
 		it.ID, it.written = it.Desired.ID(), it.Desired

@@ -183,8 +183,8 @@ func pullPolicy(image string) string {
 	return "IfNotPresent"
 }
 
-// keepAllocations does what the server does on the update of a Service: it keeps the addresses and
-// ports that it gave out, and clears what a new type has no use for, unless the apply changes that.
+// keepAllocations does what the server does on the update of a Service: it keeps the addresses and ports that it gave
+// out, adds the defaults of a new type, and clears what that has no use for, unless the apply changes it.
 func keepAllocations(spec, live manifest.Fields) {
 	balanced := spec["type"] == "LoadBalancer"
 	exposed := balanced || spec["type"] == "NodePort"
@@ -200,6 +200,12 @@ func keepAllocations(spec, live manifest.Fields) {
 		} else if needed && live[key] != nil {
 			fill(spec, manifest.Fields{key: live[key]})
 		}
+	}
+	if exposed {
+		fill(spec, manifest.Fields{"externalTrafficPolicy": "Cluster"})
+	}
+	if balanced {
+		fill(spec, manifest.Fields{"allocateLoadBalancerNodePorts": true})
 	}
 	for _, port := range manifest.Find[manifest.Fields](spec, nil, "ports") {
 		for _, old := range manifest.Find[manifest.Fields](live, nil, "ports") {

@@ -79,6 +79,10 @@ func TestNormalize(t *testing.T) {
 			ports + "[0].nodePort", "30001"},
 		"port is renamed": {service, nodePort, "spec: {type: NodePort, ports: [{name: b, port: 80}]}",
 			ports + "[0].nodePort", "null"},
+		"NodePort gains a traffic policy": {service, "spec: {}", "spec: {type: NodePort}", "spec.externalTrafficPolicy",
+			"Cluster"},
+		"LoadBalancer gains node ports": {service, nodePort, "spec: {type: LoadBalancer}",
+			"spec.allocateLoadBalancerNodePorts", "true"},
 		"ClusterIP drops the node port":      {service, nodePort, clusterIP, ports + "[0].nodePort", "null"},
 		"ClusterIP drops the traffic policy": {service, nodePort, clusterIP, "spec.externalTrafficPolicy", "null"},
 	} {
