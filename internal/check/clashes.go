@@ -30,8 +30,8 @@ func invalidValues(o *checkedObject) {
 	}
 }
 
-// clashIn returns two fields of a merged item that Kubernetes refuses together: one that the patch's item lacks, and one
-// that it has. A list inside the item is a merge of its own.
+// clashIn returns two fields of a merged item that Kubernetes refuses together: one that the patch's item lacks, and
+// one that it has. A list inside the item is a merge of its own.
 func clashIn(list string, built, patch manifest.Fields) (kept, added manifest.Path) {
 	// The list may be a pod's or a container's. The other has an unknown field, which is no clash.
 	pod := manifest.New(manifest.Fields{"apiVersion": "v1", "kind": "Pod", "spec": manifest.Fields{

@@ -21,8 +21,8 @@ type Plan struct {
 	Config   []byte
 	Warnings []diag.Diagnostic
 
-	base    *Base
-	kinds   []Kind
+	base  *Base
+	kinds []Kind
 	// ruled are those, and the unknown kinds that Config has rules for.
 	ruled   []Kind
 	present []GVK
