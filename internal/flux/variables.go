@@ -73,7 +73,8 @@ func (p *pass) variablesOf(n *node) (*variables, *fault) {
 		}
 		maps.Copy(v.ByName, found)
 		v.MayBeOpen = v.MayBeOpen || !isComplete
-		v.IsOpen = v.IsOpen || !isComplete && (!from.Optional || found != nil)
+		// One that a live cluster lacks has been passed over, so this one is there, or cannot be read.
+		v.IsOpen = v.IsOpen || !isComplete && (!from.Optional || found != nil || p.Wanted.Live != nil)
 	}
 	for name, value := range p.config.Vars {
 		if known, isSet := v.ByName[name]; len(post.SubstituteFrom) > 0 && (!isSet || known.Sealed != "") {

@@ -5,6 +5,8 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"strconv"
+	"strings"
 
 	"kmt/internal/diag"
 	"kmt/internal/diff"
@@ -21,9 +23,9 @@ import (
 type usedSecrets struct {
 	values []string
 	isOpen bool
-	// rotated is when one of them last changed, if Flux has not finished a run since. An object that was applied before
-	// then may hold a value that no Secret has any more.
-	rotated string
+	// changed is when the app's definition or one of its own Secrets last changed, if it has not finished a run since. An
+	// object that was applied before then may hold a value that none of them has any more.
+	changed string
 }
 
 // cover says what to hide in an item's objects.
@@ -35,7 +37,7 @@ func (p *predictor) cover(ctx context.Context, it *item) {
 	for _, o := range p.fillersOf(ctx, it) {
 		own, _ := p.secrets.Get(o, func() (usedSecrets, error) { return o.readSecrets(ctx), nil })
 		used.values = slices.Concat(used.values, own.values)
-		used.isOpen = used.isOpen || own.isOpen || wasAppliedBefore(it.liveOrPrevious(), own.rotated)
+		used.isOpen = used.isOpen || own.isOpen || wasAppliedBefore(it.liveOrPrevious(), own.changed)
 	}
 	isOpen := used.isOpen || it.hidesOld
 	if !isOpen && !it.hasSecrets && used.values == nil {
@@ -44,8 +46,8 @@ func (p *predictor) cover(ctx context.Context, it *item) {
 	it.Cover = &mask.Cover{Real: it.written, Template: it.template, Secrets: used.values, IsOpen: isOpen}
 	if old := it.liveOrPrevious(); used.isOpen && old != nil && it.Kept == "" && it.NotApplied == "" && !it.Transient &&
 		diff.Differ(old, it.After) {
-		p.record(diag.Note, "Old values are hidden where Flux may have taken them from a Secret that has changed since, "+
-			"or that kmt cannot read. --show-secrets shows them.")
+		p.record(diag.Note, "Old values are hidden where they may be from a Secret: one that kmt cannot read, that has "+
+			"changed since, or that a chart gets. --show-secrets shows them.")
 	}
 }
 
@@ -91,36 +93,67 @@ func (o *owner) readSecrets(ctx context.Context) (used usedSecrets) {
 	if k, isFlux := o.applier.(*kustomization); isFlux && o.definition == nil {
 		return usedSecrets{isOpen: k.substitutes.Load()}
 	}
-	if r, isHelm := o.applier.(*release); isHelm {
-		used = r.formerSecrets()
-	}
-	seen := map[*owner]bool{}
+	seen, namesSecrets := map[*owner]bool{}, false
 	for above := o; above.definition != nil && !seen[above] && above.tool != diff.ArgoCD; {
 		seen[above] = true
-		for _, id := range slices.Concat(flux.SecretsOf(above.definition), flux.SecretsOf(above.live)) {
+		inUse, changed := flux.SecretsOf(above.live), lastChange(above.live)
+		for _, id := range slices.Concat(flux.SecretsOf(above.definition), inUse) {
 			secret, err := o.p.getByID(ctx, id)
-			used.isOpen = used.isOpen || err != nil
+			namesSecrets = true
+			used.isOpen = used.isOpen || err != nil || secret == nil && slices.Contains(inUse, id)
 			if secret != nil && secret.Is(kinds.Secret) {
-				used.values = append(used.values, valuesIn(secret)...)
-				// Helm's record has the values that a release was given.
-				if changed := lastChange(secret); above.tool == diff.Flux && changed > above.readySince() {
-					used.rotated = max(used.rotated, changed)
-				}
+				used.values, changed = append(used.values, valuesIn(secret)...), max(changed, lastChange(secret))
 			}
 		}
+		switch {
+		case changed <= above.readySince():
+		case above == o:
+			used.changed = changed
+		default: // the app may have run since, with the old values in its definition
+			used.isOpen = true
+		}
 		above = o.p.ownerOf(ctx, kustomizationOf(cmp.Or(above.live, above.definition)), nil)
+	}
+	if !namesSecrets {
+		return usedSecrets{}
+	}
+	// A chart can encode a value or hash it, so none can be found by its text.
+	if r, isHelm := o.applier.(*release); isHelm && (flux.SecretsOf(o.live) != nil || holdsAny(o.live, used.values)) {
+		used.values, used.isOpen = append(used.values, r.formerSecrets()...), true
 	}
 	return used
 }
 
+// holdsAny reports whether the spec of a definition, which may be nil, has one of some values.
+func holdsAny(definition *manifest.Object, values []string) (holds bool) {
+	if definition == nil {
+		return false
+	}
+	manifest.Walk(definition.Object["spec"], nil, func(_ manifest.Path, field any) bool {
+		text := manifest.Get[string](field)
+		if number, is := field.(int64); is {
+			text = strconv.FormatInt(number, 10)
+		}
+		holds = holds || slices.ContainsFunc(values, func(v string) bool { return v != "" && strings.Contains(text, v) })
+		return !holds
+	})
+	return holds
+}
+
+// lastChange returns the time of the last one that was not to the status, or "". live may be nil.
 func lastChange(live *manifest.Object) (time string) {
+	if live == nil {
+		return ""
+	}
 	for _, entry := range ownerEntries(live) {
-		time = max(time, entry.time)
+		if entry.subresource == "" {
+			time = max(time, entry.time)
+		}
 	}
 	return time
 }
 
-// readySince returns a time at which a run of a Kustomization succeeded, or "".
+// readySince returns a time at which a run of the app succeeded, or "".
 func (o *owner) readySince() string {
 	for _, condition := range manifest.Find[manifest.Fields](o.status(), nil, "conditions") {
 		if condition["type"] == "Ready" && condition["status"] == "True" {

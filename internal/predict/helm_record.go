@@ -14,7 +14,6 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"kmt/internal/cluster"
-	"kmt/internal/flux"
 	"kmt/internal/kinds"
 	"kmt/internal/manifest"
 	"kmt/internal/mask"
@@ -92,20 +91,17 @@ func decodeRecord(text string) (docs []manifest.Document, values any, _ error) {
 
 // formerSecrets returns the values of the last upgrade that the HelmRelease does not have in plain text. A Secret may
 // have changed since it gave them.
-func (r *release) formerSecrets() (used usedSecrets) {
-	if flux.SecretsOf(r.live) == nil {
-		return used
-	}
+func (r *release) formerSecrets() (values []string) {
 	if r.stored() == nil {
-		return usedSecrets{isOpen: true}
+		return nil
 	}
 	isPlain := map[string]bool{}
 	mask.EachText(manifest.Get[any](r.live.Object, "spec", "values"), func(text string) { isPlain[text] = true })
 	manifest.Walk(r.stored().values, nil, func(_ manifest.Path, value any) bool {
 		if text := manifest.Get[string](value); !isPlain[text] {
-			used.values = append(used.values, text)
+			values = append(values, text)
 		}
 		return true
 	})
-	return used
+	return values
 }

@@ -65,6 +65,9 @@ func (p *predictor) noteMove(ctx context.Context, it *item) {
 		(key.namespace == "" || key.namespace == it.owner.namespace) {
 		return
 	}
+	if a, isArgo := it.owner.applier.(*application); isArgo && key.namespace == "" && a.tracking().name == a.name {
+		key.namespace = a.namespace // both are in Argo CD's own
+	}
 	old := p.ownerOf(ctx, key, nil)
 	it.From = old.String()
 	if prunes := old.rules.Pruning.Stale; !old.isGone && prunes != nil {
@@ -77,7 +80,8 @@ func (p *predictor) noteMove(ctx context.Context, it *item) {
 // endangerMoved is for an app that is deleted, and that may take with it the objects which move to another.
 func (o *owner) endangerMoved(ctx context.Context) {
 	for _, it := range o.p.items {
-		if deletes := o.rules.Pruning.Cascade; it.From != "" && o.owns(ctx, it.Live) && deletes(it.Live).Kept == "" {
+		if it.Live != nil && it.owner != o && o.owns(ctx, it.Live) && o.rules.Pruning.Cascade(it.Live).Kept == "" {
+			it.From = o.String() // a release keeps its marks if only its HelmRelease is renamed
 			it.Risk = app.RiskOfMove(it.From)
 		}
 	}
