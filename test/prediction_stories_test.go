@@ -84,8 +84,13 @@ func argoDeletions(a argoApp) {
 		"{apiVersion: v1, kind: ServiceAccount, metadata: {name: goes}}\n"+
 			annotatedMap("name: spared", "@sync-options: Prune=false", "data: {}")+
 			annotatedMap("name: hook", "@hook: PreSync", "data: {}"))
+	a.edit(definitionFile, "  project:",
+		"  ignoreDifferences: [{kind: ServiceAccount, name: goes, namespace: deletions, jsonPointers: [/secrets]}]\n"+
+			"  project:")
 	a.syncs()
 	a.expect(0, "git rm -q app/more.yaml")
+	// A rule to ignore an object does not use it.
+	a.expect(0, `out=$(kmt diff --app '**' -o summary); [[ $out == *ServiceAccount/goes* && $out != *'in use'* ]]`)
 	for _, command := range []string{"kmt diff --app deletions", "kmt diff app --prune"} {
 		a.expect(1, command+" -o summary", "pruned          ServiceAccount/goes", "ConfigMap/spared: left behind", "1 pruned")
 	}

@@ -248,6 +248,9 @@ func NoMatch(glob string, apps []*App) error {
 	if hint == "" {
 		hint = "; kmt list --apps shows them"
 	}
+	if i := slices.IndexFunc(apps, func(a *App) bool { return a.Err != nil }); i >= 0 {
+		hint += fmt.Sprintf("; %s may define it, but is broken: %v", apps[i].FullName(), apps[i].Err)
+	}
 	return fmt.Errorf("--app %s matches no app%s", glob, hint)
 }
 

@@ -1,6 +1,7 @@
 package compare
 
 import (
+	"cmp"
 	"fmt"
 	"path"
 	"slices"
@@ -10,6 +11,7 @@ import (
 	"kmt/internal/diag"
 	"kmt/internal/diff"
 	"kmt/internal/manifest"
+	"kmt/internal/predict"
 )
 
 // choose keeps the apps that go to this cluster, since a repository may have an entry point for each of several.
@@ -23,6 +25,7 @@ func (l *liveCluster) choose(
 		}
 	}
 	synced := slices.DeleteFunc(slices.Clone(all), func(c *app.Cluster) bool { return !l.syncs(c) })
+	synced = l.withoutRemnants(synced)
 	if len(synced) == 0 {
 		if remote := l.asDestination(apps); remote != nil {
 			result.Notes = append(result.Notes, diag.Notef("Took this cluster for the destination %s.", remote[0].Target))
@@ -73,17 +76,49 @@ func roots(c *app.Cluster) []*app.App {
 // syncs reports whether the cluster has some of an entry point's first apps, and none from another path.
 func (l *liveCluster) syncs(c *app.Cluster) (does bool) {
 	for _, a := range roots(c) {
-		id := a.ID
-		if id.Namespace == "" { // it is applied with -n
-			id.Namespace = "argocd"
-		}
-		live, _ := l.get(id) // one that cannot be read tells nothing
+		live, _ := l.get(liveID(a)) // one that cannot be read tells nothing
 		if live != nil && !slices.Equal(pathsOf(live), pathsOf(a.Definition)) {
 			return false
 		}
 		does = does || live != nil
 	}
 	return does
+}
+
+func liveID(a *app.App) manifest.ID {
+	id := a.ID
+	id.Namespace = cmp.Or(id.Namespace, "argocd") // it is applied with -n
+	return id
+}
+
+// withoutRemnants leaves out the directory of an app that has been removed. Nothing leads to it any more, so it looks
+// like an entry point, and its apps would seem to stay.
+func (l *liveCluster) withoutRemnants(synced []*app.Cluster) []*app.Cluster {
+	definedIn := map[manifest.ID]*app.Cluster{}
+	for _, c := range synced {
+		for _, a := range c.Apps {
+			definedIn[liveID(a)] = c
+		}
+	}
+	return slices.DeleteFunc(synced, func(c *app.Cluster) bool {
+		return slices.ContainsFunc(roots(c), func(a *app.App) bool {
+			isRemoved := map[manifest.ID]bool{}
+			above := l.applierOf(liveID(a))
+			for ; above.Name != "" && definedIn[above] == nil && !isRemoved[above]; above = l.applierOf(above) {
+				isRemoved[above] = true
+			}
+			return len(isRemoved) > 0 && above.Name != "" && cmp.Or(definedIn[above], c) != c
+		})
+	})
+}
+
+// applierOf returns the app whose marks a live definition has, or an ID with no name.
+func (l *liveCluster) applierOf(id manifest.ID) manifest.ID {
+	live, _ := l.get(id) // one that cannot be read tells nothing
+	if live == nil {
+		return manifest.ID{}
+	}
+	return predict.AppThatApplied(live)
 }
 
 // pathsOf returns what tells the definitions of an app for two clusters apart.

@@ -174,8 +174,8 @@ func isAppliedLate(needed, user *manifest.Object) bool {
 }
 
 // applicationOf reads Argo CD's marks. The key has no namespace for an app that is in Argo CD's own.
-func (p *predictor) applicationOf(ctx context.Context, live *manifest.Object) ownerKey {
-	name := p.argoSettings(ctx).trackedName(live)
+func (s argoSettings) applicationOf(live *manifest.Object) ownerKey {
+	name := s.trackedName(live)
 	namespace, rest, isElsewhere := strings.Cut(name, "_")
 	if !isElsewhere {
 		namespace, rest = "", name

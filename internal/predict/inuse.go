@@ -27,7 +27,8 @@ func (p *predictor) usageOf(objects []*manifest.Object) usage {
 			u[id] = append(u[id], o)
 		}
 		manifest.Walk(o.Object, nil, func(at manifest.Path, value any) bool {
-			if len(at) == 0 || at[0].Key == "metadata" || at[0].Key == "status" {
+			if len(at) == 0 || at[0].Key == "metadata" || at[0].Key == "status" ||
+				at[len(at)-1].Key == "ignoreDifferences" {
 				return len(at) == 0
 			}
 			keys, text := at.Keys(), manifest.Get[string](value)

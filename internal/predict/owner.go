@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"kmt/internal/app"
@@ -161,6 +162,18 @@ func (o *owner) recordName() string {
 	return "the objects on record for " + o.String()
 }
 
+// AppThatApplied reads the marks on an app's live definition. The ID has no name if there are none.
+func AppThatApplied(live *manifest.Object) manifest.ID {
+	kind, key := flux.KustomizationKind, kustomizationOf(live)
+	if set := metav1.GetControllerOf(live); set != nil && set.Kind == api.SetKind.Kind {
+		kind, key = api.SetKind, ownerKey{name: set.Name}
+	} else if key.name == "" {
+		kind, key = api.ApplicationKind, argoSettings{}.applicationOf(live)
+	}
+	namespace := cmp.Or(key.namespace, live.GetNamespace())
+	return manifest.ID{Group: kind.Group, Kind: kind.Kind, Namespace: namespace, Name: key.name}
+}
+
 // keyOfLive reads the marks that a tool has left on an object. The key has no name if there are none.
 func (p *predictor) keyOfLive(ctx context.Context, tool diff.Tool, live *manifest.Object) ownerKey {
 	switch tool {
@@ -169,7 +182,7 @@ func (p *predictor) keyOfLive(ctx context.Context, tool diff.Tool, live *manifes
 	case diff.Helm:
 		return releaseOf(live)
 	case diff.ArgoCD:
-		return p.applicationOf(ctx, live)
+		return p.argoSettings(ctx).applicationOf(live)
 	}
 	return ownerKey{}
 }

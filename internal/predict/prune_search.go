@@ -48,14 +48,15 @@ func (o *owner) applied(ctx context.Context) (ids []manifest.ID, isOwn func(*man
 	}
 	p.reportSearch(s, by, how)
 	if !hasMarks && p.opts.Prune.Selector == "" {
-		o.nameNearMisses(ctx, s, ids)
+		ids = o.settleNearMisses(ctx, s, ids)
 	}
 	return ids, isOwn
 }
 
-// nameNearMisses is for a search by the labels that the input shares. What has left the input may have been alone in
-// its namespace or its kind, or in lacking one of those labels. It may as well be another overlay's.
-func (o *owner) nameNearMisses(ctx context.Context, s *scope, own []manifest.ID) {
+// settleNearMisses is for a search by the labels that the input shares. What has left the input may have been alone in
+// its namespace or its kind, or in lacking one of those labels. It may as well be another overlay's. So it names those,
+// and returns the found objects of which there is no such doubt.
+func (o *owner) settleNearMisses(ctx context.Context, s *scope, found []manifest.ID) []manifest.ID {
 	p, shared := o.p, sharedLabels(o.items)
 	// These are beyond what was asked for, so a list that is forbidden is no gap.
 	elsewhere, _ := p.search(ctx, &scope{
@@ -65,21 +66,37 @@ func (o *owner) nameNearMisses(ctx context.Context, s *scope, own []manifest.ID)
 	if len(shared) > 1 {
 		nearby, _ = p.search(ctx, &scope{kinds: s.kinds, namespaces: s.namespaces, takes: s.takes})
 	}
-	isKnown := sets.New(own...)
-	var names []string
+	isFound := sets.New(found...)
+	var doubted []manifest.ID
 	for _, live := range slices.Concat(elsewhere, nearby) {
 		hasLabel := func(key string) bool { return live.Label(key) == shared[key] }
-		if isKnown.Has(live.ID()) || o.keeps(live.ID()) || metav1.GetControllerOf(live) != nil ||
+		if isFound.Has(live.ID()) || o.keeps(live.ID()) || metav1.GetControllerOf(live) != nil ||
 			!slices.ContainsFunc(slices.Collect(maps.Keys(shared)), hasLabel) {
 			continue
 		}
 		if applier, _ := detect(live, nil); applier.method.Manager != "" {
-			names = append(names, live.ID().Qualified())
+			doubted = append(doubted, live.ID())
 		}
+	}
+	// If another namespace has the labels too, a cluster-scoped object may belong with either.
+	isElsewhere := func(id manifest.ID) bool { return id.Namespace != "" && !slices.Contains(s.namespaces, id.Namespace) }
+	if slices.ContainsFunc(doubted, isElsewhere) {
+		isShared := func(id manifest.ID) bool { return id.Namespace == "" && !o.keeps(id) }
+		for _, id := range found {
+			if isShared(id) {
+				doubted = append(doubted, id)
+			}
+		}
+		found = slices.DeleteFunc(found, isShared)
+	}
+	var names []string
+	for _, id := range doubted {
+		names = append(names, id.Qualified())
 	}
 	if names != nil {
 		p.skip(diag.Some(distinct(names), 5), "these share a label with the input, so they may have been removed from it")
 	}
+	return found
 }
 
 // searchScope returns nil, and records an error, if nothing ties live objects to the input.
