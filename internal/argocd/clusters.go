@@ -66,7 +66,7 @@ func clustersIn(objects []*manifest.Object) (clusters []appset.Cluster) {
 		c.Project, c.IsPartial = get("project"), get("name") == "" || get("server") == ""
 		c.Labels, c.Annotations = textsIn(secret, "labels"), textsIn(secret, "annotations")
 		delete(c.Annotations, corev1.LastAppliedConfigAnnotation)
-		delete(c.Annotations, trackingID)
+		delete(c.Annotations, api.TrackingID)
 		clusters = append(clusters, c)
 	}
 	return clusters

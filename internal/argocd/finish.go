@@ -45,8 +45,6 @@ func (n *node) finish(f finished) finished {
 	return f
 }
 
-const trackingID = "argocd.argoproj.io/tracking-id"
-
 // track marks an object's metadata as the app's.
 func (n *node) track(o *manifest.Object, metadata manifest.Fields) {
 	set := func(field, key, value string) {

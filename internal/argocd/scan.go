@@ -63,7 +63,7 @@ func (f *file) definitions() (found []manifest.Document) {
 		docs, _ := chunk.Documents() // it may be a template
 		for _, doc := range docs {
 			has := func(keys ...string) bool { return manifest.Get[any](doc.Object.Object["spec"], keys...) != nil }
-			if o := doc.Object; o != nil && kindOf(o) != "" && o.Annotation(trackingID) == "" && !isGenerated(o) &&
+			if o := doc.Object; o != nil && kindOf(o) != "" && o.Annotation(api.TrackingID) == "" && !isGenerated(o) &&
 				(has("destination") || has("generators") || has("source", "repoURL") || has("project") && has("sources")) {
 				found = append(found, doc)
 			}

@@ -8,6 +8,7 @@ import (
 
 	"sigs.k8s.io/kustomize/api/krusty"
 
+	"kmt/internal/argocd/api"
 	"kmt/internal/diag"
 	"kmt/internal/kinds"
 	"kmt/internal/kustomize"
@@ -143,5 +144,5 @@ func (s settings) ownerAnnotations() []string {
 	if s.tracking == "label" {
 		return nil
 	}
-	return []string{trackingID}
+	return []string{api.TrackingID}
 }

@@ -6,7 +6,6 @@ import (
 	"io"
 	"net/url"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"text/template"
@@ -96,9 +95,11 @@ func (l Location) addresses(kind schema.GroupVersionKind, kubeVersion string) (a
 	return all, nil
 }
 
+var releaseNumber = memo.Regexp(`^v?(\d+\.\d+)(\.\d+)?`)
+
 // releaseDir returns a release as catalogues name their directories.
 func releaseDir(kubeVersion string) string {
-	switch m := regexp.MustCompile(`^v?(\d+\.\d+)(\.\d+)?`).FindStringSubmatch(kubeVersion); {
+	switch m := releaseNumber().FindStringSubmatch(kubeVersion); {
 	case m == nil:
 		return "master"
 	case m[2] == "":

@@ -8,16 +8,14 @@ import (
 	"slices"
 	"strings"
 
+	"kmt/internal/argocd/api"
 	"kmt/internal/cluster"
 	"kmt/internal/diag"
 	"kmt/internal/kinds"
 	"kmt/internal/manifest"
 )
 
-const (
-	trackingID     = "argocd.argoproj.io/tracking-id"
-	installationID = "argocd.argoproj.io/installation-id"
-)
+const installationID = "argocd.argoproj.io/installation-id"
 
 // argoSettings are those of the cluster's argocd-cm.
 type argoSettings struct {
@@ -62,7 +60,7 @@ func (s argoSettings) labelKeys() []string {
 // trackedName returns the app that a live object's marks name, or "".
 func (s argoSettings) trackedName(live *manifest.Object) string {
 	method := s.text("application.resourceTrackingMethod")
-	if name, own, isTracked := strings.Cut(live.Annotation(trackingID), ":"); isTracked && method != "label" {
+	if name, own, isTracked := strings.Cut(live.Annotation(api.TrackingID), ":"); isTracked && method != "label" {
 		// Controllers copy annotations to what they make.
 		if id := live.ID(); !strings.HasPrefix(own, id.Group+"/"+id.Kind+":") || !strings.HasSuffix(own, "/"+id.Name) {
 			return ""
@@ -100,7 +98,7 @@ func (a *application) findTracking() tracking {
 	}
 	t.hasAnnotation, t.isAssumed = len(objects) == 0, len(objects) == 0
 	for _, o := range objects {
-		t.hasAnnotation = t.hasAnnotation || o.Annotation(trackingID) != ""
+		t.hasAnnotation = t.hasAnnotation || o.Annotation(api.TrackingID) != ""
 		t.installation = cmp.Or(t.installation, o.Annotation(installationID))
 	}
 	switch method := s.text("application.resourceTrackingMethod"); {
@@ -144,9 +142,9 @@ func (a *application) mark(_ context.Context, it *item) {
 			it.Desired.GetName())
 	}
 	if t.hasAnnotation && a.definition == nil && it.Live != nil && a.settings.trackedName(it.Live) == t.name {
-		id = cmp.Or(it.Live.Annotation(trackingID), id) // that of a cluster-scoped object has the app's namespace
+		id = cmp.Or(it.Live.Annotation(api.TrackingID), id) // that of a cluster-scoped object has the app's namespace
 	}
-	it.setMetadata("annotations", map[string]string{trackingID: id, installationID: t.installation})
+	it.setMetadata("annotations", map[string]string{api.TrackingID: id, installationID: t.installation})
 }
 
 func (a *application) marks(context.Context) (string, bool) { return a.tracking().label, a.name != "" }
@@ -160,6 +158,6 @@ func (a *application) owns(_ context.Context, live *manifest.Object) bool {
 		return (name == a.name && mayBeBare || name == a.namespace+"_"+a.name) &&
 			(a.settings.data == nil || live.Annotation(installationID) == t.installation)
 	}
-	return name == t.name && (!t.hasAnnotation || live.Annotation(trackingID) != "") &&
+	return name == t.name && (!t.hasAnnotation || live.Annotation(api.TrackingID) != "") &&
 		live.Annotation(installationID) == t.installation
 }

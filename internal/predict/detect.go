@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"kmt/internal/argocd/api"
 	"kmt/internal/diff"
 	"kmt/internal/flux"
 	"kmt/internal/kinds"
@@ -80,7 +81,8 @@ func toolClaim(live *manifest.Object, entries []ownerEntry, wanted manifest.Fiel
 		case entry.ownsAnnotation(manifest.LastApplied):
 			c.share = max(c.share, countLastApplied(live, wanted))
 		// Argo CD also writes to Applications that are not its to apply, and creates RBAC before it applies that.
-		case !hasLastApplied && (entry.fields["f:status"] == nil || entry.ownsAnnotation(trackingID) || live.Is(kinds.CRD)):
+		case !hasLastApplied &&
+			(entry.fields["f:status"] == nil || entry.ownsAnnotation(api.TrackingID) || live.Is(kinds.CRD)):
 			c.method.Replace = true
 		default:
 			continue

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/api/resource"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"kmt/internal/kinds"
 	"kmt/internal/manifest"
@@ -28,7 +27,7 @@ func changedImmutable(known kinds.Table, live, after *manifest.Object) string {
 	if frozen {
 		fields = []string{"type", "data", "binaryData", "immutable"}
 	}
-	isJob := live.ID().GroupKind() == schema.GroupKind{Group: "batch", Kind: "Job"}
+	isJob := live.Is(kinds.Job)
 	if isJob {
 		fields = immutableInJob(live, fields)
 	}
@@ -57,7 +56,7 @@ func immutableInJob(live *manifest.Object, fields []string) []string {
 
 // checkResize makes the server's checks of a claim's new size. It needs the claim's class, if the user may read that.
 func (p *predictor) checkResize(ctx context.Context, it *item) error {
-	if it.Live == nil || it.ID.GroupKind() != (schema.GroupKind{Kind: "PersistentVolumeClaim"}) {
+	if it.Live == nil || it.ID.GroupKind() != kinds.Claim {
 		return nil
 	}
 	size := func(o *manifest.Object, keys ...string) *resource.Quantity {

@@ -19,6 +19,8 @@ const (
 	Finalizer = "resources-finalizer.argocd.argoproj.io"
 	// SecretType is the label by which Argo CD finds its Secrets.
 	SecretType = "argocd.argoproj.io/secret-type"
+	// TrackingID is the annotation by which Argo CD knows an app's objects.
+	TrackingID = "argocd.argoproj.io/tracking-id"
 	// LocalName and LocalServer stand for the cluster that Argo CD runs in.
 	LocalName   = "in-cluster"
 	LocalServer = "https://kubernetes.default.svc"
