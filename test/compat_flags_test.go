@@ -68,7 +68,7 @@ type probe struct {
 var (
 	helpFlag = regexp.MustCompile(`(?m)^  (?:-(\w), | {4})--([\w-]+)(.*(?:\n {8,}\S.*)*)`)
 	// This is pflag's form. "(default: ...)" is prose.
-	helpDefault = regexp.MustCompile(`\(default (?:"(.*)"|(\S+))\)$`)
+	helpDefault = regexp.MustCompile(`\(default\s+(?:"(.*)"|(\S+))\)$`)
 )
 
 func newProbe(t *testing.T, kmt, command string) probe {

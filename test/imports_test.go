@@ -23,7 +23,7 @@ var layers = []string{
 	"argocd/template cluster kustfile listmerge order realname validate",
 	"argocd/appset config kustomize/pipeline source",
 	"diff kustomize predict/stored repo schema",
-	"catalog kustomize/diagnose provenance",
+	"catalog kustomize/diagnose plan provenance",
 	"helm kustomize/withschema",
 	"app",
 	"argocd flux",

@@ -163,6 +163,8 @@ type App struct {
 	Pruning Pruning
 	// Freeze, if set, returns why the controller does not update an object, or "".
 	Freeze func(*manifest.Object) string
+	// Replaces, if set, returns why the controller deletes an object and creates it again if it cannot be updated, or "".
+	Replaces func(before, after *manifest.Object) string
 	// Hook, if set, returns the phases in which an object is a hook, or "".
 	Hook func(*manifest.Object) string
 }

@@ -9,6 +9,7 @@ import (
 
 	"kmt/internal/diag"
 	"kmt/internal/diff"
+	"kmt/internal/kinds"
 	"kmt/internal/manifest"
 	"kmt/internal/realname"
 )
@@ -144,14 +145,10 @@ func (s *shift) whyWaiting(p Pair) string {
 
 func (s *shift) transition(p Pair, incoming []holding) Transition {
 	t := Transition{Fates: map[manifest.ID]diff.Fate{}, Waiting: s.whyWaiting(p)}
-	frozen := map[Place]string{}
+	now := map[Place]*manifest.Object{}
 	for _, o := range p.New.objects() {
-		t.After = append(t.After, p.New.plain(o))
-		if p.New.Freeze != nil {
-			frozen[p.New.PlaceOf(o)] = p.New.Freeze(o)
-		}
+		t.After, now[p.New.PlaceOf(o)] = append(t.After, p.New.plain(o)), o
 	}
-	has := p.New.places()
 	for _, o := range p.Old.objects() {
 		h, place := holding{p, o}, p.Old.PlaceOf(o)
 		if _, moves := s.moves[h]; moves {
@@ -160,23 +157,20 @@ func (s *shift) transition(p Pair, incoming []holding) Transition {
 		var fate diff.Fate
 		switch {
 		case p.New != nil && p.Old.Destination != p.New.Destination:
-			fate = diff.Fate{From: "another cluster", Kept: "the app now goes to another cluster"}
+			fate = diff.Fate{From: "another cluster", Kept: "the app now goes to another cluster", IsNotUpdated: true}
 			if slices.ContainsFunc(t.After, func(now *manifest.Object) bool { return now.ID() == o.ID() }) {
 				fate.Risk = "it is also left behind where it was"
 			}
-		case has[place] && p.Old.Path != p.New.Path:
+		case now[place] != nil && p.Old.Path != p.New.Path:
 			fate = diff.Fate{From: p.Old.Path, IsSameApp: true}
-		case !has[place]:
+		case now[place] == nil:
 			d := s.deletionOf(h)
 			fate = diff.Fate{Kept: d.Kept, Waiting: d.Waiting, AtOnce: d.AtOnce}
 			if fate.Kept == "" {
 				fate.Risk = s.riskOfDeleting(h)
 			}
 		}
-		if why := frozen[place]; why != "" {
-			fate.Risk = "it is not updated, as " + why
-		}
-		t.Before, t.Fates[o.ID()] = append(t.Before, p.Old.plain(o)), fate
+		t.Before, t.Fates[o.ID()] = append(t.Before, p.Old.plain(o)), p.updating(fate, o, now[place])
 	}
 	for _, h := range incoming {
 		from, o := h.pair.Old, h.pair.Old.plain(h.object)
@@ -187,13 +181,39 @@ func (s *shift) transition(p Pair, incoming []holding) Transition {
 				fate.Risk = RiskOfMove(fate.From)
 			}
 		}
-		t.Before, t.Fates[o.ID()] = append(t.Before, o), fate
+		t.Before, t.Fates[o.ID()] = append(t.Before, o), p.updating(fate, o, now[from.PlaceOf(o)])
 	}
 	t.alignNamespaces(p)
 	t.Hooks = p.hooks()
 	t.number(t.Before, p.Old)
 	t.number(t.After, p.New)
 	return t
+}
+
+// updating adds to a fate how the controller goes from one version of an object to the next, if there is one.
+func (p Pair) updating(fate diff.Fate, before, after *manifest.Object) diff.Fate {
+	if after == nil {
+		return fate
+	}
+	if p.New.Freeze != nil && p.New.Freeze(after) != "" {
+		fate.Risk, fate.IsNotUpdated = "it is not updated, as "+p.New.Freeze(after), true
+	} else if p.New.Replaces != nil {
+		fate.IfRefused = p.New.Replaces(before, after)
+	}
+	for old, c := range p.charts {
+		if what := c.ReinstallFor(old.Target); what != "" && p.Old.Pruning.Cascade(before).Kept == "" {
+			fate.IfRefused = WhyReinstalled(what)
+			if before.Is(kinds.Claim) { // the others come back as they were
+				fate.Recreated = fate.IfRefused
+			}
+		}
+	}
+	return fate
+}
+
+// WhyReinstalled takes the result of ReinstallFor.
+func WhyReinstalled(what string) string {
+	return "the release's " + what + " changes, so Flux uninstalls it"
 }
 
 // RiskOfMove is that of an object which leaves an app that prunes.

@@ -106,7 +106,7 @@ func (n *node) prepare() {
 		}
 		n.spec.Normalise()
 	}
-	n.Pruning, n.Hook = n.pruning(), HookOf
+	n.Pruning, n.Hook, n.Replaces = n.pruning(), HookOf, n.replaces
 	n.findDestination()
 	n.findParts()
 	if n.mayLead {

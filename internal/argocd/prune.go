@@ -88,6 +88,21 @@ func (n *node) stale(o *manifest.Object) app.Deletion {
 	return app.Deletion{AtOnce: "the app has automated.prune"}
 }
 
+// replaces returns why Argo CD deletes an object and creates it again if it cannot be updated, or "".
+func (n *node) replaces(before, after *manifest.Object) string {
+	isOn := func(name string) bool {
+		value, _ := n.syncOption(after, name)
+		return value == "true"
+	}
+	switch isForced := slices.Contains(slices.Concat(SyncOptions(before), SyncOptions(after)), "Force=true"); {
+	case isForced && (isOn("Replace") || !isOn("ServerSideApply")):
+		return "it has the sync option Force=true"
+	case after.Object["roleRef"] != nil && !isOn("Replace") && !isOn("ServerSideApply"):
+		return "Argo CD reconciles RBAC"
+	}
+	return ""
+}
+
 func (n *node) hasFinalizer() bool {
 	return slices.ContainsFunc(n.def.GetFinalizers(), func(name string) bool {
 		return name == api.Finalizer || name == api.Finalizer+"/foreground" || name == api.Finalizer+"/background"

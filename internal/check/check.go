@@ -3,6 +3,7 @@
 package check
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -57,7 +58,9 @@ type Inputs struct {
 	File func(name string) []byte
 
 	// review is nil unless there is a base revision.
-	review   *repo.Checkout
+	review *repo.Checkout
+	// tree has the files that the targets do not read. It is nil for those on disk.
+	tree     *repo.Tree
 	fetchers source.Sides
 }
 
@@ -89,9 +92,17 @@ func Named(loader *input.Loader, sources []input.Source) Inputs {
 
 // Run checks each input. One that cannot be read or built does not stop the others.
 func Run(ctx context.Context, inputs Inputs, opts Options) (*Report, error) {
+	c, err := run(ctx, inputs, opts)
+	if err != nil {
+		return nil, err
+	}
+	return c.finish(inputs), nil
+}
+
+func run(ctx context.Context, inputs Inputs, opts Options) (*checker, error) {
 	c := &checker{
 		Options: opts, given: definitionsIn(opts.CRDs), file: inputs.File, read: map[string]bool{}, matched: map[cause]bool{},
-		known: inputs.Loader.Build.Schema.Table(),
+		known: inputs.Loader.Build.Schema.Table(), tree: cmp.Or(inputs.tree, &repo.Tree{}),
 	}
 	for _, sources := range groupFiles(inputs.Files) {
 		in, err := parallel.Try(func() (*checkedInput, error) { return c.checkFiles(ctx, inputs.Loader, sources), nil })
@@ -114,7 +125,13 @@ func Run(ctx context.Context, inputs Inputs, opts Options) (*Report, error) {
 		if t.App != nil {
 			name = t.Name
 		}
-		c.add(name, in, err)
+		if err != nil {
+			c.failures = append(c.failures, Failure{Input: name, Target: t.Name, Err: err})
+		}
+		if in != nil {
+			in.name = t.Name
+		}
+		c.add(name, in, nil)
 		return nil
 	})
 	if err != nil {
@@ -129,10 +146,14 @@ func Run(ctx context.Context, inputs Inputs, opts Options) (*Report, error) {
 	if err := c.consult(ctx, builder, inputs.Bystanders); err != nil {
 		return nil, err
 	}
+	return c, ctx.Err()
+}
+
+func (c *checker) finish(inputs Inputs) *Report {
 	report := c.report()
 	report.Notes = slices.Concat(inputs.Notes, c.notes)
-	report.Skipped, report.Warnings = slices.Concat(inputs.Loader.Skipped, inputs.Skipped), opts.Log.Flush()
-	return report, ctx.Err()
+	report.Skipped, report.Warnings = slices.Concat(inputs.Loader.Skipped, inputs.Skipped), c.Log.Flush()
+	return report
 }
 
 // A checker holds what all the inputs of a run share.
@@ -148,6 +169,7 @@ type checker struct {
 	isLenient bool
 	clusters  memo.Map[destination, definitions]
 	file      func(name string) []byte
+	tree      *repo.Tree
 	// read are the files that any input has read, and matched the entries that have matched in any.
 	read    map[string]bool
 	matched map[cause]bool

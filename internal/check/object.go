@@ -17,15 +17,18 @@ import (
 	"kmt/internal/mask"
 	"kmt/internal/memo"
 	"kmt/internal/provenance"
+	"kmt/internal/repo"
 	"kmt/internal/validate"
 )
 
 // A checkedInput is one build, or one set of plain files, and what the rules have found in it.
 type checkedInput struct {
 	*provenance.Trace
+	name      string   // of its target
 	overlay   string   // the path of what was built; "" for plain files
 	app       *app.App // nil unless a controller builds it, or it is an entry point
 	file      func(name string) []byte
+	tree      *repo.Tree
 	kubeMinor int
 	known     kinds.Table // with what --schema adds
 	objects   []*checkedObject
@@ -65,7 +68,9 @@ type checkedObject struct {
 
 // check runs the rules on an input, but for the objects that have to wait.
 func (c *checker) check(overlay string, a *app.App, trace *provenance.Trace) *checkedInput {
-	in := &checkedInput{Trace: trace, overlay: overlay, app: a, file: c.file, kubeMinor: c.KubeMinor, known: c.known}
+	in := &checkedInput{
+		Trace: trace, overlay: overlay, app: a, file: c.file, tree: c.tree, kubeMinor: c.KubeMinor, known: c.known,
+	}
 	var ofCluster definitions
 	if a != nil {
 		ofCluster = c.definitionsOf(a)
@@ -153,7 +158,7 @@ func (o *checkedObject) servedVersion() *crd.Version {
 // dataOf returns a file that the input has read or, for an app, that any app has.
 func (in *checkedInput) dataOf(name string) []byte {
 	data, isOwn := in.Files[name]
-	if !isOwn && in.app != nil {
+	if !isOwn && in.app != nil && in.file != nil {
 		return in.file(name)
 	}
 	return data

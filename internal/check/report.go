@@ -33,6 +33,8 @@ type Finding struct {
 	entry cause
 	// isLoose says that it is in a manifest that no target reads. It is then a warning, and fails no run.
 	isLoose bool
+	// isOld says that the base revision has it too.
+	isOld bool
 }
 
 // A cause is what two findings have in common if they are one problem seen twice.
@@ -90,6 +92,9 @@ type Report struct {
 	// Apps and Overlays count the builds.
 	Apps, Overlays int
 	Silenced       int
+	// OnlyNew says that Findings are those that a change brings. Old then counts the others.
+	OnlyNew bool
+	Old     int
 	// NotRendered are the apps whose objects are unknown. Notes say what was assumed.
 	NotRendered []*app.App
 	Notes       []diag.Diagnostic
@@ -97,6 +102,14 @@ type Report struct {
 
 // Builds counts the apps and the overlays.
 func (r *Report) Builds() int { return r.Apps + r.Overlays }
+
+// UncheckedObjects counts those that had no schema.
+func (r *Report) UncheckedObjects() (total int) {
+	for _, n := range r.Unchecked {
+		total += n
+	}
+	return total
+}
 
 // An Untraced is a build that krusty did, and the rules that were skipped for that.
 type Untraced struct {
@@ -109,7 +122,9 @@ type Untraced struct {
 // A Failure is an input that could not be checked.
 type Failure struct {
 	Input string
-	Err   error
+	// Target is its name, if it is one that could not be rendered.
+	Target string
+	Err    error
 }
 
 // report draws the inputs together. A problem that several overlays share is given once.
@@ -132,11 +147,14 @@ func (c *checker) report() *Report {
 			report.Unchecked[kind]++
 		}
 	}
-	merged := map[cause]*Finding{}
+	merged, old := map[cause]*Finding{}, map[cause]bool{}
 	for _, in := range c.inputs {
 		for _, f := range in.findings {
 			cause := f.cause()
-			if f.unlessRead && c.read[f.Pos.File] || c.matched[cause] {
+			if c.isCleared(f) {
+				continue
+			} else if f.isOld && !slices.Contains(c.Skip, string(f.Code)) {
+				old[cause] = true
 				continue
 			}
 			first := cmp.Or(merged[cause], &f)
@@ -160,8 +178,18 @@ func (c *checker) report() *Report {
 			report.Findings = append(report.Findings, *f)
 		}
 	}
+	for cause := range old {
+		if merged[cause] == nil {
+			report.Old++
+		}
+	}
 	slices.SortFunc(report.Findings, compare)
 	return report
+}
+
+// isCleared reports whether another input shows that a finding is no fault.
+func (c *checker) isCleared(f Finding) bool {
+	return f.unlessRead && c.read[f.Pos.File] || c.matched[f.cause()]
 }
 
 // Counts returns how many findings are errors, and how many are warnings.

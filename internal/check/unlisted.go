@@ -21,13 +21,19 @@ func unlistedFiles(in *checkedInput) {
 		if k.Chunk.Pos.Line == 0 || in.app != nil && in.app.Pin != "" {
 			continue
 		}
-		paths, _, _ := manifest.Files(filepath.Dir(k.Name), false) // the build has read the directory
-		for _, path := range paths {
-			name := filepath.Join(filepath.Dir(k.Name), filepath.Base(path))
-			if _, read := in.Files[name]; read || kustfile.IsKustomization(path) || mentions(k.Chunk.Text, filepath.Base(path)) {
+		files, _ := in.tree.List(diag.Position{File: filepath.Dir(k.Name)}.Abs()) // the build has read the directory
+		for _, file := range files {
+			base := filepath.Base(file.Path)
+			name := filepath.Join(filepath.Dir(k.Name), base)
+			if _, read := in.Files[name]; read || !manifest.HasExtension(base) || kustfile.IsKustomization(base) ||
+				mentions(k.Chunk.Text, base) {
 				continue
 			}
-			data, _ := manifest.ReadFile(path)
+			file, _ = in.tree.Follow(file.Path)
+			if !file.Mode.IsRegular() {
+				continue
+			}
+			data, _ := in.tree.ReadFound(file.Path, false)
 			docs, _ := manifest.Parse(name, data) // what cannot be read or parsed is some other tool's file
 			if objects := slices.DeleteFunc(manifest.Objects(docs), in.isKeptOut); len(objects) > 0 {
 				f := finding(objects[0].Pos, nil, "%s does not list this file; add it, or delete it", filepath.Base(k.Path))

@@ -15,6 +15,7 @@ import (
 	"kmt/internal/validate"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 	"sigs.k8s.io/kustomize/api/konfig"
 	"sigs.k8s.io/kustomize/api/krusty"
 	"sigs.k8s.io/kustomize/api/types"
@@ -31,25 +32,44 @@ type buildFlags struct {
 }
 
 func (f *buildFlags) add(cmd *cobra.Command) {
+	buildFlagGroup.add(cmd, func() { f.addSchema(cmd) })
+	f.addStock(cmd)
+}
+
+func (f *buildFlags) addSchema(cmd *cobra.Command) {
 	cmd.Flags().StringArrayVar(&f.schemas, "schema", nil,
 		"treat custom resources as built-in ones, by the CRDs or schemas in `SOURCE`: a file, "+
 			"a directory or auto (repeatable)")
 	cmd.Flags().BoolVar(&f.mergeLists, "merge-lists", false,
 		"with a schema, merge each list of a custom resource whose items have a name or one required string")
-	f.addStock(cmd)
 }
 
 // addStock leaves out --schema, which no controller has.
 func (f *buildFlags) addStock(cmd *cobra.Command) {
+	buildFlagGroup.add(cmd, func() { f.addEngine(cmd) })
+	helmFlags.add(cmd, func() { f.addHelm(cmd.Flags()) })
+	pluginFlags.add(cmd, func() { f.addPlugins(cmd.Flags()) })
+}
+
+func (f *buildFlags) addEngine(cmd *cobra.Command) {
 	flags, o := cmd.Flags(), &f.opts
 	f.restrictor = types.LoadRestrictionsRootOnly.String()
 	choiceFlag(cmd, &f.restrictor, "load-restrictor", "", "whether a kustomization may read files outside its directory",
 		types.LoadRestrictionsRootOnly.String(), types.LoadRestrictionsNone.String())
 
 	o.Engine = kustomize.Auto
-	choiceFlag(cmd, &o.Engine, "engine", "", "what builds: auto leaves to kustomize's krusty what kmt's pipeline cannot",
+	choiceFlag(cmd, &o.Engine, "engine", "", "build with kmt's pipeline, or kustomize's krusty; auto picks for each build",
 		kustomize.Auto, kustomize.Pipeline, kustomize.Krusty)
 
+	choiceFlag(cmd, &o.Reorder, "reorder", "", "order of the output", krusty.ReorderOptionLegacy, krusty.ReorderOptionNone)
+	flags.BoolVar(&o.ManagedByLabel, "enable-managedby-label", false, "add the managed-by label")
+	// cobra would say that these are deprecated on standard output, above the manifests.
+	must(flags.MarkHidden("reorder"))
+	must(flags.MarkHidden("enable-managedby-label"))
+}
+
+func (f *buildFlags) addHelm(flags *pflag.FlagSet) {
+	o := &f.opts
 	flags.BoolVar(&o.Helm.Enabled, "enable-helm", false, "run helm, for helmCharts and for the charts of apps")
 	flags.StringVar(&o.Helm.Command, "helm-command", "helm", "the helm program")
 	flags.StringArrayVar(&o.Helm.ApiVersions, "helm-api-versions", nil,
@@ -57,7 +77,10 @@ func (f *buildFlags) addStock(cmd *cobra.Command) {
 	flags.StringVar(&o.Helm.KubeVersion, "helm-kube-version", "",
 		"the Kubernetes version for a chart's Capabilities.KubeVersion")
 	flags.BoolVar(&o.Helm.Debug, "helm-debug", false, "run helm with --debug")
+}
 
+func (f *buildFlags) addPlugins(flags *pflag.FlagSet) {
+	o := &f.opts
 	flags.BoolVar(&o.Plugins, "enable-alpha-plugins", false, "run kustomize plugins and functions, and helm")
 	flags.BoolVar(&o.Functions.EnableExec, "enable-exec", false,
 		"with --enable-alpha-plugins, also run functions that are local programs")
@@ -67,20 +90,18 @@ func (f *buildFlags) addStock(cmd *cobra.Command) {
 	flags.StringArrayVarP(&o.Functions.Env, "env", "e", nil, "an environment variable for functions (repeatable)")
 	flags.BoolVar(&o.Functions.AsCurrentUser, "as-current-user", false,
 		"run container functions with your user and group ID")
-
-	choiceFlag(cmd, &o.Reorder, "reorder", "", "order of the output", krusty.ReorderOptionLegacy, krusty.ReorderOptionNone)
-	flags.BoolVar(&o.ManagedByLabel, "enable-managedby-label", false, "add the managed-by label")
-	// cobra would say that these are deprecated on standard output, above the manifests.
-	must(flags.MarkHidden("reorder"))
-	must(flags.MarkHidden("enable-managedby-label"))
 }
 
 // addForApps is for the commands that render apps. what is the use of --kube-version.
 func (f *buildFlags) addForApps(cmd *cobra.Command, what string) {
-	cmd.Flags().StringVar(&f.kubeVersion, "kube-version", "",
-		fmt.Sprintf("the Kubernetes version %s (default 1.%d)", what, validate.LatestMinor))
-	cmd.Flags().DurationVar(&f.helmTimeout, "helm-timeout", helm.DefaultTimeout,
-		"the limit on one run of helm for the chart of an app")
+	buildFlagGroup.add(cmd, func() {
+		cmd.Flags().StringVar(&f.kubeVersion, "kube-version", "",
+			fmt.Sprintf("the Kubernetes version %s (default 1.%d)", what, validate.LatestMinor))
+	})
+	helmFlags.add(cmd, func() {
+		cmd.Flags().DurationVar(&f.helmTimeout, "helm-timeout", helm.DefaultTimeout,
+			"the limit on one run of helm for the chart of an app")
+	})
 }
 
 // kubeMinor returns the N of --kube-version 1.N.

@@ -12,7 +12,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"kmt/internal/check"
-	"kmt/internal/config"
 	"kmt/internal/escape"
 	"kmt/internal/git"
 	"kmt/internal/input"
@@ -29,8 +28,9 @@ type checkOptions struct {
 	files     []string
 	overlays  []string
 	recursive bool
-	schemas   schemaSources
-	skip      []string
+	against   checkFlags
+	kube      kubeFlags
+	onlyNew   bool
 	strict    bool
 	format    string
 }
@@ -50,7 +50,7 @@ Exit codes: 0 no errors, 1 errors (or warnings, with --strict), 2 something coul
   kmt check --all --crds crds/ --kube-version 1.34
   kmt check --all --crds cluster --context staging
   kmt check --all --schema-location 'schemas/{{.Group}}/{{.ResourceKind}}_{{.ResourceAPIVersion}}.json'
-  kmt check --base origin/main -o github
+  kmt check --base origin/main --new -o github
   helm template ./chart | kmt check -`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if err := o.hosts.parse(cmd.Flags(), o.roots.base != "", "--base"); err != nil {
@@ -64,11 +64,13 @@ Exit codes: 0 no errors, 1 errors (or warnings, with --strict), 2 something coul
 	flags.StringArrayVarP(&o.overlays, "kustomize", "k", nil, "a kustomization to build (repeatable)")
 	flags.BoolVarP(&o.recursive, "recursive", "R", false, "read subdirectories too")
 	flags.BoolVar(&o.all, "all", false, "check every app under PATH, and every root overlay that no app deploys")
-	flags.StringSliceVar(&o.skip, "skip", nil, "a rule to silence (repeatable)")
-	must(cmd.RegisterFlagCompletionFunc("skip", cobra.FixedCompletions(check.Rules(), cobra.ShellCompDirectiveNoFileComp)))
+	repositoryFlags.add(cmd, func() {
+		flags.BoolVar(&o.onlyNew, "new", false, "with --base, report only the findings that the change brings")
+	})
 	flags.BoolVar(&o.strict, "strict", false, "exit 1 on warnings too")
-	choiceFlag(cmd, &o.format, "output", "o", "output format", "text", "json", "github")
-	o.schemas.add(cmd)
+	choiceFlag(cmd, &o.format, "output", "o", "output format", "text", "json", "github", "sarif")
+	o.against.add(cmd, &o.kube)
+	o.kube.add(cmd)
 	o.roots.add(cmd)
 	o.hosts.add(cmd, "--base")
 	o.build.add(cmd)
@@ -76,54 +78,51 @@ Exit codes: 0 no errors, 1 errors (or warnings, with --strict), 2 something coul
 	return cmd
 }
 
-func (o *checkOptions) settings(streams Streams) (opts check.Options, err error) {
-	for _, name := range o.skip {
-		if err := vetRule(name); err != nil {
-			return opts, usagef("--skip: %w", err)
-		}
-	}
-	opts.Catalog, err = o.schemas.parse(streams, o.build.kubeVersion)
-	if err != nil {
-		return opts, err
-	}
-	opts.KubeMinor, err = o.build.kubeMinor()
-	return opts, err
-}
-
-// inputs returns what to check. With --base that may be nothing.
-func (o *checkOptions) inputs(ctx context.Context, streams Streams, args []string) (in check.Inputs, err error) {
+// find runs the check that the flags ask for.
+func (o *checkOptions) find(ctx context.Context, streams Streams, args []string) (*check.Report, error) {
 	named := slices.Concat(input.Sources(input.Positional, args...), input.Sources(input.Files, o.files...),
 		input.Sources(input.Kustomize, o.overlays...))
 	scan := o.all || o.roots.base != ""
 	switch {
 	case scan && (len(args) > 1 || len(named) > len(args)):
-		return in, usagef("--all and --base take one directory to look in, and neither -f nor -k")
+		return nil, usagef("--all and --base take one directory to look in, and neither -f nor -k")
 	case !scan && o.roots.given():
-		return in, usagef("--include and --exclude need --all or --base")
+		return nil, usagef("--include and --exclude need --all or --base")
+	case o.onlyNew && o.roots.base == "":
+		return nil, usagef("--new needs --base")
 	case len(named) == 0:
 		named = input.Sources(input.Positional, ".")
 	}
 	loader, err := o.build.loader(ctx, streams, o.recursive)
 	if err != nil {
-		return in, err
+		return nil, err
+	} else if scan {
+		return o.findInRepository(ctx, streams, loader, pathOrDot(args))
 	}
-	if !scan {
-		settings, err := loadConfig(named[0].Path)
-		if err != nil {
-			return in, err
-		}
-		o.defaultTo(settings)
-		return check.Named(loader, named), nil
+	settings, err := loadConfig(named[0].Path)
+	if err != nil {
+		return nil, err
 	}
-	scope := target.Scope{Dir: pathOrDot(args), Base: repo.Base{Plugins: true}, Wants: target.Everything, NeedsAll: true}
-	if o.roots.base != "" {
+	opts, err := o.against.options(ctx, streams, loader, settings)
+	if err != nil {
+		return nil, err
+	}
+	return check.Run(ctx, check.Named(loader, named), opts)
+}
+
+func (o *checkOptions) findInRepository(
+	ctx context.Context, streams Streams, loader *input.Loader, dir string,
+) (*check.Report, error) {
+	scope := target.Scope{Dir: dir, Base: repo.Base{Plugins: true}, Wants: target.Everything, NeedsAll: true}
+	if o.onlyNew { // it is meant for other people's pull requests
+		scope.Guard = o.hosts.guard(target.GuardsAll)
+	} else if o.roots.base != "" {
 		scope.Guard = o.hosts.guard(target.GuardsApps)
 	}
 	chosen, err := o.roots.choose(ctx, streams, scope, loader.Build)
 	if err != nil {
-		return in, err
+		return nil, err
 	}
-	o.defaultTo(chosen.Config)
 	if len(chosen.Current())+len(chosen.Unread) == 0 {
 		noun := "overlay"
 		if chosen.Deployed.Clusters != nil {
@@ -131,35 +130,26 @@ func (o *checkOptions) inputs(ctx context.Context, streams Streams, args []strin
 		}
 		o.roots.sayNoneAffected(streams, noun)
 	}
-	return check.Selected(loader, chosen), nil
-}
-
-// defaultTo takes from a .kmt.yaml what the flags do not give.
-func (o *checkOptions) defaultTo(c *config.Config) {
-	if o.skip == nil {
-		o.skip = c.Skip
+	opts, err := o.against.options(ctx, streams, loader, chosen.Config)
+	if err != nil {
+		return nil, err
+	} else if !o.onlyNew {
+		return check.Run(ctx, check.Selected(loader, chosen), opts)
 	}
-	if o.schemas.crds == nil {
-		o.schemas.paths = crdsOf(c)
+	remove, err := chosen.Isolate(ctx, slices.Concat(chosen.Pairs, chosen.Unaffected))
+	defer remove()
+	if err != nil {
+		return nil, err
 	}
+	return check.New(ctx, loader, chosen, opts)
 }
 
 func (o *checkOptions) run(ctx context.Context, streams Streams, args []string) error {
-	opts, err := o.settings(streams)
-	if err != nil {
+	if err := o.against.parse(streams, &o.build); err != nil {
 		return err
 	}
 	relaxGC()
-	inputs, err := o.inputs(ctx, streams, args)
-	if err != nil {
-		return err
-	}
-	opts.Skip, opts.Log, opts.Progress = o.skip, streams.log, streams.progress("building")
-	opts.CRDs, opts.LiveCRDs, err = o.schemas.readCRDs(ctx, streams, inputs.Loader)
-	if err != nil {
-		return err
-	}
-	found, err := check.Run(ctx, inputs, opts)
+	found, err := o.find(ctx, streams, args)
 	if err != nil {
 		return err
 	}
@@ -170,6 +160,7 @@ func (o *checkOptions) run(ctx context.Context, streams Streams, args []string) 
 	write := map[string]func(io.Writer, *check.Report) error{
 		"text": report.Findings, "json": report.FindingsJSON,
 		"github": func(w io.Writer, r *check.Report) error { return report.GitHub(w, r, annotationRoot(ctx)) },
+		"sarif":  func(w io.Writer, r *check.Report) error { return report.SARIF(w, r, sarifRoot(ctx), ownVersion()) },
 	}
 	if err := write[o.format](streams.Out, found); err != nil {
 		return err
@@ -204,4 +195,13 @@ func annotationRoot(ctx context.Context) string {
 		return clone.Top
 	}
 	return workspace
+}
+
+// sarifRoot is annotationRoot, or else the top of the work tree, from which code hosts name files.
+func sarifRoot(ctx context.Context) string {
+	root := annotationRoot(ctx)
+	if clone, err := git.Open(ctx, "."); err == nil && root == "" {
+		return clone.Top
+	}
+	return root
 }

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
 	"kmt/internal/catalog"
 	"kmt/internal/input"
@@ -20,37 +19,32 @@ const liveCRDs = "cluster"
 type schemaSources struct {
 	crds, locations []string
 	comments        bool
-	kube            kubeFlags
+	kube            *kubeFlags
 
 	// paths are the sources on disk. A .kmt.yaml adds only to these, so it never names a cluster.
 	paths       []string
 	fromCluster bool
 }
 
-func (f *schemaSources) add(cmd *cobra.Command) {
+func (f *schemaSources) add(cmd *cobra.Command, kube *kubeFlags) {
 	flags := cmd.Flags()
+	f.kube = kube
 	flags.StringArrayVar(&f.crds, "crds", nil, "validate custom resources by the CRDs in `SOURCE`, "+
 		"but build as stock kustomize does: a file, a directory or cluster (repeatable)")
 	flags.StringArrayVar(&f.locations, "schema-location", nil, "validate kinds with no CRD by the JSON Schemas at "+
 		"this path or URL, a `TEMPLATE` as for kubeconform (repeatable; the first match is used)")
 	flags.BoolVar(&f.comments, "schema-comments", false,
 		"validate objects with no CRD by the JSON Schema that their yaml-language-server comment names")
-	f.kube.add(cmd)
 }
 
 // parse checks the flags, and returns where the JSON Schemas are.
 func (f *schemaSources) parse(streams Streams, kubeVersion string) (opts catalog.Options, err error) {
-	connection := ""
-	f.kube.set.VisitAll(func(flag *pflag.Flag) {
-		if flag.Changed {
-			connection = flag.Name
-		}
-	})
+	connection := givenIn(f.kube.set)
 	f.paths, f.fromCluster = f.crds, slices.Contains(f.crds, liveCRDs)
 	switch _, err := os.Stat(liveCRDs); {
-	case !f.fromCluster && connection != "":
-		return opts, usagef("--%s needs --crds cluster", connection)
-	case f.fromCluster && connection == "" && err == nil:
+	case !f.fromCluster && connection != nil:
+		return opts, usagef("%s needs --crds cluster", connection[0])
+	case f.fromCluster && connection == nil && err == nil:
 		f.fromCluster = false
 		streams.say("--crds cluster reads ./cluster, since that exists. For a live cluster, add --context or --kubeconfig.")
 	case f.fromCluster:

@@ -7,12 +7,15 @@ import (
 	"github.com/spf13/pflag"
 	"k8s.io/apimachinery/pkg/labels"
 
+	"kmt/internal/check"
 	"kmt/internal/cluster"
 	"kmt/internal/compare"
 	"kmt/internal/config"
 	"kmt/internal/diff"
 	"kmt/internal/input"
+	"kmt/internal/predict"
 	"kmt/internal/realname"
+	"kmt/internal/report"
 )
 
 type diffOptions struct {
@@ -46,12 +49,13 @@ PATH is built if it has a kustomization, and read as manifests if not; - is stan
 With --app or --base, PATH is the root of a repository.
 The exit code is 0 for no changes, 1 for changes, and 2 if the apply would fail or kmt cannot tell.`,
 		Example: `  kmt diff overlays/prod
+  kmt diff overlays/prod --prune -o plan
   helm template shop ./chart | kmt diff -
-  kmt diff overlays/prod --prune
   kmt diff --app shop
-  kmt diff --app '**' -o summary
+  kmt diff --app '**' -o plan
   kmt diff overlays/prod --against overlays/staging
-  kmt diff --base main -o markdown`,
+  kmt diff --base main -o plan
+  kmt diff --base main --check -o markdown`,
 		Args: atMostOne("path (-f can be repeated)"),
 		RunE: func(cmd *cobra.Command, args []string) error { return o.run(cmd.Context(), streams, cmd.Flags(), args) },
 	}
@@ -64,18 +68,20 @@ The exit code is 0 for no changes, 1 for changes, and 2 if the apply would fail 
 	flags.StringVar(&o.against, "against", "", "compare with this overlay, directory or file, and not with a cluster")
 	flags.BoolVar(&o.againstStock, "against-stock", false,
 		"compare with the same build without --schema, and not with a cluster")
-	flags.StringArrayVar(&o.ignore, "ignore", nil, "hide a field, given as [KIND[/NAME]:]PATH (repeatable)")
-	flags.BoolVar(&o.compare.ShowSecrets, "show-secrets", false, "show the values of Secrets")
-	flags.BoolVar(&o.compare.ShowManagedFields, "show-managed-fields", false, "show metadata.managedFields")
 	flags.BoolVar(&o.strict, "strict", false, "exit 2 on a warning, or if a path is listed as not compared")
-	flags.BoolVar(&o.compare.NoPair, "no-pair", false, "compare objects by name alone")
-	choiceFlag(cmd, &o.compare.Strategy, "target-selection-strategy", "",
-		"pick the old generation as realname-diff does (default: the one in use)", realname.Only, realname.Latest)
-	o.output.add(cmd)
+	outputFlags.add(cmd, func() {
+		flags.StringArrayVar(&o.ignore, "ignore", nil, "hide a field, given as [KIND[/NAME]:]PATH (repeatable)")
+		flags.BoolVar(&o.compare.ShowSecrets, "show-secrets", false, "show the values of Secrets")
+		flags.BoolVar(&o.compare.ShowManagedFields, "show-managed-fields", false, "show metadata.managedFields")
+		flags.BoolVar(&o.compare.NoPair, "no-pair", false, "compare objects by name alone")
+		choiceFlag(cmd, &o.compare.Strategy, "target-selection-strategy", "",
+			"pick the old generation as realname-diff does (default: the one in use)", realname.Only, realname.Latest)
+		o.output.add(cmd)
+	})
 	o.live.add(cmd)
-	o.base.add(cmd)
+	o.base.add(cmd, &o.live.kube)
 	o.build.add(cmd)
-	o.build.addForApps(cmd, "for the charts of apps")
+	o.build.addForApps(cmd, "for the charts of apps, and for --check")
 	return cmd
 }
 
@@ -86,30 +92,38 @@ func (o *diffOptions) run(ctx context.Context, streams Streams, flags *pflag.Fla
 	if flags.Changed("base") || o.live.apps != nil || o.sources(args)[0].IsBuilt() {
 		relaxGC()
 	}
-	result, err := o.result(ctx, streams, flags, args)
+	result, found, err := o.result(ctx, streams, flags, args)
 	if err != nil {
 		return err
 	}
 	result.Notes = append(result.Notes, streams.fetcher.Notes()...)
 	result.Warnings, result.Strict = streams.log.Flush(), o.strict
-	return o.output.write(ctx, streams, result)
+	return o.output.write(ctx, streams, report.WithCheck(result, found))
 }
 
+// result also returns the findings of --check, or nil.
 func (o *diffOptions) result(
 	ctx context.Context, streams Streams, flags *pflag.FlagSet, args []string,
-) (*diff.Result, error) {
+) (*diff.Result, *check.Report, error) {
 	apply, err := o.live.options(o.selector)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	loader, err := o.build.loader(ctx, streams, o.recursive)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	o.compare.Kinds = loader.Build.Schema.Table()
 	if flags.Changed("base") {
-		return o.review(ctx, streams, pathOrDot(args), loader.Build)
+		return o.review(ctx, streams, pathOrDot(args), loader)
 	}
+	result, err := o.compareInputs(ctx, streams, flags, args, loader, apply)
+	return result, nil, err
+}
+
+func (o *diffOptions) compareInputs(
+	ctx context.Context, streams Streams, flags *pflag.FlagSet, args []string, loader *input.Loader, apply predict.Options,
+) (*diff.Result, error) {
 	apply.Progress, apply.Log = streams.progress("comparing"), streams.log
 	if o.live.apps != nil {
 		return o.compareApps(ctx, streams, pathOrDot(args), loader.Build, apply)
@@ -140,7 +154,11 @@ func (o *diffOptions) parse(flags *pflag.FlagSet, args []string) error {
 	}
 	offline := given(flags, "against", "against-stock", "base")
 	inputs := given(flags, "filename", "kustomize")
-	switch unused := o.live.given(); {
+	unused := givenIn(o.live.set)
+	if !o.base.check { // which can take its CRDs from a cluster
+		unused = append(unused, givenIn(o.live.kube.set)...)
+	}
+	switch {
 	case len(offline) > 1:
 		return usagef("%s and %s cannot be used together", offline[0], offline[1])
 	case len(offline) == 1 && unused != nil:
@@ -195,6 +213,13 @@ func given(flags *pflag.FlagSet, names ...string) []string {
 		}
 	}
 	return found
+}
+
+// givenIn is given for all the flags of a set.
+func givenIn(set *pflag.FlagSet) []string {
+	var names []string
+	set.VisitAll(func(flag *pflag.Flag) { names = append(names, flag.Name) })
+	return given(set, names...)
 }
 
 func (o *diffOptions) sources(args []string) []input.Source {

@@ -35,23 +35,16 @@ func (f *liveFlags) add(cmd *cobra.Command) {
 	f.set.BoolVar(&f.method.Force, "force-conflicts", false,
 		"predict a server-side apply that takes fields from their other owners")
 	f.set.BoolVar(&f.prune, "prune", false,
-		"also show the applied objects that are not in the input: by -l, or else by their marks or shared labels")
+		"also show deletions: the applied objects that are no longer in the input")
 	f.set.StringVar(&f.applySet, "applyset", "", "the ApplySet of the apply, as [RESOURCE[.GROUP]/]NAME")
 	f.set.StringArrayVar(&f.allowlist, "prune-allowlist", nil,
 		"a kind to prune in place of kubectl's list, as group/version/Kind (repeatable)")
 	f.set.IntVar(&f.concurrency, "concurrency", 8, "number of parallel requests")
-	cmd.Flags().AddFlagSet(f.set)
+	applyFlags.add(cmd, func() { cmd.Flags().AddFlagSet(f.set) })
 	f.kube.add(cmd)
-	f.set.AddFlagSet(f.kube.set)
-	appFlag(cmd, &f.apps, "compare the apps under PATH that match `GLOB`, as their controller applies them (repeatable)")
+	appFlag(cmd, &f.apps, "compare the apps under PATH that match `GLOB` with the cluster, as Flux or Argo CD applies "+
+		"them (repeatable)")
 	f.set.AddFlag(cmd.Flags().Lookup("app"))
-}
-
-// given returns those of the flags that are on the command line.
-func (f *liveFlags) given() []string {
-	var names []string
-	f.set.VisitAll(func(flag *pflag.Flag) { names = append(names, flag.Name) })
-	return given(f.set, names...)
 }
 
 func (f *liveFlags) options(selector string) (opts predict.Options, err error) {

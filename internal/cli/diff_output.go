@@ -8,7 +8,6 @@ import (
 	"github.com/google/shlex"
 	"github.com/spf13/cobra"
 
-	"kmt/internal/diff"
 	"kmt/internal/report"
 )
 
@@ -16,6 +15,7 @@ type diffFormat string
 
 const (
 	diffAsUnified  diffFormat = "diff"
+	diffAsPlan     diffFormat = "plan"
 	diffAsSummary  diffFormat = "summary"
 	diffAsJSON     diffFormat = "json"
 	diffAsMarkdown diffFormat = "markdown"
@@ -31,8 +31,9 @@ type diffOutput struct {
 
 func (o *diffOutput) add(cmd *cobra.Command) {
 	o.format, o.colour = diffAsUnified, "auto"
-	choiceFlag(cmd, &o.format, "output", "o", "output format", diffAsUnified, diffAsSummary, diffAsJSON, diffAsMarkdown)
-	choiceFlag(cmd, &o.colour, "color", "", "when to colour the diff", "auto", "always", "never")
+	choiceFlag(cmd, &o.format, "output", "o", "output format", diffAsUnified, diffAsPlan, diffAsSummary, diffAsJSON,
+		diffAsMarkdown)
+	choiceFlag(cmd, &o.colour, "color", "", "when to use colour", "auto", "always", "never")
 	cmd.Flags().IntVar(&o.maxBytes, "max-bytes", 65536,
 		"maximum size of -o markdown; the default fits a GitHub comment")
 }
@@ -52,12 +53,17 @@ func (o *diffOutput) parse() error {
 }
 
 // write prints a diff and its summary, and returns the exit code as an error.
-func (o *diffOutput) write(ctx context.Context, streams Streams, d *diff.Result) error {
+func (o *diffOutput) write(ctx context.Context, streams Streams, d report.Diff) error {
 	differs := d.Differs()
+	isOnScreen := isTerminal(streams.Out)
+	colour := o.colour == "always" ||
+		o.colour == "auto" && isOnScreen && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
 	var err error
 	switch {
 	case o.external != nil:
-		differs, err = report.External(ctx, o.external, d, streams.Out, streams.Err)
+		differs, err = report.External(ctx, o.external, d.Result, streams.Out, streams.Err)
+	case o.format == diffAsPlan:
+		err = report.Plan(streams.Out, d, colour)
 	case o.format == diffAsSummary:
 		err = report.Summary(streams.Out, d, true)
 	case o.format == diffAsJSON:
@@ -65,10 +71,9 @@ func (o *diffOutput) write(ctx context.Context, streams Streams, d *diff.Result)
 	case o.format == diffAsMarkdown:
 		err = report.Markdown(streams.Out, d, o.maxBytes)
 	default:
-		auto := os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb" && isTerminal(streams.Out)
-		err = report.Unified(streams.Out, d, o.colour == "always" || o.colour == "auto" && auto)
+		err = report.Unified(streams.Out, d.Result, report.Look{Colour: colour, Fields: colour || isOnScreen})
 	}
-	if err == nil && o.format != diffAsSummary {
+	if err == nil && o.format != diffAsSummary && o.format != diffAsPlan {
 		err = report.Summary(streams.Err, d, false)
 	}
 	switch {

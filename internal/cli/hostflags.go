@@ -12,8 +12,10 @@ type hostFlags struct{ allowRemote bool }
 
 // add takes the flags that these need.
 func (f *hostFlags) add(cmd *cobra.Command, needed string) {
-	cmd.Flags().BoolVar(&f.allowRemote, "allow-remote", false,
-		"with "+needed+", also use hosts that the base revision does not")
+	repositoryFlags.add(cmd, func() {
+		cmd.Flags().BoolVar(&f.allowRemote, "allow-remote", false,
+			"with "+needed+", also use hosts that the base revision does not")
+	})
 }
 
 func (f *hostFlags) parse(flags *pflag.FlagSet, hasNeeded bool, needed string) error {

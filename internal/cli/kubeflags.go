@@ -26,9 +26,9 @@ func (f *kubeFlags) add(cmd *cobra.Command) {
 	names := clientcmd.RecommendedConfigOverrideFlags("")
 	names.ClusterOverrideFlags.APIServer.ShortName = "s"
 	clientcmd.BindOverrideFlags(&f.overrides, f.set, names)
-	f.set.String("cache-dir", "", "accepted for compatibility with kubectl; kmt keeps no cache")
+	f.set.String("cache-dir", "", "accepted for compatibility with kubectl, and has no effect")
 	must(f.set.MarkHidden("cache-dir"))
-	cmd.Flags().AddFlagSet(f.set)
+	connectionFlags.add(cmd, func() { cmd.Flags().AddFlagSet(f.set) })
 }
 
 // rules find the kubeconfig as kubectl's do, but never move an old one or warn.

@@ -21,8 +21,10 @@ type rootFlags struct {
 
 func (f *rootFlags) add(cmd *cobra.Command) {
 	f.addRules(cmd)
-	cmd.Flags().Var(revisionFlag{&f.base}, "base",
-		"only what is affected by changes since the merge-base with this git revision")
+	repositoryFlags.add(cmd, func() {
+		cmd.Flags().Var(revisionFlag{&f.base}, "base",
+			"only what is affected by changes since the merge-base with this git revision")
+	})
 }
 
 // addRules gives --include and --exclude one list, so that their order counts.
@@ -30,9 +32,11 @@ func (f *rootFlags) addRules(cmd *cobra.Command) {
 	rule := func(include bool) globFlag {
 		return func(glob string) { f.rules = append(f.rules, repo.Rule{Glob: glob, Include: include}) }
 	}
-	cmd.Flags().Var(rule(true), "include", "also treat matching kustomizations as root overlays (repeatable)")
-	cmd.Flags().Var(rule(false), "exclude",
-		"skip the overlays, apps and clusters in directories that match (repeatable; the last match decides)")
+	repositoryFlags.add(cmd, func() {
+		cmd.Flags().Var(rule(true), "include", "also treat matching kustomizations as root overlays (repeatable)")
+		cmd.Flags().Var(rule(false), "exclude",
+			"skip the overlays, apps and clusters in directories that match (repeatable; the last match decides)")
+	})
 }
 
 // given reports whether any of the flags was used.

@@ -26,9 +26,12 @@ func newVersionCommand(streams Streams) *cobra.Command {
 }
 
 func versions() string {
-	own := version
-	if info, ok := debug.ReadBuildInfo(); ok && own == "" {
-		own = info.Main.Version
+	return fmt.Sprintf("kmt %s\nkustomize %s\n", ownVersion(), kustomize.Version())
+}
+
+func ownVersion() string {
+	if info, ok := debug.ReadBuildInfo(); ok && version == "" {
+		return info.Main.Version
 	}
-	return fmt.Sprintf("kmt %s\nkustomize %s\n", own, kustomize.Version())
+	return version
 }

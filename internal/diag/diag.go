@@ -108,6 +108,11 @@ type Skipped struct {
 // Line returns the path and the reason, after a label such as "not compared".
 func (s Skipped) Line(label string) string { return label + ": " + s.Path + " (" + s.Reason + ")" }
 
+// BrokenBefore is for a target that fails with or without a change.
+func BrokenBefore(target, problem string) Skipped {
+	return Skipped{Path: target, Reason: "it was broken before this change: " + problem}
+}
+
 // Notef returns a note that is about no file.
 func Notef(format string, args ...any) Diagnostic {
 	return Diagnostic{Severity: Note, Message: fmt.Sprintf(format, args...)}

@@ -21,6 +21,14 @@ func (p Position) String() string {
 	return fmt.Sprintf("%s:%d", p.File, p.Line)
 }
 
+// Abs returns the absolute path of a file that is named from the working directory.
+func (p Position) Abs() string {
+	if filepath.IsAbs(p.File) {
+		return p.File
+	}
+	return filepath.Join(WorkingDir(), p.File)
+}
+
 // WorkingDir returns the working directory with its links resolved, as the paths that kustomize reads are.
 func WorkingDir() string {
 	dir, _ := os.Getwd() // without it, no path is shortened
@@ -35,6 +43,14 @@ func Shorten(dir, path string) string {
 		return path
 	}
 	return relative
+}
+
+// Count returns a number and its noun, as in "1 app" and "2 apps".
+func Count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
 }
 
 // Some joins the first few of many names, and counts the rest.

@@ -9,11 +9,13 @@ import (
 	"kmt/internal/parallel"
 )
 
-// Applied returns the changes that an apply would make to a cluster.
+// Applied returns the changes that an apply would make to a cluster. It needs opts.Around.
 func Applied(outcomes []*Outcome, opts Options) []Change {
 	changes := make([]Change, len(outcomes))
 	errs := parallel.Each(context.Background(), runtime.GOMAXPROCS(0), outcomes, func(i int, o *Outcome) error {
 		changes[i] = applied(o, opts)
+		changes[i].findConsequences(cmp.Or(o.Match.Old, o.Live), o.After, opts.Kinds, opts.Around)
+		changes[i].findLiveReset(o.Desired)
 		return nil
 	})
 	for i, o := range outcomes {

@@ -36,6 +36,9 @@ type pair struct {
 func Between(before, after []*manifest.Object, opts Options) []Change {
 	failures := map[manifest.ID]error{}
 	before, after = distinct(before, failures), distinct(after, failures)
+	if opts.Around == nil {
+		opts.Around = NewSurroundings(opts.Kinds, func() []Neighbour { return Neighbours(before, after) })
+	}
 	var changes []Change
 	for _, p := range opts.pairs(before, after) {
 		if !opts.Selects(p.before) && !opts.Selects(p.after) {
@@ -44,13 +47,9 @@ func Between(before, after []*manifest.Object, opts Options) []Change {
 		o := cmp.Or(p.after, p.before)
 		c := newChange(o, p.match)
 		_, err := parallel.Try(func() (*Change, error) {
-			c.compare(p.before, p.after, opts)
+			c.between(p.before, p.after, opts)
 			return &c, nil
 		})
-		c.Hook = opts.Hooks[o.ID()]
-		if p.before != nil {
-			c.meet(opts.Fates[p.before.ID()])
-		}
 		err = errors.Join(err, failures[o.ID()], p.match.Err)
 		if p.before != nil && p.before.ID() != o.ID() {
 			err = errors.Join(err, failures[p.before.ID()])
@@ -62,6 +61,30 @@ func Between(before, after []*manifest.Object, opts Options) []Change {
 	}
 	findRestarts(changes, opts.Kinds, func(int) bool { return false })
 	return changes
+}
+
+// between fills in the change of one pair.
+func (c *Change) between(before, after *manifest.Object, opts Options) {
+	var fate Fate
+	if before != nil {
+		fate = opts.Fates[before.ID()]
+	}
+	isUpdate := before != nil && after != nil && before.ID() == after.ID()
+	refusal := ""
+	if isUpdate && opts.Refusal != nil && !fate.IsNotUpdated && !same(before, after) {
+		refusal = mask.Tokens(opts.Refusal(before, after, opts.Around))
+	}
+	opts.KeepUnchanged = opts.KeepUnchanged || refusal != "" || isUpdate && fate.Recreated != ""
+	c.compare(before, after, opts)
+	c.Hook = opts.Hooks[cmp.Or(after, before).ID()]
+	c.meet(fate)
+	if isUpdate {
+		c.heedRefusal(refusal, fate)
+	}
+	if !fate.IsNotUpdated || c.Action == Removed {
+		c.findConsequences(before, after, opts.Kinds, opts.Around)
+		c.findReset(after, opts.Kinds, opts.Around)
+	}
 }
 
 // NoMatch returns the error for a Selector that selects nothing.

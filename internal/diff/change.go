@@ -45,9 +45,14 @@ type Options struct {
 	Ignore            []Ignore
 	// KeepUnchanged fills in Old and New for unchanged objects too.
 	KeepUnchanged bool
-	// Fates are by the IDs of old objects, and Hooks by those of any. Only Between heeds them.
+	// Around are the objects of the same cluster. Without it, they are those that are compared.
+	Around *Surroundings
+
+	// Only Between heeds the rest. Fates are by the IDs of old objects, and Hooks by those of any.
 	Fates map[manifest.ID]Fate
 	Hooks map[manifest.ID]string
+	// Refusal, if set, returns why the server would refuse to update an object in place, or "".
+	Refusal func(before, after *manifest.Object, around *Surroundings) string
 }
 
 // A Change is what would happen to one object. All of it is masked, and none of it is escaped.
@@ -68,8 +73,11 @@ type Change struct {
 	UsedBy manifest.ID
 	// Guess says that another generation matched as well as OldID.
 	Guess bool
-	// Restart holds the reasons why a workload's pods are replaced.
-	Restart []string
+	// Restart holds the reasons why a workload's pods are replaced, and RestartFields those of Fields that do that.
+	Restart       []string
+	RestartFields []manifest.Path
+	Consequences  []Consequence
+	Images        []Image
 
 	// Fate has what of the object's fate bears on this change. Waiting says why the controller does not apply it yet.
 	Fate

@@ -1,6 +1,10 @@
 package diff
 
-import "slices"
+import (
+	"slices"
+
+	"kmt/internal/manifest"
+)
 
 // A Fate is what a controller does with an old object, beyond what its two versions show.
 type Fate struct {
@@ -11,13 +15,17 @@ type Fate struct {
 	Kept, Waiting, AtOnce string
 	// Risk is what may happen instead.
 	Risk string
+	// Recreated says why it deletes the object and creates it again. IfRefused is why it would, should the server refuse
+	// the update. IsNotUpdated says that it sends no update at all.
+	Recreated, IfRefused string
+	IsNotUpdated         bool
 
 	// The rest are for a diff with a cluster. Hook has the phases in which the controller runs the object.
 	Hook string
 	// Transient says that it is created at each sync, and does not stay.
 	Transient bool
-	// NotApplied says why the controller passes it over, and Recreated why it deletes it and creates it again.
-	NotApplied, Recreated string
+	// NotApplied says why the controller passes it over.
+	NotApplied string
 	// Hidden names the fields that differ, and that its app ignores.
 	Hidden string
 }
@@ -36,6 +44,21 @@ func (c *Change) meet(fate Fate) {
 		c.Action, c.From = Moved, fate.From
 	case !fate.IsSameApp:
 		c.From = fate.From
+	}
+}
+
+// heedRefusal takes why the server would refuse an update, or "".
+func (c *Change) heedRefusal(refusal string, fate Fate) {
+	switch {
+	case fate.Recreated != "":
+		c.Action, c.Recreated = Changed, fate.Recreated
+	case refusal == "" || c.Hook != "": // a hook is created anew
+	case fate.IfRefused != "":
+		c.Action, c.Recreated = Changed, refusal+", and "+fate.IfRefused
+	case manifest.Get[any](c.Old.Object, "spec", "ttlSecondsAfterFinished") != nil:
+		c.Notes = append(c.Notes, Note{Kind: Warning, Text: refusal + ", so the apply fails if the last run is still there"})
+	default:
+		c.Action, c.Error = NeedsReplace, refusal
 	}
 }
 

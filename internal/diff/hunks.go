@@ -3,6 +3,8 @@ package diff
 import (
 	"fmt"
 	"sort"
+
+	"kmt/internal/manifest"
 )
 
 // contextLines is how many unchanged lines are shown around a change, as in diff -u.
@@ -83,6 +85,41 @@ func hunks(before, after page) []Hunk {
 		add(' ', a[done.a:done.a+min(done.size, contextLines)])
 	}
 	return all
+}
+
+// HunkFields returns for each hunk the deepest field that holds all of its changed lines.
+func (c *Change) HunkFields() []manifest.Path {
+	fields := make([]manifest.Path, len(c.Hunks))
+	if c.Old == nil || c.New == nil {
+		return fields
+	}
+	oldPaths, newPaths := pathsOf(c.Old), pathsOf(c.New)
+	for i, hunk := range c.Hunks {
+		a, b := hunk.OldStart, hunk.NewStart
+		for _, line := range hunk.Lines {
+			switch line.Op {
+			case '-':
+				fields[i], a = commonStart(fields[i], oldPaths[a]), a+1
+			case '+':
+				fields[i], b = commonStart(fields[i], newPaths[b]), b+1
+			default:
+				a, b = a+1, b+1
+			}
+		}
+	}
+	return fields
+}
+
+// commonStart takes nil for a when there is no path yet.
+func commonStart(a, b manifest.Path) manifest.Path {
+	if a == nil {
+		return b
+	}
+	n := 0
+	for n < min(len(a), len(b)) && a[n].Selects(b[n]) {
+		n++
+	}
+	return a[:n]
 }
 
 // within returns the key of the block that holds the lines from first to last.

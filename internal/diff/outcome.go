@@ -41,6 +41,9 @@ const (
 	Helm   Tool = "Helm"
 )
 
+// KubectlClientSide is the field manager of a plain kubectl apply.
+const KubectlClientSide = "kubectl-client-side-apply"
+
 // A Method is a way to apply an object.
 type Method struct {
 	ServerSide bool

@@ -9,6 +9,8 @@ type Review struct {
 	Unaffected map[Class]int
 	// Unchanged counts the objects of affected targets that no section holds.
 	Unchanged int
+	// Unrelated marks, by their Error, the warnings that the base revision had too, in files that the change leaves alone.
+	Unrelated map[string]bool
 }
 
 // A Class is a kind of target, as totals count them.
@@ -34,8 +36,10 @@ type Overlay struct {
 	Kind      string `json:"kind,omitempty"`
 	Namespace string `json:"namespace,omitempty"`
 	Name      string `json:"name,omitempty"`
-	Pin       string `json:"pin,omitempty"`
-	Waiting   string `json:"waiting,omitempty"`
+	// Destination is set for an Application that goes to another cluster than Argo CD's own.
+	Destination string `json:"destination,omitempty"`
+	Pin         string `json:"pin,omitempty"`
+	Waiting     string `json:"waiting,omitempty"`
 
 	Class Class `json:"-"`
 }

@@ -20,6 +20,9 @@ type page struct {
 	lines []string
 	// blocks are the embedded files, in order.
 	blocks []block
+	// paths, if it is not nil, gets the field of each line.
+	paths []manifest.Path
+	at    manifest.Path
 }
 
 // A block is text that takes lines[first:end], under a key.
@@ -38,6 +41,33 @@ func Text(o *manifest.Object) string {
 	return b.String()
 }
 
+// Lines returns any value as YAML.
+func Lines(value any) []string {
+	var p page
+	if fields := manifest.Get[manifest.Fields](value); len(fields) > 0 {
+		p.mapping("", "", fields)
+	} else if items := manifest.Get[[]any](value); len(items) > 0 {
+		p.list("", "", items)
+	} else {
+		p.leaf("", "", "  ", value)
+	}
+	return p.lines
+}
+
+// pathsOf returns the field of each line of an object.
+func pathsOf(o *manifest.Object) []manifest.Path {
+	p := page{paths: []manifest.Path{}}
+	p.mapping("", "", o.Object)
+	return p.paths
+}
+
+func (p *page) add(line string) {
+	p.lines = append(p.lines, line)
+	if p.paths != nil {
+		p.paths = append(p.paths, slices.Clone(p.at))
+	}
+}
+
 func render(o *manifest.Object) page {
 	var p page
 	if o != nil {
@@ -50,24 +80,25 @@ func render(o *manifest.Object) page {
 // with indent.
 func (p *page) mapping(lead, indent string, fields manifest.Fields) {
 	for _, key := range slices.Sorted(maps.Keys(fields)) {
-		head := lead + scalar(key) + ":"
-		lead = indent
+		head := lead + Scalar(key) + ":"
+		lead, p.at = indent, append(p.at, manifest.Step{Key: key})
 		if child := manifest.Get[manifest.Fields](fields[key]); len(child) > 0 {
-			p.lines = append(p.lines, head)
+			p.add(head)
 			p.mapping(indent+"  ", indent+"  ", child)
 		} else if items := manifest.Get[[]any](fields[key]); len(items) > 0 {
-			p.lines = append(p.lines, head)
+			p.add(head)
 			p.list(indent, indent, items)
 		} else {
 			p.leaf(key, head+" ", indent+"  ", fields[key])
 		}
+		p.at = p.at[:len(p.at)-1]
 	}
 }
 
 func (p *page) list(lead, indent string, items []any) {
-	for _, item := range items {
+	for i, item := range items {
 		head := lead + "- "
-		lead = indent
+		lead, p.at = indent, append(p.at, manifest.Step{InList: true, Index: i, Name: manifest.Get[string](item, "name")})
 		if child := manifest.Get[manifest.Fields](item); len(child) > 0 {
 			p.mapping(head, indent+"  ", child)
 		} else if inner := manifest.Get[[]any](item); len(inner) > 0 {
@@ -75,6 +106,7 @@ func (p *page) list(lead, indent string, items []any) {
 		} else {
 			p.leaf("", head, indent+"  ", item)
 		}
+		p.at = p.at[:len(p.at)-1]
 	}
 }
 
@@ -83,17 +115,17 @@ func (p *page) leaf(key, head, indent string, value any) {
 	switch {
 	case !isText:
 		encoded, _ := json.Marshal(value) // it was decoded from JSON
-		p.lines = append(p.lines, head+string(encoded))
+		p.add(head + string(encoded))
 	case !strings.Contains(text, "\n") || strings.TrimSpace(text) == "":
-		p.lines = append(p.lines, head+scalar(text))
+		p.add(head + Scalar(text))
 	default:
-		p.lines = append(p.lines, head+blockHeader(text))
+		p.add(head + blockHeader(text))
 		first := len(p.lines)
 		for line := range strings.SplitSeq(strings.TrimSuffix(text, "\n"), "\n") {
 			if line != "" {
 				line = indent + line
 			}
-			p.lines = append(p.lines, line)
+			p.add(line)
 		}
 		p.blocks = append(p.blocks, block{key: key, first: first, end: len(p.lines)})
 	}
@@ -115,7 +147,8 @@ func blockHeader(text string) string {
 
 var notPlain = regexp.MustCompile("^(?:[-?:](?: |$)|[ ,\\[\\]{}#&*!|>'\"%@`]|---|\\.\\.\\.|<<$|=$)|: | #|[: ]$")
 
-func scalar(text string) string {
+// Scalar returns a string as one line of YAML.
+func Scalar(text string) string {
 	switch {
 	case text == "" || strings.ContainsFunc(text, func(r rune) bool { return !strconv.IsPrint(r) }):
 		return strconv.Quote(text)

@@ -25,7 +25,7 @@ func findRestarts(changes []Change, known kinds.Table, isCurrent func(change int
 	}
 	for i := range changes {
 		if c := &changes[i]; c.Action == Changed && c.OldID == c.ID && known.Restarts(c.New) && rolls(c.Old, c.New) {
-			c.Restart = restartReasons(c, known, generations)
+			c.findRestartReasons(known, generations)
 			c.heedPartition(isCurrent(i))
 		}
 	}
@@ -33,11 +33,7 @@ func findRestarts(changes []Change, known kinds.Table, isCurrent func(change int
 
 // heedPartition is for a StatefulSet, which updates only the pods from a given ordinal up.
 func (c *Change) heedPartition(isCurrent bool) {
-	partitionOf := func(o *manifest.Object) int64 {
-		return manifest.Get[int64](o.Object, "spec", "updateStrategy", "rollingUpdate", "partition")
-	}
-	before, after := partitionOf(c.Old), partitionOf(c.New)
-	replicas := cmp.Or(manifest.Get[int64](c.New.Object, "spec", "replicas"), 1)
+	before, after, replicas := partitionOf(c.Old), partitionOf(c.New), replicasOf(c.New)
 	switch {
 	case c.Restart != nil && after >= replicas:
 		c.Restart, c.Waiting = nil, cmp.Or(c.Waiting, fmt.Sprintf("partition %d keeps every pod as it is", after))
@@ -46,7 +42,14 @@ func (c *Change) heedPartition(isCurrent bool) {
 	case c.Restart == nil && after < min(before, replicas) && !isCurrent:
 		c.Restart = []string{fmt.Sprintf("partition goes from %d to %d, which releases any pods that it held back",
 			before, after)}
+		c.RestartFields = []manifest.Path{partitionField}
 	}
+}
+
+var partitionField = manifest.Keys("spec", "updateStrategy", "rollingUpdate", "partition")
+
+func partitionOf(o *manifest.Object) int64 {
+	return manifest.Get[int64](partitionField.Counterpart(o.Object))
 }
 
 // isRolledOut goes by the status of a live StatefulSet. It takes nil.
@@ -60,21 +63,18 @@ func isRolledOut(live *manifest.Object) bool {
 
 // rolls reports whether a workload has pods, and replaces them by itself.
 func rolls(before, after *manifest.Object) bool {
-	none := any(int64(0))
-	return manifest.Get[any](before.Object, "spec", "replicas") != none &&
-		manifest.Get[any](after.Object, "spec", "replicas") != none &&
-		!manifest.Get[bool](after.Object, "spec", "paused") &&
+	return replicasOf(before) != 0 && replicasOf(after) != 0 && !manifest.Get[bool](after.Object, "spec", "paused") &&
 		manifest.Get[string](after.Object, "spec", "updateStrategy", "type") != "OnDelete"
 }
 
-func restartReasons(c *Change, known kinds.Table, generations map[manifest.ID]string) []string {
-	var reasons []string
+func (c *Change) findRestartReasons(known kinds.Table, generations map[manifest.ID]string) {
 	references := known.References(c.New)
 	for _, source := range known.PodSources(c.Old, c.New) {
 		for _, field := range c.Fields {
-			if !source.Path.Covers(field) && !field.Covers(source.Path) {
+			if !source.Path.Overlaps(field) {
 				continue
 			}
+			c.RestartFields = append(c.RestartFields, field)
 			reason := field.String()
 			if source.Spec.Covers(field) && len(field) > len(source.Spec) {
 				reason = field[len(source.Spec):].String()
@@ -85,10 +85,9 @@ func restartReasons(c *Change, known kinds.Table, generations map[manifest.ID]st
 				}
 			}
 			reason += " changed"
-			if !slices.Contains(reasons, reason) {
-				reasons = append(reasons, reason)
+			if !slices.Contains(c.Restart, reason) {
+				c.Restart = append(c.Restart, reason)
 			}
 		}
 	}
-	return reasons
 }

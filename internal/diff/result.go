@@ -2,6 +2,7 @@ package diff
 
 import (
 	"iter"
+	"maps"
 	"slices"
 
 	"kmt/internal/diag"
@@ -46,6 +47,24 @@ type Section struct {
 
 // Times returns in how many places each of the section's changes happens.
 func (s Section) Times() int { return max(1, len(s.Overlays)) }
+
+// Namer returns a way to name the section's objects, which gives their namespaces only if it has several.
+func (s Section) Namer() func(manifest.ID) string {
+	if len((&Result{Sections: []Section{s}}).Namespaces()) > 1 {
+		return manifest.ID.Qualified
+	}
+	return manifest.ID.String
+}
+
+// Namespaces returns those of the compared objects, in order.
+func (d *Result) Namespaces() []string {
+	used := map[string]bool{}
+	for c := range d.Changes() {
+		used[c.ID.Namespace] = true
+	}
+	delete(used, "")
+	return slices.Sorted(maps.Keys(used))
+}
 
 // Changes yields the changes of every section.
 func (d *Result) Changes() iter.Seq[*Change] {

@@ -76,6 +76,7 @@ type spec struct {
 	CommonMetadata commonMetadata `json:"commonMetadata"`
 
 	Prune          bool   `json:"prune"`
+	Force          bool   `json:"force"`
 	DeletionPolicy string `json:"deletionPolicy"`
 	Suspend        bool   `json:"suspend"`
 }

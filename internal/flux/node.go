@@ -105,6 +105,7 @@ func (p *pass) prepare(n *node) {
 	}
 	id := n.spec.SourceRef.in(n.def.GetNamespace())
 	n.Source, n.Pruning, n.Freeze = mask.Tokens(id.String()), n.spec.pruning(), freeze
+	n.Replaces = func(before, after *manifest.Object) string { return WhyForced(n.spec.Force, before, after) }
 	if slices.ContainsFunc(append([]string{n.spec.Path, id.Qualified()}, n.spec.Components...), n.isUnknown) {
 		n.NotRendered = "its source, path or components depend on a variable that is unresolved or secret"
 		return

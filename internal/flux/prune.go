@@ -45,6 +45,15 @@ func freeze(o *manifest.Object) string {
 	return cmp.Or(exclusion(o), firstMark(o, "ssa: IfNotPresent"))
 }
 
+// WhyForced returns why Flux deletes an object and creates it again if the server refuses its update, or "".
+// before may be nil.
+func WhyForced(appForces bool, before, after *manifest.Object) string {
+	if appForces {
+		return "the app has force: true"
+	}
+	return cmp.Or(firstMark(after, "force: enabled"), firstMark(cmp.Or(before, after), "force: enabled"))
+}
+
 func firstMark(o *manifest.Object, marks ...string) string {
 	for _, mark := range marks {
 		if key, value, _ := strings.Cut(mark, ": "); HasMark(o, key, value) {

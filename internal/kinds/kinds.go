@@ -15,6 +15,7 @@ var (
 	Service        = schema.GroupKind{Kind: "Service"}
 	ServiceAccount = schema.GroupKind{Kind: "ServiceAccount"}
 	Claim          = schema.GroupKind{Kind: "PersistentVolumeClaim"}
+	Volume         = schema.GroupKind{Kind: "PersistentVolume"}
 	Namespace      = schema.GroupKind{Kind: "Namespace"}
 	Pod            = schema.GroupKind{Kind: "Pod"}
 	Job            = schema.GroupKind{Group: "batch", Kind: "Job"}

@@ -157,6 +157,9 @@ func (p Path) Covers(other Path) bool {
 	return len(p) <= len(other) && slices.EqualFunc(p, other[:len(p)], Step.Selects)
 }
 
+// Overlaps reports whether two paths lead to one field, or one lies inside the other.
+func (p Path) Overlaps(other Path) bool { return p.Covers(other) || other.Covers(p) }
+
 // Get returns the T under the given keys, or T's zero value if something else or nothing is there.
 func Get[T any](value any, keys ...string) T {
 	for _, key := range keys {

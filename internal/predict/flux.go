@@ -90,11 +90,7 @@ func (k *kustomization) prepare(_ context.Context, it *item) {
 		return
 	}
 	k.fillUnknowns(it)
-	if k.spec("force") == true {
-		it.plan.ifRefused = "the app has force: true"
-	} else if hasMark("force", "enabled") {
-		it.plan.ifRefused = "it has " + flux.KustomizationKind.Group + "/force: enabled"
-	}
+	it.plan.ifRefused = flux.WhyForced(k.spec("force") == true, it.Live, it.Desired)
 	if !hasMark("ssa", "merge") {
 		it.plan.takesOver = isUndoneByFlux
 		it.plan.removes = []manifest.Path{

@@ -126,7 +126,7 @@ func (r *release) prepare(ctx context.Context, it *item) {
 		r.planObject(ctx, it, isInstalled)
 	}
 	if what := r.reinstallFor(); what != "" && it.Live != nil && r.rules.Pruning.Cascade(it.Live).Kept == "" {
-		it.plan.always = "the release's " + what + " changes, so Flux uninstalls it"
+		it.plan.always = app.WhyReinstalled(what)
 	}
 	it.plan.ignores = fluxIgnores(r.spec("driftDetection", "ignore"), it)
 	it.plan.stillSets = "an upgrade"

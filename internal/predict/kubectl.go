@@ -8,12 +8,13 @@ import (
 	"slices"
 	"strings"
 
+	"kmt/internal/diff"
 	"kmt/internal/manifest"
 )
 
 // kubectl's field managers.
 const (
-	kubectlClientSide = "kubectl-client-side-apply"
+	kubectlClientSide = diff.KubectlClientSide
 	kubectlServerSide = "kubectl"
 )
 

@@ -74,7 +74,7 @@ func (p *predictor) validateLocally(ctx context.Context, it *item) error {
 	if err := p.checkResize(ctx, it); err != nil {
 		return err
 	}
-	if field := changedImmutable(p.opts.Kinds, it.Live, it.After); field != "" {
+	if field := stored.ChangedImmutable(p.opts.Kinds, it.Live, it.After); field != nil {
 		it.NeedsReplace = true
 		return fmt.Errorf("%s: field is immutable", field)
 	}

@@ -3,6 +3,8 @@ package predict
 import (
 	"strings"
 	"testing"
+
+	"kmt/internal/predict/stored"
 )
 
 const (
@@ -38,11 +40,12 @@ func TestChangedImmutable(t *testing.T) {
 		"indexed completions": {job + "spec: {completionMode: Indexed", "}", ", completions: 2}", ""},
 		"custom kind":         {widget + frozen, "data: {a: b}", "data: {a: c}", ""},
 	} {
-		if got := changedImmutable(nil, object(t, test.kind+test.live), object(t, test.kind+test.after)); got != test.want {
+		got := stored.ChangedImmutable(nil, object(t, test.kind+test.live), object(t, test.kind+test.after)).String()
+		if got != test.want {
 			t.Errorf("%s: got %q, want %q", name, got, test.want)
 		}
 	}
-	if got := changedImmutable(nil, nil, object(t, deployment+selector)); got != "" {
+	if got := stored.ChangedImmutable(nil, nil, object(t, deployment+selector)); got != nil {
 		t.Errorf("new object: got %q", got)
 	}
 }

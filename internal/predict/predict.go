@@ -144,12 +144,13 @@ func Run(ctx context.Context, conn *cluster.Connection, inputs []*Input, opts Op
 		p.hideIgnored(it)
 	})
 	p.coverReplaced()
-	p.report()
+	p.report(ctx)
 	return &p.result, ctx.Err()
 }
 
 // report gives each input a section: its objects in order, then those that are gone.
-func (p *predictor) report() {
+func (p *predictor) report(ctx context.Context) {
+	p.opts.Around = diff.NewSurroundings(p.opts.Kinds, func() []diff.Neighbour { return p.neighbours(ctx) })
 	outcomes := map[*Input][]*diff.Outcome{}
 	for _, it := range slices.Concat(p.items, p.gone) {
 		outcomes[it.input] = append(outcomes[it.input], &it.Outcome)

@@ -16,6 +16,7 @@ import (
 	"kmt/internal/diff"
 	"kmt/internal/kinds"
 	"kmt/internal/manifest"
+	"kmt/internal/predict/stored"
 )
 
 // interpret decides whether the real apply would get a dry run's error too.
@@ -96,7 +97,7 @@ func (p *predictor) tryAsNew(ctx context.Context, it *item, refusal error) {
 	default:
 		// A create can fail for reasons of its own, such as a node port that the live object holds.
 		merged, err := p.merge(ctx, it, it.Method)
-		it.NeedsReplace = err == nil && changedImmutable(p.opts.Kinds, it.Live, merged) != ""
+		it.NeedsReplace = err == nil && stored.ChangedImmutable(p.opts.Kinds, it.Live, merged) != nil
 	}
 }
 
@@ -109,7 +110,7 @@ func (p *predictor) whyMergedIsInvalid(ctx context.Context, it *item) string {
 	if apierrors.IsInvalid(err) {
 		return emptiedAdvice
 	}
-	if err != nil || changedImmutable(p.opts.Kinds, it.Live, merged) != "" {
+	if err != nil || stored.ChangedImmutable(p.opts.Kinds, it.Live, merged) != nil {
 		return ""
 	}
 	if faults, _ := addedFaults(merged, it.Live); len(faults) == 0 {

@@ -67,7 +67,7 @@ func appState(p app.Pair) (state string, remarks []string) {
 	case a.NotRendered != "":
 		state, remarks = "not rendered", []string{a.NotRendered}
 	default:
-		state = count(len(a.Objects), "object")
+		state = diag.Count(len(a.Objects), "object")
 	}
 	if a.Omitted != "" && a.IsRendered() {
 		remarks = append(remarks, "not rendered "+a.Omitted)
@@ -76,7 +76,7 @@ func appState(p app.Pair) (state string, remarks []string) {
 		remarks = append(append(remarks, "chart "+c.Name+" "+c.Version), c.Caveats()...)
 	}
 	if hooks := a.Hooks(); hooks > 0 {
-		remarks = append(remarks, count(hooks, "hook"))
+		remarks = append(remarks, diag.Count(hooks, "hook"))
 	}
 	if a.Target != "" && a.Kind == app.Application {
 		remarks = slices.Insert(remarks, 0, "to "+a.Target)

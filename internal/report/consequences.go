@@ -12,7 +12,7 @@ import (
 
 // objectLines returns a line for each object that is not unchanged, most severe first.
 func objectLines(s diff.Section) []string {
-	name := namer(s)
+	name := s.Namer()
 	var lines []string
 	for _, action := range diff.Actions() {
 		for _, c := range s.Changes {
@@ -40,7 +40,7 @@ func fieldNames(c *diff.Change) []string {
 // consequences returns what the diffs of a section do not say by themselves.
 func consequences(s diff.Section) []string {
 	var generations, restarts []string
-	name := namer(s)
+	name := s.Namer()
 	for _, c := range s.Changes {
 		if c.Renamed() {
 			generations = append(generations, generation(&c, name))
@@ -49,7 +49,7 @@ func consequences(s diff.Section) []string {
 			restarts = append(restarts, name(c.ID)+" restarts: "+some(c.Restart))
 		}
 	}
-	return slices.Concat(generations, restarts, circumstances(s.Changes, name))
+	return slices.Concat(generations, restarts, phraseLines(s.Changes, name))
 }
 
 // unvalidatedLines returns one for each reason, whichever sections it holds in.
@@ -58,7 +58,7 @@ func unvalidatedLines(sections []diff.Section) (lines []string) {
 	for _, s := range sections {
 		all.Changes = append(all.Changes, s.Changes...)
 	}
-	name, objects := namer(all), map[string][]string{}
+	name, objects := all.Namer(), map[string][]string{}
 	for _, c := range all.Changes {
 		if c.Unvalidated != "" {
 			objects[c.Unvalidated] = append(objects[c.Unvalidated], name(c.ID))
@@ -70,11 +70,15 @@ func unvalidatedLines(sections []diff.Section) (lines []string) {
 	return lines
 }
 
-// circumstances returns a line for each, with the objects that it holds for.
-func circumstances(changes []diff.Change, name func(manifest.ID) string) (phrases []string) {
+// phraseLines returns one for each circumstance and consequence, with the objects that it holds for.
+func phraseLines(changes []diff.Change, name func(manifest.ID) string) (phrases []string) {
 	objectsOf := map[string][]string{}
 	for _, c := range changes {
-		for _, phrase := range c.Circumstances() {
+		own := c.Circumstances()
+		for _, consequence := range c.Consequences {
+			own = append(own, consequence.Phrase())
+		}
+		for _, phrase := range own {
 			if objectsOf[phrase] == nil {
 				phrases = append(phrases, phrase)
 			}
@@ -89,7 +93,7 @@ func circumstances(changes []diff.Change, name func(manifest.ID) string) (phrase
 
 // noteLinesOf returns the notes of a section's objects. A guess that holds for several gets one line.
 func noteLinesOf(s diff.Section) (lines []string) {
-	name := namer(s)
+	name := s.Namer()
 	guessed := map[string][]string{}
 	for _, c := range s.Changes {
 		for _, note := range c.Notes {
@@ -118,7 +122,7 @@ func noteAt(pos diag.Position, objects string, note diff.Note) diag.Diagnostic {
 
 // objectDiagnostics returns the warnings and the errors of a section's objects.
 func objectDiagnostics(s diff.Section) (warnings, errors []diag.Diagnostic) {
-	name := namer(s)
+	name := s.Namer()
 	for _, c := range s.Changes {
 		for _, note := range c.Notes {
 			if note.Severity() != diag.Note {

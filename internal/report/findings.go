@@ -17,13 +17,16 @@ import (
 func Findings(w io.Writer, r *check.Report) error {
 	out := bufio.NewWriter(w)
 	for _, f := range r.Findings {
-		fmt.Fprintln(out, escape.Line(fmt.Sprintf("%s: %s: %s [%s]", f.Pos, f.Severity, findingText(r, f), f.Code)))
+		fmt.Fprintln(out, escape.Line(findingLine(r, f)))
 	}
 	return out.Flush()
 }
 
-// findingText says all but the place and the rule.
-func findingText(r *check.Report, f check.Finding) string {
+func findingLine(r *check.Report, f check.Finding) string {
+	return fmt.Sprintf("%s: %s: %s [%s]", f.Pos, f.Severity, findingText(r, f), f.Code)
+}
+
+func sentenceOf(f check.Finding) string {
 	text := f.Message
 	if len(f.Path) > 0 {
 		text = f.Path.String() + ": " + text
@@ -31,6 +34,12 @@ func findingText(r *check.Report, f check.Finding) string {
 	if f.Object.Kind != "" {
 		text = f.Object.String() + ": " + text
 	}
+	return text
+}
+
+// findingText says all but the place and the rule.
+func findingText(r *check.Report, f check.Finding) string {
+	text := sentenceOf(f)
 	if f.Approximate {
 		text += " (the line that set this is not known)"
 	}
@@ -46,47 +55,50 @@ func findingText(r *check.Report, f check.Finding) string {
 	return text
 }
 
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
+func findingCounts(r *check.Report) string {
+	errors, warnings := r.Counts()
+	age := ""
+	if r.OnlyNew {
+		age = "new "
 	}
-	return fmt.Sprintf("%d %ss", n, noun)
+	text := diag.Count(errors, age+"error") + ", " + diag.Count(warnings, age+"warning")
+	if r.Old > 0 {
+		text += fmt.Sprintf(", %d from before the change", r.Old)
+	}
+	if r.Silenced > 0 {
+		text += fmt.Sprintf(", %d silenced", r.Silenced)
+	}
+	return text
 }
 
 // FindingsSummary writes the totals, and what was not checked.
 func FindingsSummary(w io.Writer, r *check.Report) error {
-	errors, warnings := r.Counts()
-	text := "Checked " + count(r.Checked, "object")
+	text := "Checked " + diag.Count(r.Checked, "object")
 	switch {
 	case r.Apps > 0 && r.Overlays > 0:
-		text += " in " + count(r.Apps, "app") + " and " + count(r.Overlays, "overlay")
+		text += " in " + diag.Count(r.Apps, "app") + " and " + diag.Count(r.Overlays, "overlay")
 	case r.Apps > 0:
-		text += " in " + count(r.Apps, "app")
+		text += " in " + diag.Count(r.Apps, "app")
 	case r.Overlays > 1:
-		text += " in " + count(r.Overlays, "overlay")
+		text += " in " + diag.Count(r.Overlays, "overlay")
 	}
-	text += ": " + count(errors, "error") + ", " + count(warnings, "warning")
-	if r.Silenced > 0 {
-		text += fmt.Sprintf(", %d silenced", r.Silenced)
-	}
-	text += "."
+	text += ": " + findingCounts(r) + "."
 	if len(r.Skipped) > 0 {
 		text += " " + Incomplete(r.Skipped, "checked")
 	}
 	text += "\n"
 	var kinds []string
-	total := 0
-	for kind, n := range r.Unchecked {
-		kinds, total = append(kinds, escape.Line(kind.String())), total+n
+	for kind := range r.Unchecked {
+		kinds = append(kinds, escape.Line(kind.String()))
 	}
 	slices.Sort(kinds)
-	if total > 0 {
-		text += fmt.Sprintf("Skipped (no CRD found; see --crds): %s of %s.\n", count(total, "object"), some(kinds))
+	if total := r.UncheckedObjects(); total > 0 {
+		text += fmt.Sprintf("Skipped (no CRD found; see --crds): %s of %s.\n", diag.Count(total, "object"), some(kinds))
 		text += "A schema can also come from --crds cluster, --schema-location or --schema-comments.\n"
 	}
 	text += untracedLines(r.Untraced)
 	if len(r.Failures) > 0 {
-		text += fmt.Sprintf("Not checked, because of the errors above: %s.\n", count(len(r.Failures), "input"))
+		text += fmt.Sprintf("Not checked, because of the errors above: %s.\n", diag.Count(len(r.Failures), "input"))
 	}
 	out := bufio.NewWriter(w)
 	for _, line := range slices.Concat(linesOf(r.Notes), NotRendered(r.NotRendered), skippedLines(r.Skipped, "checked")) {

@@ -30,6 +30,7 @@ type (
 		Untraced    []check.Untraced `json:"untraced,omitempty"`
 		NotRendered []diag.Skipped   `json:"notRendered,omitempty"`
 		Notes       []string         `json:"notes,omitempty"`
+		Old         int              `json:"preexisting,omitzero"`
 	}
 	jsonFinding struct {
 		Rule        diag.Code     `json:"rule"`
@@ -56,9 +57,13 @@ type (
 
 // FindingsJSON writes a check's report for programs. Its lists are never null.
 func FindingsJSON(w io.Writer, r *check.Report) error {
-	out := jsonFindings{
+	return escape.JSON(w, newJSONFindings(r), "  ")
+}
+
+func newJSONFindings(r *check.Report) *jsonFindings {
+	out := &jsonFindings{
 		Version: findingsVersion, Checked: r.Checked, Silenced: r.Silenced, Incomplete: len(r.Skipped) > 0,
-		NotRead: r.Skipped, Untraced: r.Untraced,
+		NotRead: r.Skipped, Untraced: r.Untraced, Old: r.Old,
 		Findings: []jsonFinding{}, Failures: []jsonFailure{}, NotChecked: []jsonKindCount{},
 		Warnings: jsonWarnings(r.Warnings), Notes: linesOf(r.Notes),
 	}
@@ -80,5 +85,5 @@ func FindingsJSON(w io.Writer, r *check.Report) error {
 	slices.SortFunc(out.NotChecked, func(a, b jsonKindCount) int {
 		return cmp.Or(cmp.Compare(a.Group, b.Group), cmp.Compare(a.Kind, b.Kind))
 	})
-	return escape.JSON(w, out, "  ")
+	return out
 }

@@ -3,6 +3,7 @@ package report
 import (
 	"io"
 	"path/filepath"
+	"slices"
 
 	"kmt/internal/diag"
 	"kmt/internal/diff"
@@ -31,6 +32,7 @@ type (
 		Notes        []string            `json:"notes"`
 		Warnings     []jsonWarning       `json:"warnings"`
 		Errors       []string            `json:"errors"`
+		Check        *jsonFindings       `json:"check,omitempty"`
 	}
 	jsonWarning struct {
 		Severity diag.Severity `json:"severity"`
@@ -49,29 +51,41 @@ type (
 		Action     diff.Action `json:"action"`
 		APIVersion string      `json:"apiVersion"`
 		jsonID
-		OldNamespace string      `json:"oldNamespace,omitempty"`
-		OldName      string      `json:"oldName,omitempty"`
-		Guess        bool        `json:"guess,omitempty"`
-		Source       string      `json:"source,omitempty"`
-		Overlays     []string    `json:"overlays,omitempty"`
-		Apps         []string    `json:"apps,omitempty"`
-		MovedFrom    string      `json:"movedFrom,omitempty"`
-		LeftBehind   string      `json:"leftBehind,omitempty"`
-		AtOnce       string      `json:"deletedAtOnce,omitempty"`
-		Hook         string      `json:"hook,omitempty"`
-		Transient    bool        `json:"transient,omitempty"`
-		NotApplied   string      `json:"notApplied,omitempty"`
-		Recreated    string      `json:"recreated,omitempty"`
-		Hidden       string      `json:"ignored,omitempty"`
-		Risk         string      `json:"risk,omitempty"`
-		Waiting      string      `json:"waiting,omitempty"`
-		Apply        *jsonMethod `json:"apply,omitempty"`
-		NotValidated string      `json:"notValidated,omitempty"`
-		Fields       []string    `json:"fields"`
-		Restarts     []string    `json:"restarts"`
-		Notes        []jsonNote  `json:"notes"`
-		Error        string      `json:"error,omitempty"`
-		Diff         string      `json:"diff"`
+		OldNamespace string            `json:"oldNamespace,omitempty"`
+		OldName      string            `json:"oldName,omitempty"`
+		Guess        bool              `json:"guess,omitempty"`
+		Source       string            `json:"source,omitempty"`
+		Overlays     []string          `json:"overlays,omitempty"`
+		Apps         []string          `json:"apps,omitempty"`
+		MovedFrom    string            `json:"movedFrom,omitempty"`
+		LeftBehind   string            `json:"leftBehind,omitempty"`
+		AtOnce       string            `json:"deletedAtOnce,omitempty"`
+		Hook         string            `json:"hook,omitempty"`
+		Transient    bool              `json:"transient,omitempty"`
+		NotApplied   string            `json:"notApplied,omitempty"`
+		Recreated    string            `json:"recreated,omitempty"`
+		Hidden       string            `json:"ignored,omitempty"`
+		Risk         string            `json:"risk,omitempty"`
+		Waiting      string            `json:"waiting,omitempty"`
+		Apply        *jsonMethod       `json:"apply,omitempty"`
+		NotValidated string            `json:"notValidated,omitempty"`
+		Fields       []string          `json:"fields"`
+		Restarts     []string          `json:"restarts"`
+		Consequences []jsonConsequence `json:"consequences,omitempty"`
+		Images       []jsonImage       `json:"images,omitempty"`
+		Notes        []jsonNote        `json:"notes"`
+		Error        string            `json:"error,omitempty"`
+		Diff         string            `json:"diff"`
+	}
+	jsonConsequence struct {
+		Kind diff.ConsequenceKind `json:"kind"`
+		Text string               `json:"text"`
+		Only []string             `json:"onlyIn,omitempty"`
+	}
+	jsonImage struct {
+		Field string `json:"field"`
+		Old   string `json:"old,omitempty"`
+		New   string `json:"new"`
 	}
 	jsonMethod struct {
 		Mode    string    `json:"mode"`
@@ -87,13 +101,16 @@ type (
 )
 
 // JSON writes a diff for programs. Its lists are never null.
-func JSON(w io.Writer, d *diff.Result) error {
+func JSON(w io.Writer, d Diff) error {
 	out := jsonDiff{
 		Version: diffVersion, Cluster: d.Cluster, Old: d.Old, New: d.New,
 		Differs: d.Differs(), Fails: d.Fails(), SawDeletions: d.SawDeletions, Counts: d.Counts(),
 		Incomplete: d.Incomplete(), NotCompared: append([]diag.Skipped{}, d.Skipped...),
-		Objects: []jsonObject{}, Orphans: []jsonID{}, Notes: remarks(d), Warnings: jsonWarnings(d.Warnings),
+		Objects: []jsonObject{}, Orphans: []jsonID{}, Notes: remarks(d.Result), Warnings: jsonWarnings(d.Warnings),
 		Errors: []string{},
+	}
+	if d.Check != nil {
+		out.Check = newJSONFindings(d.Check)
 	}
 	for _, err := range d.Errors {
 		out.Errors = append(out.Errors, err.Error())
@@ -151,10 +168,22 @@ func newJSONObject(c *diff.Change, overlays, apps []string) jsonObject {
 		o.Apply = &jsonMethod{Mode: c.Method.Mode(), Manager: c.Method.Manager, Tool: c.Method.Tool,
 			Replace: c.Method.Replace}
 	}
+	for _, one := range c.Consequences {
+		o.Consequences = append(o.Consequences, jsonConsequence{one.Kind, one.Text, one.Overlays})
+	}
+	for _, image := range c.Images {
+		o.Images = append(o.Images, jsonImage{image.Field.String(), image.Old, image.New})
+	}
 	for _, note := range c.Notes {
 		o.Notes = append(o.Notes, jsonNote{Kind: note.Kind, Text: note.Text, Field: note.Field.String()})
 	}
 	return o
+}
+
+// remarks returns the notes and warnings. A deprecation says nothing about the change, so it is left out.
+func remarks(d *diff.Result) []string {
+	isDeprecation := func(d diag.Diagnostic) bool { return d.Severity == diag.Deprecation }
+	return linesOf(d.Notes, slices.DeleteFunc(slices.Clone(d.Warnings), isDeprecation))
 }
 
 func jsonWarnings(warnings []diag.Diagnostic) []jsonWarning {

@@ -8,164 +8,119 @@ import (
 
 	"kmt/internal/diag"
 	"kmt/internal/diff"
+	"kmt/internal/plan"
 )
 
 // leastMarkdown has room for the totals and for saying what was cut.
 const leastMarkdown = 1024
 
-// Markdown writes a diff as a pull-request comment of at most maxBytes.
-func Markdown(w io.Writer, d *diff.Result, maxBytes int) error {
+// Markdown writes a diff as a pull-request comment of at most maxBytes. That is read from the top, so the worst comes
+// first.
+func Markdown(w io.Writer, d Diff, maxBytes int) error {
 	if maxBytes < leastMarkdown {
 		return fmt.Errorf("--max-bytes must be at least %d", leastMarkdown)
 	}
-	rows := markdownRows(d)
-	page := comment{head: markdownHead(d), errors: textBlock(errorLines(d)), table: table(rows, d.Targets()),
-		notes: textBlock(noteLines(d))}
-	page.skipped = fenced("text", skippedLines(d.Skipped, "compared"))
-	for _, row := range rows {
-		if row.Hunks != nil {
-			page.diffs = append(page.diffs, row.details(d.Targets()))
-		}
+	ordinary, dangerous := plan.Of(d.Result)
+	l := newLayout(d.Result, ordinary, dangerous)
+	problems, warnings := slices.Concat(linesOf(d.Errors), d.findingLines()), warningLines(d.Result)
+	rest := ""
+	if len(dangerous)+len(problems)+len(d.Skipped)+len(warnings) > 0 {
+		rest = "Other changes"
 	}
+	notes := slices.Concat(contextLines(d.Result), planNotes(d.Result, l.Locator), linesOf(d.Notes))
+	page := comment{head: markdownHead(d), parts: []part{
+		{planBlock(l.rows(dangerous)).titled(attention), 50, "lines that need attention"},
+		{textBlock(problems).titled("Problems"), 40, "lines of errors"},
+		{plainBlock(messages(plain, groupedSkipped(d.Skipped))).titled("Not compared"), 25, "paths not compared"},
+		{textBlock(warnings).titled("Warnings"), 20, "lines of warnings"},
+		{planBlock(l.rows(ordinary)).titled(rest), 60, "lines of the plan"},
+		{textBlock(imageLines(d.Result)), 20, "images"},
+		{textBlock(notes), 30, "lines of notes"},
+	}, diffs: diffBlocks(d.Result, l.Locator)}
 	_, err := io.WriteString(w, page.fit(maxBytes))
 	return err
 }
 
-func markdownHead(d *diff.Result) string {
+func markdownHead(d Diff) string {
 	verdict := "no changes"
 	switch {
 	case len(d.Errors) > 0:
 		verdict = "incomplete"
-	case d.ObjectFails() && d.Cluster != nil:
+	case d.ObjectFails() && d.Cluster != nil, d.Counts()[diff.NeedsReplace] > 0:
 		verdict = "the apply would fail"
-	case d.ObjectFails():
+	case d.ObjectFails() || d.checkFails(false):
 		verdict = "errors"
 	case len(d.Skipped) > 0:
 		verdict = "incomplete"
-	case d.FailsStrict():
+	case d.Fails():
 		verdict = "warnings"
 	case d.Differs():
 		verdict = "changes"
 	}
-	return fmt.Sprintf("### kmt diff: %s\n\n%s\n\n", verdict, totals(d))
+	return fmt.Sprintf("### kmt diff: %s\n\n%s\n\n", verdict, d.totals())
 }
 
-func errorLines(d *diff.Result) []string {
-	lines := linesOf(d.Errors)
-	for _, section := range d.Sections {
-		_, errors := objectDiagnostics(section)
-		lines = append(lines, linesOf(errors)...)
+// warningLines leaves out deprecations, which say nothing about the change, and counts the other warnings that do not.
+func warningLines(d *diff.Result) []string {
+	lines, unrelated := objectNotes(d), 0
+	for _, w := range d.Warnings {
+		switch {
+		case w.Severity == diag.Deprecation:
+		case d.Review != nil && d.Review.Unrelated[w.Error()] && !d.Strict:
+			unrelated++
+		default:
+			lines = append(lines, w.Line())
+		}
+	}
+	if unrelated > 0 {
+		lines = append(lines, "Not shown: "+diag.Count(unrelated, "older warning")+" about files that the change leaves alone.")
 	}
 	return lines
 }
 
-// noteLines returns the rest of what the summary says and the table does not.
-func noteLines(d *diff.Result) []string {
-	lines := slices.Concat([]string{comparedWith(d), methods(d)}, overlayLines(d.Review), remarks(d))
-	for _, section := range d.Sections {
-		if d.Cluster != nil { // the table has no row for these
-			isInTable := func(c diff.Change) bool { return c.Action != diff.Unchanged }
-			lines = append(lines, circumstances(slices.DeleteFunc(slices.Clone(section.Changes), isInTable), namer(section))...)
-		}
-		lines = append(lines, noteLinesOf(section)...)
+// planBlock is in the language diff, for which GitHub colours the rows that start with +, - and !.
+func planBlock(lines []line) block { return fenced("diff", textsOf(lines)) }
+
+func plainBlock(lines []line) block { return fenced("text", textsOf(lines)) }
+
+func textsOf(lines []line) []string {
+	texts := make([]string, len(lines))
+	for i, l := range lines {
+		texts[i] = l.String()
 	}
-	for _, id := range d.Orphans {
-		lines = append(lines, "Orphan, an old generation that nothing uses: "+id.Qualified())
-	}
-	return slices.DeleteFunc(lines, func(line string) bool { return line == "" })
+	return texts
 }
 
-// remarks returns the notes and warnings, for a report that is read apart from stderr.
-// A deprecation says nothing about the change, so it is left out.
-func remarks(d *diff.Result) []string {
-	isDeprecation := func(d diag.Diagnostic) bool { return d.Severity == diag.Deprecation }
-	return linesOf(d.Notes, slices.DeleteFunc(slices.Clone(d.Warnings), isDeprecation))
-}
-
-// A row is a change that is not Unchanged, with its place in the report.
-type row struct {
-	*diff.Change
-	name     string
-	overlays []string
-}
-
-// markdownRows puts the most severe first.
-func markdownRows(d *diff.Result) []row {
-	var rows []row
+// diffBlocks has one for each change that has a diff, the most severe first.
+func diffBlocks(d *diff.Result, l plan.Locator) (blocks []block) {
+	byAction := map[diff.Action][]block{}
 	for _, section := range d.Sections {
-		name := namer(section)
+		name := section.Namer()
 		for i := range section.Changes {
-			if c := &section.Changes[i]; c.Action != diff.Unchanged {
-				rows = append(rows, row{c, name(c.ID), section.Overlays})
+			if c := &section.Changes[i]; c.Hunks != nil {
+				byAction[c.Action] = append(byAction[c.Action], diffBlock(c, name(c.ID), section.Overlays, d.Targets(), l))
 			}
 		}
 	}
-	actions := diff.Actions()
-	slices.SortStableFunc(rows, func(a, b row) int {
-		return slices.Index(actions, a.Action) - slices.Index(actions, b.Action)
-	})
-	return rows
+	for _, action := range diff.Actions() {
+		blocks = append(blocks, byAction[action]...)
+	}
+	return blocks
 }
 
-func table(rows []row, targets string) block {
-	b := block{open: "| Change | Object | Details |\n|---|---|---|\n", close: "\n"}
-	if targets != "" {
-		b.open = "| Change | Object | Details | " + capitalised(targets) + " |\n|---|---|---|---|\n"
-	}
-	for _, r := range rows {
-		cells := []string{words(r.Action), code(r.name), r.summary()}
-		if r.Action.Fails() || r.Action == diff.Pruned || r.Action == diff.Removed || r.Recreated != "" {
-			cells[0] = "**" + cells[0] + "**"
-		}
-		if targets != "" {
-			cells = append(cells, fewCodes(r.overlays))
-		}
-		b.lines = append(b.lines, "| "+strings.Join(cells, " | ")+" |\n")
-	}
-	return b
-}
-
-func (r row) summary() string {
-	var parts []string
-	fields := fieldNames(r.Change)
-	if r.Renamed() {
-		parts = append(parts, "replaces "+code(r.OldID.Name))
-		fields = slices.DeleteFunc(fields, func(field string) bool { return field == "metadata.name" })
-	}
-	if r.Guess {
-		parts = append(parts, "the pairing is a guess")
-	}
-	if r.Restart != nil {
-		parts = append(parts, "**restarts**")
-	}
-	if r.Unvalidated != "" {
-		parts = append(parts, "not validated by the server")
-	}
-	for _, phrase := range r.Circumstances() {
-		parts = append(parts, code(phrase))
-	}
-	if len(fields) > 0 {
-		parts = append(parts, fewCodes(fields))
-	}
-	return strings.Join(parts, "; ")
-}
-
-func (r row) details(targets string) block {
-	summary := words(r.Action) + " " + htmlCode(r.name)
+func diffBlock(c *diff.Change, name string, targets []string, noun string, l plan.Locator) block {
+	summary := words(c.Action) + " " + htmlCode(name)
 	var lines []string
-	if len(r.overlays) == 1 {
-		summary += " in " + htmlCode(r.overlays[0])
-	} else if len(r.overlays) > 1 {
-		summary += fmt.Sprintf(" in %d %s", len(r.overlays), targets)
-		lines = wrap("# In ", "#    ", strings.Join(r.overlays, ", "))
+	if len(targets) == 1 {
+		summary += " in " + htmlCode(l.Describe(targets))
+	} else if len(targets) > 1 {
+		summary += fmt.Sprintf(" in %d %s", len(targets), noun)
+		lines = wrap("# In ", "#    ", strings.Join(targets, ", "))
 	}
-	for _, mark := range marks(r.Change) {
+	for _, mark := range marks(c) {
 		lines = append(lines, "# "+mark)
 	}
-	if r.Restart != nil {
-		lines = append(lines, "# restarts: "+some(r.Restart))
-	}
-	for _, hunk := range r.Hunks {
+	for _, hunk := range c.Hunks {
 		lines = append(lines, hunk.Header())
 		for _, line := range hunk.Lines {
 			lines = append(lines, string(line.Op)+line.Text)

@@ -46,23 +46,47 @@ func (b block) size() int {
 	return size
 }
 
-// A comment is a whole report, its parts in the order of appearance and importance.
+// titled takes "" for no title.
+func (b block) titled(title string) block {
+	if title != "" {
+		b.open = "**" + title + "**\n\n" + b.open
+	}
+	return b
+}
+
+// A comment is a whole report.
 type comment struct {
-	head                          string
-	errors, skipped, table, notes block
-	diffs                         []block
+	head  string
+	parts []part // in the order of appearance and importance
+	diffs []block
+}
+
+// A part gets a percentage of the remaining room, and more only if the later ones do not need it.
+type part struct {
+	block
+	percent int
+	// unit is what its lines are called when they are cut.
+	unit string
 }
 
 // fit returns the comment in at most size bytes, and ends it by saying what that cost.
 func (c comment) fit(size int) string {
-	const noticeRoom = 360
+	const noticeRoom = 460
+	size = min(size, math.MaxInt/100)
 	diffSizes := make([]int, len(c.diffs))
 	for i, b := range c.diffs {
 		diffSizes[i] = b.size()
 	}
 	// later is what the parts that are not yet written would like.
-	later := c.errors.size() + c.skipped.size() + c.table.size() + c.notes.size() + sumUpTo(diffSizes, math.MaxInt)
-	room := size - len(c.head)
+	later := sumUpTo(diffSizes, math.MaxInt)
+	for _, p := range c.parts {
+		later += p.size()
+	}
+	var foldOpen, foldClose string
+	if len(c.diffs) > 1 {
+		foldOpen, foldClose = fmt.Sprintf("<details><summary>Full diffs (%d)</summary>\n\n", len(c.diffs)), "</details>\n\n"
+	}
+	room := size - len(c.head+foldOpen+foldClose)
 	if later > room {
 		room -= noticeRoom
 	}
@@ -80,20 +104,16 @@ func (c comment) fit(size int) string {
 			losses = append(losses, what+": "+fmt.Sprint(n))
 		}
 	}
-	// Each part gets a share of the remaining room, and more only if the later parts do not need it.
-	share := func(b block, percent int, what string) {
-		later -= b.size()
-		lose(put(b, max(room/100*percent, room-later)), what)
+	for _, p := range c.parts {
+		later -= p.size()
+		lose(put(p.block, max(room*p.percent/100, room-later)), p.unit+" left out")
 	}
-	share(c.errors, 40, "lines of errors left out")
-	share(c.skipped, 25, "paths not compared left out")
-	share(c.table, 60, "table rows left out")
-	share(c.notes, 30, "lines of notes left out")
 
 	// Long diffs are cut to one length, so that a huge one does not push out many small ones.
 	const shortest = 1500
 	most := max(shortest, sort.Search(room+1, func(most int) bool { return sumUpTo(diffSizes, most) > room })-1)
 	shortened, omitted := 0, 0
+	page.WriteString(foldOpen)
 	for _, b := range c.diffs {
 		switch cut := put(b, most); {
 		case cut == len(b.lines):
@@ -102,6 +122,7 @@ func (c comment) fit(size int) string {
 			shortened++
 		}
 	}
+	page.WriteString(foldClose)
 	lose(shortened, "diffs cut short")
 	lose(omitted, "diffs left out")
 	if losses != nil {

@@ -23,7 +23,7 @@ import (
 func asHTML(t *testing.T, d *diff.Result, maxBytes int) (source, page string) {
 	t.Helper()
 	var text, out strings.Builder
-	if err := Markdown(&text, d, maxBytes); err != nil {
+	if err := Markdown(&text, Diff{Result: d}, maxBytes); err != nil {
 		t.Fatal(err)
 	}
 	renderer := goldmark.New(goldmark.WithExtensions(extension.GFM), goldmark.WithRendererOptions(goldhtml.WithUnsafe()))
@@ -43,7 +43,11 @@ func everywhere(text string) *diff.Result {
 			From: text, Kept: text, Risk: text, AtOnce: text, Hook: text, Waiting: text, NotApplied: text, Recreated: text,
 			Hidden: text,
 		},
-		Fields: []manifest.Path{manifest.Keys(text)}, Notes: []diff.Note{{Text: text}},
+		Old:          manifest.New(manifest.Fields{text: text, "file": "a\n"}),
+		New:          manifest.New(manifest.Fields{text: text + "new", "file": text + "\n"}),
+		Consequences: []diff.Consequence{{Kind: diff.DataLoss, Text: text, Overlays: []string{text}}},
+		Images:       []diff.Image{{Field: manifest.Keys("image"), Old: text, New: text + "new"}},
+		Fields:       []manifest.Path{manifest.Keys(text)}, Notes: []diff.Note{{Text: text}},
 		Hunks: []diff.Hunk{{Within: text, Lines: []diff.Line{{Op: ' ', Text: text}, {Op: '+', Text: text}}}},
 	}
 	said := []diag.Diagnostic{diag.Of(errors.New(text))}
@@ -92,7 +96,7 @@ func TestMarkdownKeepsTextAsText(t *testing.T) {
 		staysInCode(t, text)
 	}
 	_, page := asHTML(t, everywhere("a|`b`\\|<c>"), 1<<20)
-	if want := "<td><code>Kind/a|`b`\\|<c></code></td>"; !strings.Contains(html.UnescapeString(page), want) {
+	if want := "failed <code>Kind/a|`b`\\|<c></code>"; !strings.Contains(html.UnescapeString(page), want) {
 		t.Errorf("want %s in:\n%s", want, page)
 	}
 }
@@ -121,7 +125,7 @@ func TestMarkdownFitsAndSaysWhatItCut(t *testing.T) {
 			t.Fatalf("the notice is wrong at %d bytes of %d:\n%s", limit, len(whole), source)
 		case strings.Count(page, "<details>") != strings.Count(page, "</details>"):
 			t.Fatalf("a block is left open:\n%s", source)
-		case !strings.Contains(page, "<tbody>\n<tr>\n<td><strong>removed</strong>"):
+		case !strings.Contains(source, "\n\n**Needs attention**\n\n```diff\n- ConfigMap/gone "):
 			t.Fatalf("the deletion is not the first row:\n%s", source)
 		}
 	}

@@ -1,54 +1,24 @@
 package report
 
 import (
-	"fmt"
 	"html"
 	"strings"
-	"unicode"
 
-	"kmt/internal/diag"
 	"kmt/internal/escape"
 )
 
 // Users' text is only ever shown as code. There it is no markup, and GitHub makes no mention or link of it.
 
-// code returns text as inline code that is safe in a table cell.
-func code(text string) string {
-	text = short(text)
-	if strings.TrimSpace(text) != "" && !strings.ContainsAny(text, "|`") && !strings.HasSuffix(text, `\`) {
-		return "`" + text + "`"
-	}
-	// Renderers disagree on what a backslash does to a bar inside backticks. None reads markup in a character reference.
-	var b strings.Builder
-	for _, r := range text {
-		if r > unicode.MaxASCII || unicode.IsLetter(r) || unicode.IsDigit(r) {
-			b.WriteRune(r)
-		} else {
-			fmt.Fprintf(&b, "&#%d;", r)
-		}
-	}
-	return "<code>" + b.String() + "</code>"
-}
-
 // htmlCode is for where Markdown is not read, as in a summary.
 func htmlCode(text string) string { return "<code>" + html.EscapeString(short(text)) + "</code>" }
 
-// short keeps one very long name from filling the table.
+// short keeps one very long name from filling a summary.
 func short(text string) string {
 	const longest = 320
 	if runes := []rune(text); len(runes) > longest {
 		text = string(runes[:longest]) + "…"
 	}
 	return escape.Line(text)
-}
-
-// fewCodes lists as many things as a table cell has room for.
-func fewCodes(things []string) string {
-	codes := make([]string, len(things))
-	for i, thing := range things {
-		codes[i] = code(thing)
-	}
-	return diag.Some(codes, 2)
 }
 
 // fenced returns a code block whose fence is longer than any that its lines hold.

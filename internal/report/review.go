@@ -2,20 +2,21 @@ package report
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"kmt/internal/diff"
 )
 
 // overlayLines names the overlays that the sections and errors do not mention.
-func overlayLines(r *diff.Review) []string {
+func overlayLines(r *diff.Review, describe func(labels []string) string) []string {
 	if r == nil {
 		return nil
 	}
 	var lines []string
 	list := func(label string, status diff.OverlayStatus) {
 		if paths := r.Labels(status); paths != nil {
-			lines = append(lines, label+": "+strings.Join(paths, ", "))
+			lines = append(lines, label+": "+describe(slices.Sorted(slices.Values(paths))))
 		}
 	}
 	list("Deleted", diff.OverlayDeleted)

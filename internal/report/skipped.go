@@ -2,8 +2,10 @@ package report
 
 import (
 	"fmt"
+	"strings"
 
 	"kmt/internal/diag"
+	"kmt/internal/plan"
 )
 
 // Incomplete returns the sentence that ends a verdict where some paths were not compared, checked or covered.
@@ -12,6 +14,24 @@ func Incomplete(skipped []diag.Skipped, verb string) string {
 		return "Incomplete: 1 path was not " + verb + "."
 	}
 	return fmt.Sprintf("Incomplete: %d paths were not %s.", len(skipped), verb)
+}
+
+// groupedSkipped gives one line to a reason that holds for many paths. It still names them all.
+func groupedSkipped(skipped []diag.Skipped) (lines []string) {
+	const many = 4
+	paths := map[string][]string{}
+	for _, one := range skipped {
+		paths[one.Reason] = append(paths[one.Reason], one.Path)
+	}
+	for _, one := range skipped {
+		if same := paths[one.Reason]; len(same) < many {
+			lines = append(lines, one.Line("not compared"))
+		} else if same[0] == one.Path {
+			head := fmt.Sprintf("not compared: %d paths (%s):", len(same), one.Reason)
+			lines = append(lines, strings.Join(append([]string{head}, wrap("", "", plan.Factor(same))...), "\n"))
+		}
+	}
+	return lines
 }
 
 func skippedLines(skipped []diag.Skipped, verb string) []string {

@@ -13,16 +13,12 @@ import (
 	"kmt/internal/diag"
 	"kmt/internal/diff"
 	"kmt/internal/escape"
-	"kmt/internal/manifest"
 )
 
 // Summary writes what a diff was compared with, what follows from it, and the counts.
 // With objects set, it also gives a line to each object that is not unchanged.
-func Summary(w io.Writer, d *diff.Result, objects bool) error {
-	lines := []string{comparedWith(d)}
-	if methods := methods(d); methods != "" {
-		lines = append(lines, methods)
-	}
+func Summary(w io.Writer, d Diff, objects bool) error {
+	lines := contextLines(d.Result)
 	for _, section := range d.Sections {
 		var own []string
 		if objects {
@@ -42,29 +38,42 @@ func Summary(w io.Writer, d *diff.Result, objects bool) error {
 		}
 		lines = append(lines, own...)
 	}
-	lines = append(lines, unvalidatedLines(d.Sections)...)
-	if d.Orphans != nil {
-		var names []string
-		for _, id := range d.Orphans {
-			names = append(names, id.Qualified())
-		}
-		lines = append(lines, "Orphans, old generations that nothing uses: "+strings.Join(names, ", "))
-	}
-	lines = slices.Concat(lines, overlayLines(d.Review), linesOf(d.Notes), skippedLines(d.Skipped, "compared"),
-		linesOf(d.Errors))
+	inFull := func(labels []string) string { return strings.Join(labels, ", ") }
+	lines = slices.Concat(lines, imageLines(d.Result), unvalidatedLines(d.Sections), orphanLines(d.Result),
+		overlayLines(d.Review, inFull), linesOf(d.Notes), skippedLines(d.Skipped, "compared"), linesOf(d.Errors),
+		d.findingLines())
 	var b strings.Builder
-	for _, line := range append(lines, totals(d)) {
+	for _, line := range append(lines, d.totals()) {
 		b.WriteString(escape.Message(line) + "\n")
 	}
 	_, err := io.WriteString(w, b.String())
 	return err
 }
 
-func comparedWith(d *diff.Result) string {
-	if d.Cluster == nil {
-		return fmt.Sprintf("Compared %s with %s.", d.New, d.Old)
+func orphanLines(d *diff.Result) []string {
+	var names []string
+	for _, id := range d.Orphans {
+		names = append(names, id.Qualified())
 	}
-	used := namespaces(slices.Collect(d.Changes()))
+	if names == nil {
+		return nil
+	}
+	return []string{"Orphans, old generations that nothing uses: " + strings.Join(names, ", ")}
+}
+
+// contextLines say what the old side is, where the command line does not.
+func contextLines(d *diff.Result) []string {
+	switch {
+	case d.Review != nil:
+		return []string{fmt.Sprintf("Compared %s with %s.", d.New, d.Old)}
+	case d.Cluster != nil:
+		return append([]string{comparedWith(d)}, methodLines(d)...)
+	}
+	return nil
+}
+
+func comparedWith(d *diff.Result) string {
+	used := d.Namespaces()
 	where := "namespace " + d.Cluster.Namespace
 	if len(used) == 1 {
 		where = "namespace " + used[0]
@@ -75,17 +84,8 @@ func comparedWith(d *diff.Result) string {
 		where)
 }
 
-func namespaces(changes []*diff.Change) []string {
-	used := map[string]bool{}
-	for _, c := range changes {
-		used[c.ID.Namespace] = true
-	}
-	delete(used, "")
-	return slices.Sorted(maps.Keys(used))
-}
-
-// methods says which apply was predicted, or returns "" offline.
-func methods(d *diff.Result) string {
+// methodLines say which apply was predicted, unless that is a plain kubectl apply.
+func methodLines(d *diff.Result) []string {
 	counts := map[string]int{}
 	for c := range d.Changes() {
 		if c.Method.Manager != "" && c.Action != diff.Pruned && c.Action != diff.LeftBehind {
@@ -98,13 +98,13 @@ func methods(d *diff.Result) string {
 			methods[i] = fmt.Sprintf("%s for %d", method, counts[method])
 		}
 	}
-	if methods == nil {
-		return ""
+	if methods == nil || methods[0] == (diff.Method{Manager: diff.KubectlClientSide}).String() {
+		return nil
 	}
-	return "Predicted " + strings.Join(methods, ", ") + "."
+	return []string{"Predicted " + strings.Join(methods, ", ") + "."}
 }
 
-func totals(d *diff.Result) string {
+func (d Diff) totals() string {
 	var parts []string
 	counts, plurals := d.Counts(), map[diff.Action]string{
 		diff.NewGeneration: "new generations", diff.NeedsReplace: "need a replace",
@@ -123,7 +123,7 @@ func totals(d *diff.Result) string {
 	case d.Review != nil:
 		totals = overlayTotals(d.Review) + " Objects: " + totals
 	case d.Apps > 0:
-		totals = "In " + count(d.Apps, "app") + ": " + totals
+		totals = "In " + diag.Count(d.Apps, "app") + ": " + totals
 	}
 	ignored := 0
 	for _, section := range d.Sections {
@@ -139,10 +139,11 @@ func totals(d *diff.Result) string {
 	if !d.SawDeletions {
 		totals += " Use --prune to show deletions."
 	}
+	totals += d.checkTotals()
 	if len(d.Skipped) > 0 {
 		totals += " " + Incomplete(d.Skipped, "compared")
 	}
-	if d.FailsStrict() {
+	if d.FailsStrict() || d.checkFails(d.Strict) && !d.checkFails(false) {
 		totals += " Failed by --strict."
 	}
 	return totals
@@ -158,11 +159,3 @@ func words(action diff.Action) string {
 
 // some lists the first few of many things.
 func some(things []string) string { return diag.Some(things, 5) }
-
-// namer returns a way to name objects, which gives their namespaces only if the section has several.
-func namer(s diff.Section) func(manifest.ID) string {
-	if len(namespaces(slices.Collect((&diff.Result{Sections: []diff.Section{s}}).Changes()))) > 1 {
-		return manifest.ID.Qualified
-	}
-	return manifest.ID.String
-}

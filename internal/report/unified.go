@@ -12,8 +12,8 @@ import (
 )
 
 // Unified writes a unified diff. What a reader must know of a change comes before it, in lines that start with #.
-func Unified(w io.Writer, d *diff.Result, colour bool) error {
-	out := unified{Writer: bufio.NewWriter(w), colour: colour}
+func Unified(w io.Writer, d *diff.Result, look Look) error {
+	out := unified{Writer: bufio.NewWriter(w), Look: look}
 	for _, section := range d.Sections {
 		heading := section.Overlays != nil
 		for i := range section.Changes {
@@ -71,21 +71,15 @@ func fileName(id manifest.ID, version string) string {
 		"."), "."))
 }
 
-// A style is the parameter of a terminal's escape sequence for colour.
-type style string
-
-const (
-	plain  style = ""
-	bold   style = "1"
-	red    style = "31"
-	green  style = "32"
-	yellow style = "33"
-	cyan   style = "36"
-)
+// A Look says what the unified diff gets besides its plain text.
+type Look struct {
+	// Colour also marks the changed words. Fields puts the YAML path of each hunk in its header.
+	Colour, Fields bool
+}
 
 type unified struct {
 	*bufio.Writer
-	colour bool
+	Look
 }
 
 func (u unified) change(c *diff.Change) {
@@ -93,19 +87,23 @@ func (u unified) change(c *diff.Change) {
 	u.line(bold, "diff -u -N "+before+" "+after)
 	u.line(bold, "--- "+before)
 	u.line(bold, "+++ "+after)
-	styles := map[byte]style{' ': plain, '-': red, '+': green}
-	for _, hunk := range c.Hunks {
+	var fields []manifest.Path
+	if u.Fields {
+		fields = c.HunkFields()
+	}
+	for i, hunk := range c.Hunks {
+		if u.Fields && len(fields[i]) > 0 {
+			hunk.Within = fields[i].String()
+		}
 		u.line(cyan, hunk.Header())
-		for _, line := range hunk.Lines {
-			u.line(styles[line.Op], string(line.Op)+line.Text)
+		for _, l := range diffLines(hunk.Lines, func(sign string) string { return sign }, u.Colour) {
+			u.write(l)
 		}
 	}
 }
 
-func (u unified) line(s style, text string) {
-	text = escape.Line(text)
-	if u.colour && s != plain {
-		text = "\x1b[" + string(s) + "m" + text + "\x1b[0m"
-	}
-	_, _ = u.WriteString(text + "\n") // Flush returns the first error
+func (u unified) line(s style, text string) { u.write(lineOf(s, text)) }
+
+func (u unified) write(l line) {
+	_, _ = u.WriteString(l.render(u.Colour)) // Flush returns the first error
 }

@@ -7,6 +7,7 @@ import (
 	"kmt/internal/app"
 	"kmt/internal/diag"
 	"kmt/internal/diff"
+	"kmt/internal/kinds"
 	"kmt/internal/manifest"
 	"kmt/internal/target"
 )
@@ -23,6 +24,37 @@ func transitions(selection *target.Selection) func(app.Pair) app.Transition {
 		}
 	}
 	return func(p app.Pair) app.Transition { return groups[p]()(p) }
+}
+
+// surroundings gives each app the objects of all those that go to its cluster.
+func surroundings(selection *target.Selection, known kinds.Table) map[app.Pair]*diff.Surroundings {
+	around := map[app.Pair]*diff.Surroundings{}
+	for _, group := range selection.Groups {
+		clusters := map[string]*diff.Surroundings{}
+		for _, p := range group {
+			destination := p.Latest().Destination
+			if clusters[destination] == nil {
+				clusters[destination] = diff.NewSurroundings(known, func() []diff.Neighbour {
+					return neighboursIn(group, destination)
+				})
+			}
+			around[p] = clusters[destination]
+		}
+	}
+	return around
+}
+
+func neighboursIn(group []app.Pair, destination string) []diff.Neighbour {
+	var before, after []*manifest.Object
+	for _, p := range group {
+		if p.Old != nil && p.Old.Destination == destination {
+			before = append(before, p.Old.Objects...)
+		}
+		if p.New != nil && p.New.Destination == destination {
+			after = append(after, p.New.Objects...)
+		}
+	}
+	return diff.Neighbours(before, after)
 }
 
 func compareApps(p app.Pair, t app.Transition, opts diff.Options) outcome {
@@ -47,6 +79,9 @@ func compareApps(p app.Pair, t app.Transition, opts diff.Options) outcome {
 		} else if problem.StopsApply || i < len(brought) {
 			d.Severity = diag.Warning
 			o.warnings = append(o.warnings, d)
+			if i >= len(brought) {
+				o.oldWarnings = append(o.oldWarnings, d)
+			}
 		}
 	}
 	return o

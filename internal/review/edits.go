@@ -18,18 +18,31 @@ type sharedEdit struct {
 	overlays []string // sorted
 	change   diff.Change
 	place    int // among that overlay's edits
+	// consequences depend on more than the edit, so each has its own overlays.
+	consequences map[string]*diff.Consequence
 }
 
 func (e edits) add(overlay string, more []edit) {
 	for place, edit := range more {
 		if e[edit.key] == nil {
-			e[edit.key] = &sharedEdit{}
+			e[edit.key] = &sharedEdit{consequences: map[string]*diff.Consequence{}}
 		}
 		shared := e[edit.key]
 		at, _ := slices.BinarySearch(shared.overlays, overlay)
 		shared.overlays = slices.Insert(shared.overlays, at, overlay)
 		if at == 0 {
 			shared.change, shared.place = edit.change, place
+		}
+		for i, c := range edit.change.Consequences {
+			if known := shared.consequences[edit.consequences[i]]; known != nil {
+				if known.Overlays[0] < overlay {
+					c = *known
+				}
+				c.Overlays = known.Overlays
+			}
+			c.Overlays = append(c.Overlays, overlay)
+			slices.Sort(c.Overlays)
+			shared.consequences[edit.consequences[i]] = &c
 		}
 	}
 }
@@ -45,7 +58,21 @@ func (e edits) sections() []diff.Section {
 			sections = append(sections, diff.Section{Overlays: shared.overlays})
 		}
 		last := &sections[len(sections)-1]
-		last.Changes = append(last.Changes, shared.change)
+		last.Changes = append(last.Changes, shared.whole())
 	}
 	return sections
+}
+
+// whole returns the change with the consequences that it has in any overlay.
+func (e *sharedEdit) whole() diff.Change {
+	change := e.change
+	change.Consequences = nil
+	for _, key := range slices.Sorted(maps.Keys(e.consequences)) {
+		c := *e.consequences[key]
+		if len(c.Overlays) == len(e.overlays) {
+			c.Overlays = nil
+		}
+		change.Consequences = append(change.Consequences, c)
+	}
+	return change
 }

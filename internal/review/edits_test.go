@@ -31,7 +31,7 @@ func TestSections(t *testing.T) {
 				var made []edit
 				for _, word := range words[1:] {
 					change := diff.Change{ID: manifest.ID{Name: words[0] + "/" + word}}
-					made = append(made, edit{sha256.Sum256([]byte(word)), change})
+					made = append(made, edit{key: sha256.Sum256([]byte(word)), change: change})
 				}
 				all.add(words[0], made)
 			}

@@ -1,6 +1,7 @@
 package review
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"regexp"
@@ -56,6 +57,8 @@ func strip(name string, affixes []string, cut func(name, affix string) (string, 
 type edit struct {
 	key    [sha256.Size]byte
 	change diff.Change
+	// consequences has such a key for each of the change's own.
+	consequences []string
 }
 
 func (d nameNormalizer) edits(changes []diff.Change) []edit {
@@ -63,9 +66,23 @@ func (d nameNormalizer) edits(changes []diff.Change) []edit {
 	for i, change := range changes {
 		key := d.key(&change)
 		seen[key]++ // the same edit can be made to namesakes in two namespaces of one overlay
-		edits[i] = edit{sha256.Sum256(fmt.Append(key[:], seen[key])), change}
+		edits[i] = edit{key: sha256.Sum256(fmt.Append(key[:], seen[key])), change: change}
+		for _, c := range change.Consequences {
+			edits[i].consequences = append(edits[i].consequences, string(c.Kind)+" "+d.sentence(c.Text))
+		}
 	}
 	return edits
+}
+
+var nameInSentence = regexp.MustCompile(`[\w.-]+`)
+
+func (d nameNormalizer) sentence(text string) string {
+	return nameInSentence.ReplaceAllStringFunc(text, func(word string) string {
+		if slices.Contains(d.namespaces, word) {
+			return "\x00"
+		}
+		return cmp.Or(d.names[word], word)
+	})
 }
 
 // key covers what changes and where, but not the unchanged lines around it.

@@ -22,6 +22,9 @@ func identify(o *diff.Overlay, p target.Pair) {
 	switch {
 	case a.IsDefined():
 		o.App, o.Namespace, o.Name = a.FullName(), a.Namespace, a.Name
+		if a.Destination != "" {
+			o.Destination = a.Target
+		}
 	case a.Kind == app.Overlay:
 		o.Class = diff.Overlays
 	case a.Kind == app.File:
@@ -34,8 +37,8 @@ func newResult(selection *target.Selection, outcomes map[target.Pair]outcome, sh
 	const short = 12
 	d := &diff.Result{
 		New: "the work tree", Old: fmt.Sprintf("its merge-base with %s (%s)", selection.Revision, selection.Commit[:short]),
-		Review: &diff.Review{Unaffected: map[diff.Class]int{}}, Sections: shared.sections(),
-		SawDeletions: true, Notes: selection.Assumptions(),
+		Review:   &diff.Review{Unaffected: map[diff.Class]int{}, Unrelated: map[string]bool{}},
+		Sections: shared.sections(), SawDeletions: true, Notes: selection.Assumptions(),
 	}
 	for _, pair := range selection.Unaffected {
 		var o diff.Overlay
@@ -55,8 +58,13 @@ func newResult(selection *target.Selection, outcomes map[target.Pair]outcome, sh
 		o := outcomes[pair]
 		d.Review.Unchanged, folds = d.Review.Unchanged+o.unchanged, append(folds, o.fold)
 		d.Review.Overlays = append(d.Review.Overlays, o.Overlay)
-		if o.Status.Fails() {
+		if o.isExcused {
+			d.Skipped = append(d.Skipped, diag.BrokenBefore(o.Label(), strings.TrimSuffix(o.Reason, alsoBefore)))
+		} else if o.Status.Fails() {
 			fail(o.Label(), o.Reason)
+		}
+		for _, w := range o.oldWarnings {
+			d.Review.Unrelated[w.Error()] = w.Pos.File != "" && !selection.ChangedBelow(w.Pos.Abs())
 		}
 		for _, err := range o.errors {
 			fail(o.Label(), err.Error())

@@ -4,7 +4,6 @@ package review
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -17,37 +16,33 @@ import (
 // Options say how to compare each target.
 type Options struct {
 	diff.Options
-	Log      *diag.Log
-	Progress target.Progress
+	// ExcusesBroken lists as not compared, and not as an error, a target that was broken before and whose own files the
+	// change leaves alone.
+	ExcusesBroken bool
+	Log           *diag.Log
+	Progress      target.Progress
 }
 
-// Run compares the two sides of each selected target.
+// Run compares the two sides of each selected target. The caller has isolated them.
 func Run(ctx context.Context, selection *target.Selection, opts Options) (*diff.Result, error) {
 	builder := kustomize.NewBuilder(2 * len(selection.Pairs))
-	before := &side{builder: builder, tree: selection.Old}
-	after := &side{builder: builder, tree: selection.New}
-	defer before.close()
-	defer after.close()
-	var olds, news []*target.Target
-	for _, pair := range selection.Pairs {
-		olds, news = append(olds, pair.Old), append(news, pair.New)
-	}
-	if err := errors.Join(before.copy(ctx, selection.Top, olds), after.copy(ctx, selection.Top, news)); err != nil {
-		return nil, err
-	}
-
+	opts.Refusal = (&updateJudge{known: opts.Kinds}).refusal
+	around := surroundings(selection, opts.Kinds)
 	outcomes, shared, transition := map[target.Pair]outcome{}, edits{}, transitions(selection)
 	run := func(pairs []target.Pair) error {
 		return target.Each(ctx, pairs, opts.Progress, func(p target.Pair) (outcome, error) {
 			if apps := p.Apps(); apps.Latest() != nil {
-				return compareApps(apps, transition(apps), opts.Options), nil
+				inCluster := opts.Options
+				inCluster.Around = around[apps]
+				return compareApps(apps, transition(apps), inCluster), nil
 			}
-			return compare(before.render(ctx, p.Old, p.Abs), after.render(ctx, p.New, p.Abs), "", opts.Options), nil
+			return compare(renderOverlay(ctx, builder, p.Old), renderOverlay(ctx, builder, p.New), "", opts.Options), nil
 		}, func(p target.Pair, o outcome, err error) error {
 			if err != nil {
 				o.Status, o.Reason = diff.OverlayBroken, err.Error()
 			}
 			identify(&o.Overlay, p)
+			o.isExcused = opts.ExcusesBroken && o.wasBroken && !selection.EditsOwnFiles(p)
 			opts.Log.Add(o.warnings...)
 			shared.add(o.Label(), o.edits)
 			o.edits = nil // only those that no other target has are kept
@@ -75,11 +70,14 @@ func Run(ctx context.Context, selection *target.Selection, opts Options) (*diff.
 // An outcome is what the change does to one target.
 type outcome struct {
 	diff.Overlay
-	warnings  []diag.Diagnostic
-	edits     []edit
-	fold      fold
-	unchanged int
-	refused   bool // by the guard
+	// oldWarnings are those of the base revision.
+	warnings, oldWarnings []diag.Diagnostic
+	// wasBroken says that neither side builds.
+	wasBroken, isExcused bool
+	edits                []edit
+	fold                 fold
+	unchanged            int
+	refused              bool // by the guard
 	// unseen is why the comparison of an app is incomplete, and errors why its controller would apply none of it.
 	unseen string
 	errors []diag.Diagnostic
@@ -87,6 +85,7 @@ type outcome struct {
 
 func compare(before, after rendered, waiting string, opts diff.Options) outcome {
 	o := outcome{Overlay: status(before, after), warnings: after.warnings, refused: before.refused || after.refused}
+	o.oldWarnings, o.wasBroken = before.warnings, o.Status == diff.OverlayBroken && before.problem != "" && !before.forbidden
 	if o.Status.Fails() {
 		return o
 	}
@@ -109,14 +108,15 @@ func compare(before, after rendered, waiting string, opts diff.Options) outcome 
 	return o
 }
 
+const alsoBefore = " (it did not build at the base revision either)"
+
 // status tells what can be told without comparing objects.
 func status(before, after rendered) diff.Overlay {
 	switch {
 	case after.forbidden:
 		return diff.Overlay{Status: diff.OverlayNotBuilt, Reason: after.problem}
 	case after.problem != "" && before.problem != "" && !before.forbidden:
-		const also = " (it did not build at the base revision either)"
-		return diff.Overlay{Status: diff.OverlayBroken, Reason: after.problem + also}
+		return diff.Overlay{Status: diff.OverlayBroken, Reason: after.problem + alsoBefore}
 	case after.problem != "":
 		return diff.Overlay{Status: diff.OverlayBroken, Reason: after.problem}
 	case before.forbidden:

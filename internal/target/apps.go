@@ -66,7 +66,7 @@ func (s *Selection) addApps(
 	if err != nil {
 		return nil, err
 	}
-	s.Deployed, s.Notes = after, append(s.Notes, after.Notes...)
+	s.deployedBefore, s.Deployed, s.Notes = before, after, append(s.Notes, after.Notes...)
 	if s.Groups == nil {
 		return roots, nil
 	}
@@ -107,14 +107,10 @@ func (s *Selection) placeOf(a *app.App, places map[*app.App]place) (where place)
 		return outside
 	}
 	isWithin := func(path string) bool { return path != "" && repo.Within(s.Dir, path) }
-	isDefinedWithin := func() bool {
-		file := a.Pos().File
-		return isWithin(file) || isWithin(filepath.Join(diag.WorkingDir(), file))
-	}
 	switch above := places[a.Parent]; {
 	case above == wholly || isWithin(a.Cluster.Dir) || isWithin(a.Dir):
 		where = wholly
-	case slices.ContainsFunc(a.Reads, isWithin) || above == partly && isDefinedWithin():
+	case slices.ContainsFunc(a.Reads, isWithin) || above == partly && isWithin(a.Pos().Abs()):
 		where = partly
 	}
 	dirs := []string{a.Cluster.Dir}

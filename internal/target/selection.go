@@ -75,8 +75,9 @@ type Selection struct {
 	Config   *config.Config
 	Fetchers source.Sides
 
-	rules    []repo.Rule
-	coverage repo.Coverage
+	deployedBefore *app.Set
+	rules          []repo.Rule
+	coverage       repo.Coverage
 }
 
 // A Pair is one target before and after a change. The side that does not have it is nil, as Old is with no revision.
@@ -108,7 +109,7 @@ func Select(ctx context.Context, scope Scope, opts Options, log *diag.Log) (*Sel
 		return nil, err
 	}
 	log.Add(checkout.Warnings...)
-	s := &Selection{Checkout: checkout, Deployed: &app.Set{}}
+	s := &Selection{Checkout: checkout, Deployed: &app.Set{}, deployedBefore: &app.Set{}}
 	current, err := s.readSettings(scope, log)
 	if err != nil {
 		return nil, err

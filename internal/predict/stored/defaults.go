@@ -46,8 +46,10 @@ func addDefaults(o *manifest.Object) {
 				fill(subject, manifest.Fields{"apiGroup": rbac})
 			}
 		}
-	case "PersistentVolumeClaim":
+	case "PersistentVolumeClaim", "PersistentVolume":
 		fill(spec, manifest.Fields{"volumeMode": "Filesystem"})
+	case "StorageClass.storage.k8s.io":
+		fill(o.Object, manifest.Fields{"reclaimPolicy": "Delete", "volumeBindingMode": "Immediate"})
 	case "Service":
 		fillService(spec)
 	case "Secret":
