@@ -43,6 +43,10 @@ type includeNode struct {
 	// The configurations of its generators, transformers and validators: as text, and as directories to build.
 	configs    [][]byte
 	configDirs []string
+	// isParsed is false if it has no kustomization, or one that does not parse.
+	isParsed bool
+	// missing are the paths that it names and that do not exist, apart from the data of generators.
+	missing []string
 }
 
 // A graph reads the kustomizations of a tree, each once.
@@ -128,7 +132,7 @@ func (g *graph) followLinksBelow(n *includeNode, dir string, seen map[string]boo
 }
 
 func (g *graph) follow(n *includeNode, file *kustfile.File) {
-	n.isComponent = file.Kind == types.ComponentKind
+	n.isParsed, n.isComponent = true, file.Kind == types.ComponentKind
 	for _, ref := range file.Entries() {
 		if ref.Role == kustfile.Plugin && ref.Target == "" {
 			n.configs = append(n.configs, []byte(ref.Text))
@@ -140,6 +144,8 @@ func (g *graph) follow(n *includeNode, file *kustfile.File) {
 		remote := ref.IsRemote() && (!p.isFile() || !ref.TriesFileFirst())
 		if remote {
 			n.URLs = append(n.URLs, ref.Target)
+		} else if p.err != nil && !ref.Role.IsData() {
+			n.missing = append(n.missing, p.path)
 		}
 		switch {
 		case p.isDir() && ref.Role == kustfile.Plugin:

@@ -1,0 +1,34 @@
+package repo
+
+import "path/filepath"
+
+// A PathSet is some absolute paths, each with all that is below it.
+type PathSet struct{ at, above map[string]bool }
+
+// NewPathSet returns the set of some clean paths.
+func NewPathSet(paths ...string) PathSet {
+	set := PathSet{map[string]bool{}, map[string]bool{}}
+	for _, path := range paths {
+		set.at[path] = true
+		for dir := range ancestors(filepath.Dir(path)) {
+			if set.above[dir] {
+				break
+			}
+			set.above[dir] = true
+		}
+	}
+	return set
+}
+
+// Covers reports whether a path is in the set, or below one that is.
+func (s PathSet) Covers(path string) bool {
+	for path := range ancestors(path) {
+		if s.at[path] {
+			return true
+		}
+	}
+	return false
+}
+
+// Touches is Covers, and also holds for a directory above one of the set's paths.
+func (s PathSet) Touches(path string) bool { return s.above[path] || s.Covers(path) }
