@@ -2,6 +2,7 @@
 package input
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -81,7 +82,7 @@ type Loader struct {
 	stdinRead bool
 }
 
-// Objects returns the objects of all sources, in order. Finding none is an error.
+// Objects returns the objects of all sources, in order, for a diff. Finding none is an error.
 func (l *Loader) Objects(ctx context.Context, sources ...Source) ([]*manifest.Object, error) {
 	var objects []*manifest.Object
 	for _, source := range sources {
@@ -92,7 +93,7 @@ func (l *Loader) Objects(ctx context.Context, sources ...Source) ([]*manifest.Ob
 		objects = append(objects, more...)
 	}
 	if len(objects) == 0 {
-		return nil, l.Empty(sources)
+		return nil, cmp.Or(l.aboveOverlays(ctx, sources), l.Empty(sources))
 	}
 	return objects, nil
 }
@@ -179,7 +180,7 @@ func (l *Loader) Each(ctx context.Context, source Source, use func(name string, 
 	if err != nil {
 		return err
 	}
-	l.noteSkipped(others)
+	l.noteSkipped(ctx, source.Path, others)
 	for _, file := range files {
 		if kustfile.IsKustomization(file) && file != source.Path {
 			l.Log.Add(diag.Position{File: file}.Warningf("not-built", "not built: its directory is read as plain manifests"))

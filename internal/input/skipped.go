@@ -1,24 +1,29 @@
 package input
 
 import (
+	"cmp"
+	"context"
 	"os"
 	"path/filepath"
+	"sync"
 
 	"kmt/internal/diag"
 	"kmt/internal/manifest"
 	"kmt/internal/repo"
+	"kmt/internal/target"
 )
 
 // noteSkipped records those of the entries passed over in a directory that the user may have meant to be read.
-func (l *Loader) noteSkipped(paths []string) {
+func (l *Loader) noteSkipped(ctx context.Context, dir string, paths []string) {
+	overlays := sync.OnceValue(func() *target.Selection { return l.overlaysBelow(ctx, dir) })
 	for _, path := range paths {
-		if reason := l.whySkipped(path); reason != "" {
+		if reason := l.whySkipped(path, overlays); reason != "" {
 			l.Skipped = append(l.Skipped, diag.Skipped{Path: filepath.ToSlash(path), Reason: reason})
 		}
 	}
 }
 
-func (l *Loader) whySkipped(path string) string {
+func (l *Loader) whySkipped(path string, overlays func() *target.Selection) string {
 	info, err := os.Stat(path)
 	switch {
 	case err != nil || filepath.Base(path) == ".git":
@@ -34,7 +39,7 @@ func (l *Loader) whySkipped(path string) string {
 	case l.Recursive:
 		return "it holds manifests, but -R follows no link"
 	default:
-		return "it holds manifests; -R reads subdirectories"
+		return cmp.Or(whyNotBuilt(overlays(), path), "it holds manifests; -R reads subdirectories")
 	}
 	return ""
 }
