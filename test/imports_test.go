@@ -28,7 +28,7 @@ var layers = []string{
 	"app",
 	"argocd flux",
 	"predict target",
-	"input render review",
+	"input render review usage",
 	"check compare why",
 	"report",
 	"cli",
