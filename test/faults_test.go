@@ -143,7 +143,7 @@ func TestAPasswordInTheServersURLIsNotPrinted(t *testing.T) {
 		for _, form := range []string{
 			"http://ci:hunter2@", "ci:hunter2@", "http://hunter2@", "http://ci:%zz/hunter2@", "http://ci:a b hunter2@",
 		} {
-			for _, format := range []string{"json", "markdown"} {
+			for _, format := range []string{"json", "markdown", "plan"} {
 				got := run(t, configMaps(1, "v"), kmtPath, "diff", "-", "-o", format, "--kubeconfig", l.kubeconfig, "--server",
 					form+address)
 				if all := got.stdout + got.stderr; strings.Contains(all, "hunter2") || strings.Contains(all, "%zz") ||

@@ -247,6 +247,7 @@ func TestNoSecretLeaks(t *testing.T) {
 	}
 	const external = `KUBECTL_EXTERNAL_DIFF='sh -c "find $0 $1 -type f -exec cat {} +"' `
 	collect("kmt diff --base HEAD", "kmt diff --base HEAD -o summary", "kmt diff --base HEAD -o json",
+		"kmt diff --base HEAD -o plan --check", "kmt diff --base HEAD --color always", "kmt check --base HEAD --new -o sarif",
 		"kmt diff --base HEAD -o markdown --max-bytes 99999999", external+"kmt diff --base HEAD",
 		"kmt check --all", "kmt check --all -o json", "kmt check --all -o github",
 		"kmt check plain", "kmt check plain -o json", "kmt check plain -o github",
@@ -256,7 +257,8 @@ func TestNoSecretLeaks(t *testing.T) {
 	l.kubectl(t, "", "create", "role", "reader", "--verb=get,list", "--resource=secrets")
 	l.kubectl(t, "", "create", "rolebinding", "reader", "--role=reader", "--user=viewer")
 	for _, flags := range []string{"", "--server-side --show-managed-fields", "--context viewer"} {
-		collect("kmt diff valid/plain -o json "+flags, "kmt diff valid/built "+flags)
+		collect("kmt diff valid/plain -o json "+flags, "kmt diff valid/built "+flags,
+			"kmt diff valid/built -o plan "+flags)
 	}
 
 	for name, marker := range markers {

@@ -66,8 +66,8 @@ func FlagGroups(cmd *cobra.Command) (groups []FlagGroup) {
 	return groups
 }
 
-// usage takes the place of cobra's, which lists all flags in one run.
-func usage(cmd *cobra.Command) error {
+// printUsage takes the place of cobra's, which lists all flags in one run.
+func printUsage(cmd *cobra.Command) error {
 	const width = 110
 	var b strings.Builder
 	b.WriteString("Usage:\n")

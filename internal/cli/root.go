@@ -98,7 +98,7 @@ func asRoot(root *cobra.Command, streams Streams) *cobra.Command {
 	root.Flags().Bool("version", false, "print the versions of kmt and kustomize") // cobra's own would take -v
 	root.PersistentFlags().BoolVar(&cmp.Or(streams.fetcher, source.New(nil)).Offline, "offline", false,
 		"download nothing, and use only what is in the cache")
-	root.SetUsageFunc(usage)
+	root.SetUsageFunc(printUsage)
 	root.SetIn(streams.In)
 	root.SetOut(streams.Out)
 	root.SetErr(streams.Err)

@@ -48,10 +48,10 @@ func (c *Change) lostWith(o *manifest.Object, around *Surroundings) string {
 		}
 	}
 	if claims == nil {
-		return "all that it holds"
+		return "its contents"
 	}
 	slices.Sort(claims)
-	return "all that it holds (" + diag.Some(claims, 3) + ")"
+	return "its contents (such as " + diag.Some(claims, 3) + ")"
 }
 
 // dropsClaims reports whether a StatefulSet deletes its claims on an event of its retention policy.

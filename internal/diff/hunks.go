@@ -87,7 +87,7 @@ func hunks(before, after page) []Hunk {
 	return all
 }
 
-// HunkFields returns for each hunk the deepest field that holds all of its changed lines.
+// HunkFields returns for each hunk the deepest field that holds its first run of changed lines.
 func (c *Change) HunkFields() []manifest.Path {
 	fields := make([]manifest.Path, len(c.Hunks))
 	if c.Old == nil || c.New == nil {
@@ -97,6 +97,9 @@ func (c *Change) HunkFields() []manifest.Path {
 	for i, hunk := range c.Hunks {
 		a, b := hunk.OldStart, hunk.NewStart
 		for _, line := range hunk.Lines {
+			if line.Op == ' ' && fields[i] != nil {
+				break
+			}
 			switch line.Op {
 			case '-':
 				fields[i], a = commonStart(fields[i], oldPaths[a]), a+1

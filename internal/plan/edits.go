@@ -128,7 +128,7 @@ func both[T any](before, after side) (old, now T, _ bool) {
 // same edit as a further label of another.
 func isOpen(at manifest.Path, old, now manifest.Fields) bool {
 	last := at[len(at)-1]
-	return !last.InList && (len(old)+len(now) == 1 ||
+	return !last.InList && !slices.ContainsFunc(at, isSchema) && (len(old)+len(now) == 1 ||
 		slices.Contains([]string{"metadata", "labels", "annotations", "data", "binaryData"}, last.Key))
 }
 

@@ -21,9 +21,12 @@ func group(entries []entry) (rows []Row) {
 	var parts []*part
 	byKey := map[string]*part{}
 	for i, e := range entries {
-		seen := map[string]int{}
+		seen, action := map[string]int{}, e.Action
+		if action == diff.NewGeneration { // it gets the same labels as the rest
+			action = diff.Changed
+		}
 		for _, p := range e.parts() {
-			key := fmt.Sprintf("%q %q %q %q", e.Action, e.problem(), p.edit.key, texts(p.remarks))
+			key := fmt.Sprintf("%q %q %q %q", action, e.problem(), p.edit.key, texts(p.remarks))
 			seen[key]++ // a list can gain two equal items
 			key += fmt.Sprint(seen[key])
 			if byKey[key] == nil {

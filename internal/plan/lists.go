@@ -56,7 +56,8 @@ func compareLists(at manifest.Path, before, after []any) (deltas []delta) {
 				continue
 			}
 			if i < gap.OldStart || i >= gap.OldEnd || i < last {
-				deltas = append(deltas, delta{path.Key("(position)"), side{int64(i), true}, side{int64(j), true}})
+				moved := append(slices.Clip(at), manifest.Step{InList: true, Index: j, Name: identityOf(after[j])})
+				deltas = append(deltas, delta{moved.Key("(position)"), side{int64(i), true}, side{int64(j), true}})
 			}
 			deltas, last = append(deltas, compare(path, side{before[i], true}, item)...), i
 		}
@@ -102,7 +103,10 @@ func pairItems(gaps []diff.Gap, before, after []any) map[int]int {
 			}
 		}
 		for n := 0; len(olds) == len(news) && n < len(news); n++ {
-			partners[news[n]] = olds[n]
+			// Beside one that is paired already, two arguments in different places have nothing to do with each other.
+			if _, isMapping := after[news[n]].(manifest.Fields); isMapping || olds[n]-gap.OldStart == news[n]-gap.NewStart {
+				partners[news[n]] = olds[n]
+			}
 		}
 	}
 	return partners

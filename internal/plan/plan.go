@@ -160,7 +160,7 @@ func remarksOn(c *diff.Change) (remarks []Remark) {
 	case c.Action == diff.NewGeneration && c.Guess:
 		say(Routine, "new generation, compared with "+c.OldID.Name+", which is a guess")
 	case c.Action == diff.NewGeneration:
-		say(Routine, "new generation")
+		say(Routine, "new generation", manifest.Keys("data"), manifest.Keys("binaryData"))
 	}
 	if c.Restart != nil {
 		say(Restarts, "restarts", c.RestartFields...)

@@ -14,7 +14,7 @@ import (
 func foldSchemas(deltas []delta) (rest []delta, edits []Edit) {
 	const few = 3
 	for len(deltas) > 0 {
-		depth := slices.IndexFunc(deltas[0].path, func(s manifest.Step) bool { return s.Key == "openAPIV3Schema" })
+		depth := slices.IndexFunc(deltas[0].path, isSchema)
 		root, n := deltas[0].path[:depth+1], 1
 		for depth >= 0 && n < len(deltas) && root.Covers(deltas[n].path) {
 			n++
@@ -34,6 +34,8 @@ func foldSchemas(deltas []delta) (rest []delta, edits []Edit) {
 	}
 	return rest, edits
 }
+
+func isSchema(step manifest.Step) bool { return step.Key == "openAPIV3Schema" }
 
 func isLarge(d delta) bool {
 	_, oldIsMapping := d.old.value.(manifest.Fields)

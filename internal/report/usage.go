@@ -46,7 +46,7 @@ func UsersSummary(users *usage.Users, overlays []*usage.Target, paths []string) 
 	case !isUsed:
 		lines = append(lines, "No app or overlay uses "+asked+".")
 	case len(users.Doubts) > 0:
-		lines = append(lines, "Incomplete: "+count(len(users.Doubts), "more target")+" may use "+asked+".")
+		lines = append(lines, "Incomplete: "+diag.Count(len(users.Doubts), "more target")+" may use "+asked+".")
 	}
 	return lines
 }
@@ -88,14 +88,14 @@ func UnusedSummary(u *usage.Unused) (lines []string) {
 	lines = append(lines, doubtLines(u.Doubts, "not fully known", namesShown)...)
 	verdict := "Found nothing unused."
 	if len(u.Items) > 0 {
-		verdict = "Found " + count(len(u.Items), "unused path") + ". kmt cannot see what scripts or people apply by hand."
+		verdict = "Found " + diag.Count(len(u.Items), "unused path") + ". kmt cannot see what scripts or people apply by hand."
 	}
 	lines = append(lines, verdict)
 	if len(u.Undecided) > 0 {
 		lines = append(lines, fmt.Sprintf("Incomplete: left out %s that the above may read: %s.",
-			count(len(u.Undecided), "file"), diag.Some(itemPaths(u.Undecided), namesShown)))
+			diag.Count(len(u.Undecided), "file"), diag.Some(itemPaths(u.Undecided), namesShown)))
 	} else if len(u.Doubts) > 0 {
-		lines = append(lines, "Incomplete: kmt does not know all that "+count(len(u.Doubts), "target")+" may read.")
+		lines = append(lines, "Incomplete: kmt does not know all that "+diag.Count(len(u.Doubts), "target")+" may read.")
 	}
 	return lines
 }

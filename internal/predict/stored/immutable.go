@@ -95,8 +95,8 @@ func Refusal(known kinds.Table, before, after *manifest.Object) string {
 		return "spec.resources.requests.storage cannot shrink"
 	}
 	// Normalize gives back an object that does not fit its type, as one with a ${VAR} for a number does not.
-	if old, now := Normalize(before, after), Normalize(after, before); old != before && now != after {
-		before, after = old, now
+	if old, now := Normalize(before, before), Normalize(after, after); old != before && now != after {
+		before, after = Normalize(old, now), Normalize(now, old) // some defaults are known only from the other side
 	}
 	if field := ChangedImmutable(known, before, after); field != nil {
 		return field.String() + " is immutable"
