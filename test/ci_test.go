@@ -49,6 +49,8 @@ func TestExampleWorkflowReviews(t *testing.T) {
 		switch step.Name {
 		case "Compare with the base branch":
 			c.env = append(c.env, "STEP="+step.Run)
+		case "Annotate the new findings":
+			c.env = append(c.env, "ANNOTATE="+step.Run, "CODE_SCANNING=true")
 		case "Keep downloads":
 			c.env = append(c.env, "KEPT="+step.With.Path)
 		}
@@ -71,6 +73,17 @@ func TestExampleWorkflowReviews(t *testing.T) {
 	c.expect(0, step)
 	c.expect(0, report, "### kmt diff: changes", "+  k: two")
 
+	// An error fails the check in the change that brings it, and in no later one.
+	c.write("m.yaml", configMap("m", "two}, dta: {"))
+	c.expect(1, step)
+	c.expect(0, report, "### kmt diff: errors", "[unknown-field]")
+	c.expect(0, `bash -ec "$ANNOTATE"`, "::error file=m.yaml,line=", "title=unknown-field::m.yaml:")
+	c.expect(0, `cat "$RUNNER_TEMP/findings.sarif"`, `"ruleId": "unknown-field"`)
+	c.expect(0, "git commit -qam typo && git update-ref refs/remotes/origin/main HEAD")
+	c.write("m.yaml", configMap("m", "three}, dta: {"))
+	c.expect(0, step)
+	c.expect(0, report, "### kmt diff: changes", "1 from before the change")
+
 	c.write("m.yaml", "[")
 	c.expect(1, step)
 	c.expect(0, report, "### kmt diff: incomplete", "m.yaml")
@@ -78,11 +91,12 @@ func TestExampleWorkflowReviews(t *testing.T) {
 
 func TestExampleWorkflowReplacesAnOlderComment(t *testing.T) {
 	t.Parallel()
-	// This gh knows of one older comment, and prints what it is asked to send.
-	const step = `gh() { if [ "$2" = --paginate ]; then echo 7; else echo "$*"; cat report.md; fi; }; set -e; eval "$STEP"`
+	// This gh knows the pull request's head and one older comment, and prints what it is asked to send.
+	const step = `gh() { case $2 in --paginate) echo 7;; */pulls/1) echo 1a2b;; *) echo "$*"; cat report.md;; esac; }
+		set -e; eval "$STEP"`
 	const update = "PATCH repos/shop/deploy/issues/comments/7 --field body=@report.md"
 	c := newCheckout(t, "m.yaml", configMap("m", "one"))
-	c.env = append(c.env, "GITHUB_REPOSITORY=shop/deploy", "NUMBER=1")
+	c.env = append(c.env, "GITHUB_REPOSITORY=shop/deploy", "NUMBER=1", "COMMIT=1a2b")
 	for _, step := range exampleSteps(t, "comment") {
 		if strings.HasPrefix(step.Uses, "actions/download-artifact") && !step.ContinueOnError {
 			t.Error("a missing report ends the job before it comments")
@@ -94,5 +108,6 @@ func TestExampleWorkflowReplacesAnOlderComment(t *testing.T) {
 	c.expect(0, step, update, "### kmt diff: failed")
 	c.expect(0, ": >report.md; "+step, update, "### kmt diff: failed")
 	c.write("report.md", "### kmt diff: changes")
-	c.expect(0, step, update, "### kmt diff: changes")
+	c.expect(0, step, update, "### kmt diff: changes", "This is for commit 1a2b.")
+	c.expect(0, `COMMIT=0ff1; [ -z "$(`+step+`)" ]`)
 }
