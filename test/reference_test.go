@@ -41,40 +41,59 @@ func TestReference(t *testing.T) {
 }
 
 func referencePage(root *cobra.Command) string {
-	const tableHead = "\n| Flag | Default | Meaning |\n|---|---|---|\n"
+	const tableHead = "\n| %s | Default | Meaning |\n|---|---|---|\n"
 	commands := commandsBelow(root)[1:]
 	rows := map[string][]string{}
 	for _, cmd := range commands {
-		rows[cmd.CommandPath()] = flagRows(cmd)
+		rows[cmd.CommandPath()] = flagRows(cmd.Flags())
 	}
-	buildRows := slices.DeleteFunc(slices.Clone(rows["kmt build"]), func(row string) bool {
-		return !slices.Contains(rows["kmt sort"], row)
-	})
+	common := func(a, b string, except []string) []string {
+		return slices.DeleteFunc(slices.Clone(rows[a]), func(row string) bool {
+			return !slices.Contains(rows[b], row) || slices.Contains(except, row)
+		})
+	}
+	buildRows := common("kmt build", "kmt sort", nil)
+	sets := []struct {
+		name string
+		rows []string
+	}{{"build", buildRows}, {"connection", common("kmt diff", "kmt schema merge", buildRows)}}
 
 	var page strings.Builder
 	page.WriteString("# Commands and flags\n\n<!-- make docs writes this page from the commands' help. -->\n\n" +
-		"Each command's `--help` has examples.\n")
+		"Each command's `--help` has examples. Every command takes `--offline`, to use only [the cache](cache.md).\n")
 	for _, cmd := range commands {
-		own := rows[cmd.CommandPath()]
-		builds := !slices.ContainsFunc(buildRows, func(row string) bool { return !slices.Contains(own, row) })
-		about := cmd.Long
-		if about == "" {
-			about = cmd.Short + "."
+		fmt.Fprintf(&page, "\n## %s\n\n`%s`\n\n%s\n", cmd.CommandPath(), cmd.UseLine(),
+			plainMarkdown(orShort(cmd)))
+		var shared []string
+		for _, set := range sets {
+			if !slices.ContainsFunc(set.rows, func(row string) bool { return !slices.Contains(rows[cmd.CommandPath()], row) }) {
+				shared = append(shared, set.rows...)
+				fmt.Fprintf(&page, "\nIt also takes the [%s flags](#%[1]s-flags).\n", set.name)
+			}
 		}
-		fmt.Fprintf(&page, "\n## %s\n\n`%s`\n\n%s\n", cmd.CommandPath(), cmd.UseLine(), plainMarkdown(about))
-		if builds {
-			own = slices.DeleteFunc(own, func(row string) bool { return slices.Contains(buildRows, row) })
-			page.WriteString("\nIt also takes the [build flags](#build-flags).\n")
-		}
-		if len(own) > 0 {
-			page.WriteString(tableHead + strings.Join(own, ""))
+		for _, group := range cli.FlagGroups(cmd) {
+			own := slices.DeleteFunc(flagRows(group.Flags), func(row string) bool { return slices.Contains(shared, row) })
+			if len(own) > 0 {
+				page.WriteString(fmt.Sprintf(tableHead, group.Title) + strings.Join(own, ""))
+			}
 		}
 	}
-	return page.String() + "\n## Build flags\n" + tableHead + strings.Join(buildRows, "")
+	for _, set := range sets {
+		fmt.Fprintf(&page, "\n## %s flags\n"+tableHead+"%s", strings.ToUpper(set.name[:1])+set.name[1:], "Flags",
+			strings.Join(set.rows, ""))
+	}
+	return page.String()
 }
 
-func flagRows(cmd *cobra.Command) (rows []string) {
-	cmd.Flags().VisitAll(func(flag *pflag.Flag) {
+func orShort(cmd *cobra.Command) string {
+	if cmd.Long == "" {
+		return cmd.Short + "."
+	}
+	return cmd.Long
+}
+
+func flagRows(flags *pflag.FlagSet) (rows []string) {
+	flags.VisitAll(func(flag *pflag.Flag) {
 		if flag.Hidden {
 			return
 		}
@@ -109,6 +128,23 @@ func TestEveryHelpHasExamplesThatKmtAccepts(t *testing.T) {
 				t.Errorf("%s --help: kmt%s: %v", cmd.CommandPath(), example[1], err)
 			}
 		}
+	}
+}
+
+func TestHelpGroupsItsFlags(t *testing.T) {
+	const most = 21 // kubectl's own, for a connection
+	for _, cmd := range commandsBelow(cli.NewRoot(cli.Streams{})) {
+		help := run(t, "", kmtPath, append(strings.Fields(cmd.CommandPath())[1:], "--help")...).stdout
+		for paragraph := range strings.SplitSeq(help, "\n\n") {
+			if n := len(helpFlag.FindAllString(paragraph, -1)); n > most {
+				t.Errorf("%s --help lists %d flags in one run", cmd.CommandPath(), n)
+			}
+		}
+		cmd.Flags().VisitAll(func(flag *pflag.Flag) {
+			if !flag.Hidden && !regexp.MustCompile(`(?m)^  (?:-\w, | {4})--`+flag.Name+` `).MatchString(help) {
+				t.Errorf("%s --help lacks --%s", cmd.CommandPath(), flag.Name)
+			}
+		})
 	}
 }
 
