@@ -45,6 +45,16 @@ func BenchmarkReviewOneApp(b *testing.B) {
 	compare(b, 7, kmt("diff", work, "--base", "main").finding(), fluxBuild(b, before, work))
 }
 
+// The peer is the same review with no check. The edit brings a finding, so that both revisions are checked.
+func BenchmarkReviewWithCheck(b *testing.B) {
+	work := homeOps(b)
+	shell(work, `file=kubernetes/apps/default/atuin/app/helmrelease.yaml
+		text=$(sed 's/  values:/  valuse:/' $file); echo "$text" >$file`).run(b)
+	checked := kmt("diff", work, "--base", "main", "-o", "plan", "--check")
+	checked.code = 2
+	compare(b, 7, checked, kmt("diff", work, "--base", "main").finding())
+}
+
 // manyApps writes a cluster whose apps each have a Component, variables, a dependency and a patch from their parent.
 // It then edits the Component.
 func manyApps(b *testing.B, apps int) string {

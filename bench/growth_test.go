@@ -29,9 +29,12 @@ func BenchmarkGrowth(b *testing.B) {
 			"{realname-diff/realname: a}}}\n"
 		user = "---\n{apiVersion: apps/v1, kind: Deployment, metadata: {name: dNUMBER}, " +
 			"spec: {template: {spec: {containers: [{name: c, envFrom: [{configMapRef: {name: a-SIDE-0}}]}]}}}}\n"
+		workload = "apiVersion: apps/v1\nkind: Deployment\nmetadata: {name: a}\nspec:\n  template:\n    spec:\n" +
+			"      containers:\n      - name: c\n        env:\n"
 		duplicate = "---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: a}, data: {k: vNUMBER-SIDE}}\n"
 	)
 	diff, check := kmt("diff", "2.yaml", "--against", "1.yaml").finding(), kmt("check", "2.yaml").finding()
+	plan := kmt("diff", "2.yaml", "--against", "1.yaml", "-o", "plan").finding()
 	failing := diff
 	failing.code = 2
 	for _, shape := range []struct {
@@ -44,6 +47,8 @@ func BenchmarkGrowth(b *testing.B) {
 		{"EveryLineButBlanksChanges", 10_000, file, "    line NUMBER of SIDE\n\n", diff},
 		{"UsersOfOneConfigMap", 1000, generation, user, diff},
 		{"Generations", 1000, "", generation, diff},
+		{"VariablesInPlan", 1000, workload, "        - {name: VNUMBER, value: vSIDE}\n", plan},
+		{"ImagesInPlan", 1000, "", strings.Replace(user, "name: c,", "name: c, image: 'iNUMBER:SIDE',", 1), plan},
 		{"DuplicatesInDiff", 3000, "", duplicate, failing},
 		{"DuplicatesInCheck", 3000, "", duplicate, check},
 		{"BadKeysInDiff", 3000, secret, "  bad key NUMBER of SIDE: eA==\n", diff},

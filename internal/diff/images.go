@@ -21,27 +21,38 @@ func (c *Change) findImages(known kinds.Table) {
 		return
 	}
 	kind, _ := known.Lookup(c.ID.GroupKind())
-	manifest.Walk(c.New.Object, nil, func(at manifest.Path, value any) bool {
+	seen := map[string]bool{}
+	// visit reports whether there may be an image below a field.
+	visit := func(at manifest.Path, value any) bool {
 		if len(at) == 0 {
 			return true
 		}
-		key := at[len(at)-1].Key
-		if key == "metadata" || key == "status" || c.Old != nil && !slices.ContainsFunc(c.Fields, at.Overlaps) {
-			return false
-		}
-		image := Image{Field: at, New: imageIn(value)}
+		key, image := at[len(at)-1].Key, Image{Field: at, New: imageIn(value)}
 		isShapedSo := key == "image" || strings.HasSuffix(key, "Image") && strings.ContainsAny(image.New, "/:")
-		if image.New == "" || !isShapedSo && !slices.Contains(kind.Images, manifest.Pattern(at.Keys()...)) {
-			return true
+		if image.New == "" || !isShapedSo && (kind.Images == nil ||
+			!slices.Contains(kind.Images, manifest.Pattern(at.Keys()...))) {
+			return key != "metadata" && key != "status"
 		}
 		if c.Old != nil {
 			image.Old = imageIn(at.Counterpart(c.Old.Object))
 		}
-		if image.Old != image.New {
-			c.Images = append(c.Images, image)
+		if image.Old != image.New && !seen[at.String()] {
+			c.Images, seen[at.String()] = append(c.Images, image), true
 		}
 		return false
-	})
+	}
+	if c.Old == nil {
+		manifest.Walk(c.New.Object, nil, visit)
+	}
+	for _, field := range c.Fields {
+		depth := 1
+		for depth < len(field) && visit(field[:depth], field[:depth].Counterpart(c.New.Object)) {
+			depth++
+		}
+		if depth == len(field) {
+			manifest.Walk(field.Counterpart(c.New.Object), field, visit)
+		}
+	}
 }
 
 // imageIn reads a name, or the parts into which charts split one. It returns "" for anything else.

@@ -38,8 +38,8 @@ func Words(before, after string) (old, now []Span) {
 	return old, now
 }
 
-// Replaced yields the place of each removed line that has a counterpart among the added lines after it, and the place of
-// that. It pairs only runs of equal length.
+// Replaced yields the place of each removed line that has a counterpart among the added lines after it, and the place
+// of that. It pairs only runs of equal length.
 func Replaced(lines []Line) iter.Seq2[int, int] {
 	return func(yield func(old, now int) bool) {
 		for start := 0; start < len(lines); {

@@ -6,10 +6,10 @@ import (
 	"testing"
 )
 
-func marked(spans []Span, open, close string) (text string) {
+func marked(spans []Span, left, right string) (text string) {
 	for _, span := range spans {
 		if span.Differs {
-			span.Text = open + span.Text + close
+			span.Text = left + span.Text + right
 		}
 		text += span.Text
 	}

@@ -49,9 +49,10 @@ var builtin = map[string]Kind{
 		"spec/volumeMode", "spec/nodeAffinity", "spec/csi/driver", "spec/csi/volumeHandle", "spec/csi/volumeAttributes",
 		"spec/hostPath/path", "spec/local", "spec/nfs",
 	}},
-	"CustomResourceDefinition.apiextensions.k8s.io": {ClusterScoped: true, Immutable: []string{"spec/scope", "spec/names/kind"}},
-	"IngressClass.networking.k8s.io":                {ClusterScoped: true, Immutable: []string{"spec/controller"}},
-	"RuntimeClass.node.k8s.io":                      {ClusterScoped: true, Immutable: []string{"handler"}},
+	"CustomResourceDefinition.apiextensions.k8s.io": {ClusterScoped: true,
+		Immutable: []string{"spec/scope", "spec/names/kind"}},
+	"IngressClass.networking.k8s.io": {ClusterScoped: true, Immutable: []string{"spec/controller"}},
+	"RuntimeClass.node.k8s.io":       {ClusterScoped: true, Immutable: []string{"handler"}},
 
 	"MutatingAdmissionPolicy.admissionregistration.k8s.io":          cluster,
 	"MutatingAdmissionPolicyBinding.admissionregistration.k8s.io":   cluster,

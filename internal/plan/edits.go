@@ -7,6 +7,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"kmt/internal/diag"
 	"kmt/internal/diff"
@@ -30,6 +31,12 @@ type Edit struct {
 	// key is the same for the same edit to any object.
 	key    string
 	weight weight
+}
+
+// IsWide reports whether Old and New need a line each.
+func (e Edit) IsWide() bool {
+	const widest = 64
+	return e.Old != "" && e.New != "" && utf8.RuneCountInString(e.Old+e.New) > widest
 }
 
 // A weight decides which edits stay in a row that is shortened.

@@ -33,6 +33,9 @@ func (r Row) height() int {
 	lines := 1 + min(1, len(r.Objects)-1) + len(r.Edits) + min(1, r.Omitted)
 	for _, edit := range r.Edits {
 		lines += len(edit.Lines) + min(1, len(edit.Lines), edit.Omitted)
+		if edit.IsWide() {
+			lines += 2
+		}
 	}
 	return lines
 }
@@ -60,7 +63,7 @@ func (r Row) within(lines int) Row {
 	return r
 }
 
-// heaviest returns a copy of the edits that fit in some lines, beside the count of the rest. The vital ones may take more.
+// heaviest returns a copy of the edits that fit in some lines, beside the count of the rest. Vital ones may take more.
 func heaviest(all []Edit, lines int) (kept []Edit) {
 	counts := map[weight]int{}
 	for _, edit := range all {

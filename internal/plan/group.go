@@ -7,6 +7,7 @@ import (
 
 	"kmt/internal/diag"
 	"kmt/internal/diff"
+	"kmt/internal/manifest"
 )
 
 // A part is one edit with the remarks that it causes, and the entries that have it.
@@ -56,9 +57,8 @@ func (e entry) parts() (parts []*part) {
 		parts = append(parts, &part{edit: edit})
 	}
 	for _, remark := range e.remarks {
-		causes := slices.DeleteFunc(slices.Clone(parts), func(p *part) bool {
-			return !slices.ContainsFunc(remark.fields, p.edit.path.Overlaps)
-		})
+		isCause := overlapsAny(remark.fields)
+		causes := slices.DeleteFunc(slices.Clone(parts), func(p *part) bool { return !isCause(p.edit.path) })
 		if len(causes) == 0 {
 			causes = parts
 		}
@@ -67,6 +67,20 @@ func (e entry) parts() (parts []*part) {
 		}
 	}
 	return parts
+}
+
+// overlapsAny returns a test of whether a path is at, above or below one of some fields, whatever the list item.
+func overlapsAny(fields []manifest.Path) func(manifest.Path) bool {
+	var distinct []manifest.Path
+	seen := map[string]bool{}
+	for _, field := range fields {
+		if keys := field.Keys(); !seen[manifest.Pattern(keys...)] {
+			distinct, seen[manifest.Pattern(keys...)] = append(distinct, manifest.Keys(keys...)), true
+		}
+	}
+	return func(path manifest.Path) bool {
+		return slices.ContainsFunc(distinct, manifest.Keys(path.Keys()...).Overlaps)
+	}
 }
 
 func (e entry) problem() string {

@@ -25,7 +25,8 @@ func labelOf(item any) string {
 // isItemised reports whether a list that only one side has is shown item by item.
 func isItemised(lists ...[]any) bool {
 	items := slices.Concat(lists...)
-	return len(items) == 1 || len(items) > 0 && !slices.ContainsFunc(items, func(item any) bool { return labelOf(item) == "" })
+	lacksLabel := func(item any) bool { return labelOf(item) == "" }
+	return len(items) == 1 || len(items) > 0 && !slices.ContainsFunc(items, lacksLabel)
 }
 
 // compareLists sets aside the items that stay as they are, and pairs the rest by label or else by place.

@@ -24,8 +24,10 @@ func Markdown(w io.Writer, d Diff, maxBytes int) error {
 	l := newLayout(d.Result, ordinary, dangerous)
 	problems, warnings := slices.Concat(linesOf(d.Errors), d.findingLines()), warningLines(d.Result)
 	rest := ""
-	if len(dangerous)+len(problems)+len(d.Skipped)+len(warnings) > 0 {
+	if dangerous != nil {
 		rest = "Other changes"
+	} else if len(problems)+len(d.Skipped)+len(warnings) > 0 {
+		rest = "Changes"
 	}
 	notes := slices.Concat(contextLines(d.Result), planNotes(d.Result, l.Locator), linesOf(d.Notes))
 	page := comment{head: markdownHead(d), parts: []part{
@@ -73,7 +75,8 @@ func warningLines(d *diff.Result) []string {
 		}
 	}
 	if unrelated > 0 {
-		lines = append(lines, "Not shown: "+diag.Count(unrelated, "older warning")+" about files that the change leaves alone.")
+		lines = append(lines,
+			"Not shown: "+diag.Count(unrelated, "older warning")+" about files that the change does not touch.")
 	}
 	return lines
 }

@@ -141,6 +141,9 @@ func (l layout) edit(e plan.Edit) []line {
 		lines[0] = append(head, segment{green, "+ " + e.New})
 	case e.New == "":
 		lines[0] = append(head, segment{red, "- " + e.Old})
+	case e.IsWide():
+		lines = []line{lineOf(plain, indent+e.Field), {{plain, indent + indent}, {red, e.Old}},
+			{{plain, indent + "  → "}, {green, e.New}}}
 	default:
 		lines[0] = append(head, segment{red, e.Old}, segment{plain, " → "}, segment{green, e.New})
 	}

@@ -88,7 +88,8 @@ func UnusedSummary(u *usage.Unused) (lines []string) {
 	lines = append(lines, doubtLines(u.Doubts, "not fully known", namesShown)...)
 	verdict := "Found nothing unused."
 	if len(u.Items) > 0 {
-		verdict = "Found " + diag.Count(len(u.Items), "unused path") + ". kmt cannot see what scripts or people apply by hand."
+		verdict = "Found " + diag.Count(len(u.Items), "unused path") +
+			". kmt cannot see what scripts or people apply by hand."
 	}
 	lines = append(lines, verdict)
 	if len(u.Undecided) > 0 {

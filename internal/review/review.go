@@ -85,7 +85,8 @@ type outcome struct {
 
 func compare(before, after rendered, waiting string, opts diff.Options) outcome {
 	o := outcome{Overlay: status(before, after), warnings: after.warnings, refused: before.refused || after.refused}
-	o.oldWarnings, o.wasBroken = before.warnings, o.Status == diff.OverlayBroken && before.problem != "" && !before.forbidden
+	o.oldWarnings = before.warnings
+	o.wasBroken = o.Status == diff.OverlayBroken && before.problem != "" && !before.forbidden
 	if o.Status.Fails() {
 		return o
 	}
