@@ -28,6 +28,7 @@ archives:
       - LICENSE
       - README*
       - docs/*.md
+      - schemas/*.schema.json
       - examples/**/*
       - {src: bin/extras/man/*, dst: man}
       - {src: bin/extras/completions/*, dst: completions}

@@ -57,7 +57,7 @@ func TestExampleWorkflowReviews(t *testing.T) {
 	}
 	temp := t.TempDir()
 	c.env = append(c.env, "RUNNER_TEMP="+temp, "GITHUB_STEP_SUMMARY="+filepath.Join(temp, "summary"),
-		"GITHUB_BASE_REF=main")
+		"BASE=origin/main")
 	const step, report = `bash -ec "$STEP"`,
 		`cmp "$GITHUB_STEP_SUMMARY" "$RUNNER_TEMP/report.md" && cat "$GITHUB_STEP_SUMMARY" && rm "$GITHUB_STEP_SUMMARY"`
 
@@ -86,7 +86,7 @@ func TestExampleWorkflowReviews(t *testing.T) {
 
 	c.write("m.yaml", "[")
 	c.expect(1, step)
-	c.expect(0, report, "### kmt diff: incomplete", "m.yaml")
+	c.expect(0, report, "### kmt diff: errors", "m.yaml")
 }
 
 func TestExampleWorkflowReplacesAnOlderComment(t *testing.T) {

@@ -9,11 +9,12 @@ name: Review rendered manifests
 on:
   pull_request:
     types: [opened, synchronize, reopened, edited] # an edit can change the base branch
+  merge_group:
 
 permissions: {}
 
 concurrency:
-  group: kmt-${{ github.event.pull_request.number }}
+  group: kmt-${{ github.event.pull_request.number || github.ref }}
   cancel-in-progress: true
 
 jobs:
@@ -23,6 +24,8 @@ jobs:
     timeout-minutes: 30
     permissions:
       contents: read
+    env:
+      BASE: ${{ github.event.merge_group.base_sha || format('origin/{0}', github.base_ref) }}
     steps:
       - uses: actions/checkout@v4
         with:
@@ -54,8 +57,7 @@ jobs:
         run: |
           report=$RUNNER_TEMP/report.md
           code=0
-          kmt diff --base "origin/$GITHUB_BASE_REF" --check --enable-helm -o markdown --max-bytes 65000 \
-            >"$report" || code=$?
+          kmt diff --base "$BASE" --check --enable-helm -o markdown --max-bytes 65000 >"$report" || code=$?
           if [ ! -s "$report" ]; then
             printf '### kmt diff: failed\n\nNothing was compared. See the log of the workflow.\n' >"$report"
           fi
@@ -70,7 +72,7 @@ jobs:
         env:
           CODE_SCANNING: ${{ vars.KMT_CODE_SCANNING }}
         run: |
-          check() { kmt check --base "origin/$GITHUB_BASE_REF" --new --enable-helm "$@" || true; }
+          check() { kmt check --base "$BASE" --new --enable-helm "$@" || true; }
           check -o github
           if [ "$CODE_SCANNING" = true ]; then
             check -o sarif >"$RUNNER_TEMP/findings.sarif"

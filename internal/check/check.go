@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"kmt/internal/app"
 	"kmt/internal/catalog"
 	"kmt/internal/diag"
 	"kmt/internal/input"
@@ -32,6 +33,8 @@ type Options struct {
 	Skip      []string // rules
 	// CRDs are definitions from outside the input.
 	CRDs []*manifest.Object
+	// CRDPaths are where those were read, so that New can read them at the base revision too.
+	CRDPaths []string
 	// LiveCRDs are those of a cluster. They yield to any in the input, which is yet to be applied.
 	LiveCRDs []*manifest.Object
 	// Catalog says where the JSON Schemas are, for the kinds that have no CRD.
@@ -61,6 +64,9 @@ type Inputs struct {
 	review *repo.Checkout
 	// tree has the files that the targets do not read. It is nil for those on disk.
 	tree     *repo.Tree
+	deployed []*app.Cluster
+	// keepsIDs is for a run whose findings are matched with those of another.
+	keepsIDs bool
 	fetchers source.Sides
 }
 
@@ -68,7 +74,7 @@ type Inputs struct {
 func Selected(loader *input.Loader, s *target.Selection) Inputs {
 	in := Inputs{
 		Targets: s.Current(), Loader: loader, Skipped: s.Unread, Notes: s.Assumptions(), Bystanders: s.Bystanders(),
-		File: s.Deployed.File, fetchers: s.Fetchers,
+		File: s.Deployed.File, fetchers: s.Fetchers, deployed: s.Deployed.Clusters,
 	}
 	if s.Old != nil {
 		in.review = s.Checkout
@@ -103,6 +109,7 @@ func run(ctx context.Context, inputs Inputs, opts Options) (*checker, error) {
 	c := &checker{
 		Options: opts, given: definitionsIn(opts.CRDs), file: inputs.File, read: map[string]bool{}, matched: map[cause]bool{},
 		known: inputs.Loader.Build.Schema.Table(), tree: cmp.Or(inputs.tree, &repo.Tree{}),
+		deployed: inputs.deployed,
 	}
 	for _, sources := range groupFiles(inputs.Files) {
 		in, err := parallel.Try(func() (*checkedInput, error) { return c.checkFiles(ctx, inputs.Loader, sources), nil })
@@ -130,6 +137,9 @@ func run(ctx context.Context, inputs Inputs, opts Options) (*checker, error) {
 		}
 		if in != nil {
 			in.name = t.Name
+		}
+		if in != nil && inputs.keepsIDs {
+			in.noteIDs()
 		}
 		c.add(name, in, nil)
 		return nil
@@ -170,6 +180,7 @@ type checker struct {
 	clusters  memo.Map[destination, definitions]
 	file      func(name string) []byte
 	tree      *repo.Tree
+	deployed  []*app.Cluster
 	// read are the files that any input has read, and matched the entries that have matched in any.
 	read    map[string]bool
 	matched map[cause]bool

@@ -24,9 +24,10 @@ import (
 // A checkedInput is one build, or one set of plain files, and what the rules have found in it.
 type checkedInput struct {
 	*provenance.Trace
-	name      string   // of its target
-	overlay   string   // the path of what was built; "" for plain files
-	app       *app.App // nil unless a controller builds it, or it is an entry point
+	name      string               // of its target
+	ids       map[manifest.ID]bool // see noteIDs
+	overlay   string               // the path of what was built; "" for plain files
+	app       *app.App             // nil unless a controller builds it, or it is an entry point
 	file      func(name string) []byte
 	tree      *repo.Tree
 	kubeMinor int

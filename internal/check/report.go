@@ -92,9 +92,9 @@ type Report struct {
 	// Apps and Overlays count the builds.
 	Apps, Overlays int
 	Silenced       int
-	// OnlyNew says that Findings are those that a change brings. Old then counts the others.
+	// OnlyNew says that Findings are those that a change brings. Old then has the others.
 	OnlyNew bool
-	Old     int
+	Old     []Finding
 	// NotRendered are the apps whose objects are unknown. Notes say what was assumed.
 	NotRendered []*app.App
 	Notes       []diag.Diagnostic
@@ -147,14 +147,14 @@ func (c *checker) report() *Report {
 			report.Unchecked[kind]++
 		}
 	}
-	merged, old := map[cause]*Finding{}, map[cause]bool{}
+	merged, old := map[cause]*Finding{}, map[cause]Finding{}
 	for _, in := range c.inputs {
 		for _, f := range in.findings {
 			cause := f.cause()
 			if c.isCleared(f) {
 				continue
 			} else if f.isOld && !slices.Contains(c.Skip, string(f.Code)) {
-				old[cause] = true
+				old[cause] = f
 				continue
 			}
 			first := cmp.Or(merged[cause], &f)
@@ -178,12 +178,13 @@ func (c *checker) report() *Report {
 			report.Findings = append(report.Findings, *f)
 		}
 	}
-	for cause := range old {
+	for cause, f := range old {
 		if merged[cause] == nil {
-			report.Old++
+			report.Old = append(report.Old, f)
 		}
 	}
 	slices.SortFunc(report.Findings, compare)
+	slices.SortFunc(report.Old, compare)
 	return report
 }
 

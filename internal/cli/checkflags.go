@@ -53,6 +53,7 @@ func (f *checkFlags) options(
 	if f.schemas.crds == nil {
 		f.schemas.paths = crdsOf(c)
 	}
+	opts.CRDPaths = f.schemas.paths
 	opts.CRDs, opts.LiveCRDs, err = f.schemas.readCRDs(ctx, streams, loader)
 	return opts, err
 }

@@ -70,8 +70,9 @@ func NewRoot(streams Streams) *cobra.Command {
 	root := &cobra.Command{
 		Use:   "kmt",
 		Short: "See what an edit to Kubernetes manifests will really do",
-		Example: `  kmt diff overlays/prod
-  kmt diff overlays/prod --against overlays/staging`,
+		Example: `  kmt diff overlays/prod -o plan
+  kmt diff --base main --check -o plan
+  kmt list --apps`,
 	}
 	root.AddCommand(
 		newBuildCommand(streams),

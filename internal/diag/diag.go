@@ -109,8 +109,11 @@ type Skipped struct {
 func (s Skipped) Line(label string) string { return label + ": " + s.Path + " (" + s.Reason + ")" }
 
 // BrokenBefore is for a target that fails with or without a change.
-func BrokenBefore(target, problem string) Skipped {
-	return Skipped{Path: target, Reason: "it was broken before this change: " + problem}
+func BrokenBefore(target, then, now string) Skipped {
+	if now != then {
+		then += "\nand now: " + now
+	}
+	return Skipped{Path: target, Reason: "it was broken before this change: " + then}
 }
 
 // Notef returns a note that is about no file.

@@ -21,12 +21,23 @@ func WithCheck(d *diff.Result, r *check.Report) Diff {
 	if r == nil {
 		return Diff{Result: d}
 	}
-	isFinding := func(problem diag.Diagnostic) bool {
-		return slices.ContainsFunc(r.Findings, func(f check.Finding) bool {
-			return f.Severity == problem.Severity && strings.Contains(problem.Error(), f.Pos.String()+": "+sentenceOf(f))
+	among := func(findings []check.Finding) func(diag.Diagnostic) bool {
+		return func(problem diag.Diagnostic) bool {
+			return slices.ContainsFunc(findings, func(f check.Finding) bool {
+				return f.Severity == problem.Severity && strings.Contains(problem.Error(), f.Pos.String()+": "+sentenceOf(f))
+			})
+		}
+	}
+	// The review takes every problem of a renamed app for new. An old one still fails it if the app is not rendered.
+	isReason := func(problem diag.Diagnostic) bool {
+		return slices.ContainsFunc(d.Review.Overlays, func(o diff.Overlay) bool {
+			return o.Status.Fails() && strings.Contains(problem.Error(), o.Reason)
 		})
 	}
-	d.Errors, d.Warnings = slices.DeleteFunc(d.Errors, isFinding), slices.DeleteFunc(d.Warnings, isFinding)
+	d.Errors = slices.DeleteFunc(d.Errors, func(problem diag.Diagnostic) bool {
+		return among(r.Findings)(problem) || among(r.Old)(problem) && !isReason(problem)
+	})
+	d.Warnings = slices.DeleteFunc(d.Warnings, among(r.Findings))
 	failed := slices.Concat(d.Review.Labels(diff.OverlayBroken), d.Review.Labels(diff.OverlayNotBuilt))
 	for _, failure := range r.Failures {
 		if !slices.Contains(failed, failure.Target) {

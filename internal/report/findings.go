@@ -62,8 +62,8 @@ func findingCounts(r *check.Report) string {
 		age = "new "
 	}
 	text := diag.Count(errors, age+"error") + ", " + diag.Count(warnings, age+"warning")
-	if r.Old > 0 {
-		text += fmt.Sprintf(", %d from before the change", r.Old)
+	if len(r.Old) > 0 {
+		text += fmt.Sprintf(", %d from before the change", len(r.Old))
 	}
 	if r.Silenced > 0 {
 		text += fmt.Sprintf(", %d silenced", r.Silenced)
@@ -102,7 +102,7 @@ func FindingsSummary(w io.Writer, r *check.Report) error {
 	}
 	out := bufio.NewWriter(w)
 	for _, line := range slices.Concat(linesOf(r.Notes), NotRendered(r.NotRendered), skippedLines(r.Skipped, "checked")) {
-		fmt.Fprintln(out, escape.Line(line))
+		fmt.Fprintln(out, escape.Message(line))
 	}
 	fmt.Fprint(out, text)
 	return out.Flush()

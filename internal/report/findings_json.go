@@ -63,7 +63,7 @@ func FindingsJSON(w io.Writer, r *check.Report) error {
 func newJSONFindings(r *check.Report) *jsonFindings {
 	out := &jsonFindings{
 		Version: findingsVersion, Checked: r.Checked, Silenced: r.Silenced, Incomplete: len(r.Skipped) > 0,
-		NotRead: r.Skipped, Untraced: r.Untraced, Old: r.Old,
+		NotRead: r.Skipped, Untraced: r.Untraced, Old: len(r.Old),
 		Findings: []jsonFinding{}, Failures: []jsonFailure{}, NotChecked: []jsonKindCount{},
 		Warnings: jsonWarnings(r.Warnings), Notes: linesOf(r.Notes),
 	}

@@ -46,6 +46,8 @@ func Markdown(w io.Writer, d Diff, maxBytes int) error {
 func markdownHead(d Diff) string {
 	verdict := "no changes"
 	switch {
+	case len(d.Errors) > 0 && d.Check != nil: // under --check, a report that is only incomplete passes
+		verdict = "errors"
 	case len(d.Errors) > 0:
 		verdict = "incomplete"
 	case d.ObjectFails() && d.Cluster != nil, d.Counts()[diff.NeedsReplace] > 0:

@@ -59,7 +59,7 @@ func newResult(selection *target.Selection, outcomes map[target.Pair]outcome, sh
 		d.Review.Unchanged, folds = d.Review.Unchanged+o.unchanged, append(folds, o.fold)
 		d.Review.Overlays = append(d.Review.Overlays, o.Overlay)
 		if o.isExcused {
-			d.Skipped = append(d.Skipped, diag.BrokenBefore(o.Label(), strings.TrimSuffix(o.Reason, alsoBefore)))
+			d.Skipped = append(d.Skipped, diag.BrokenBefore(o.Label(), o.oldProblem, strings.TrimSuffix(o.Reason, alsoBefore)))
 		} else if o.Status.Fails() {
 			fail(o.Label(), o.Reason)
 		}

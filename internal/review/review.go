@@ -42,7 +42,7 @@ func Run(ctx context.Context, selection *target.Selection, opts Options) (*diff.
 				o.Status, o.Reason = diff.OverlayBroken, err.Error()
 			}
 			identify(&o.Overlay, p)
-			o.isExcused = opts.ExcusesBroken && o.wasBroken && !selection.EditsOwnFiles(p)
+			o.isExcused = opts.ExcusesBroken && o.oldProblem != "" && !selection.EditsOwnFiles(p)
 			opts.Log.Add(o.warnings...)
 			shared.add(o.Label(), o.edits)
 			o.edits = nil // only those that no other target has are kept
@@ -72,12 +72,13 @@ type outcome struct {
 	diff.Overlay
 	// oldWarnings are those of the base revision.
 	warnings, oldWarnings []diag.Diagnostic
-	// wasBroken says that neither side builds.
-	wasBroken, isExcused bool
-	edits                []edit
-	fold                 fold
-	unchanged            int
-	refused              bool // by the guard
+	// oldProblem is set if neither side builds.
+	oldProblem string
+	isExcused  bool
+	edits      []edit
+	fold       fold
+	unchanged  int
+	refused    bool // by the guard
 	// unseen is why the comparison of an app is incomplete, and errors why its controller would apply none of it.
 	unseen string
 	errors []diag.Diagnostic
@@ -86,7 +87,9 @@ type outcome struct {
 func compare(before, after rendered, waiting string, opts diff.Options) outcome {
 	o := outcome{Overlay: status(before, after), warnings: after.warnings, refused: before.refused || after.refused}
 	o.oldWarnings = before.warnings
-	o.wasBroken = o.Status == diff.OverlayBroken && before.problem != "" && !before.forbidden
+	if o.Status == diff.OverlayBroken && !before.forbidden {
+		o.oldProblem = before.problem
+	}
 	if o.Status.Fails() {
 		return o
 	}

@@ -170,6 +170,10 @@ func (x *Index) ofRendered(t *Target, patterns []pattern) (doubts []Doubt) {
 	case a.Kind == app.Kustomization && a.Destination != "":
 		add("it may define apps in another cluster, which kmt does not render", x.namedByAppsIn(t.reads))
 	}
+	if here := filepath.Join(x.selection.Top, a.Path); a.Source != "" && !repo.Within(x.selection.Top, a.Dir) &&
+		here != x.selection.Top && filepath.IsLocal(a.Path) && x.selection.HasDir(here) {
+		add("it reads its path from another repository, of which this may be a fork", []string{here})
+	}
 	if a.Dir != "" && !repo.NewPathSet(t.reads...).Touches(a.Dir) {
 		add("it finds no manifest in its directory", []string{a.Dir})
 	}

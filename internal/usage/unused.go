@@ -102,16 +102,21 @@ func (x *Index) usedPaths() (paths []string) {
 	return paths
 }
 
-// copiedOnly returns the paths that an ArtifactGenerator copies, and of which no app reads anything. The generator
-// would fail without them.
+// copiedOnly returns the paths that an ArtifactGenerator copies or a GitRepository includes, and of which no app is
+// known to read anything. The source would fail without them.
 func (x *Index) copiedOnly(used repo.PathSet) (paths []string) {
+	fields := map[string]string{"ArtifactGenerator": "spec/artifacts/copy/from", "GitRepository": "spec/include/fromPath"}
 	for _, a := range x.selection.Deployed.Apps() {
 		for _, o := range a.Objects {
-			if o.GetKind() != "ArtifactGenerator" {
+			field, isSource := fields[o.GetKind()]
+			if !isSource {
 				continue
 			}
-			for _, from := range manifest.Find[string](o.Object, nil, "spec/artifacts/copy/from") {
-				_, name, _ := strings.Cut(strings.TrimSuffix(from, "/**"), "/") // after @ALIAS
+			for _, from := range manifest.Find[string](o.Object, nil, field) {
+				name := strings.TrimSuffix(from, "/**")
+				if strings.HasPrefix(name, "@") { // an alias comes first
+					_, name, _ = strings.Cut(name, "/")
+				}
 				if copied := x.matching(patternsIn("path: " + name)); !slices.ContainsFunc(copied, used.Touches) {
 					paths = append(paths, copied...)
 				}
