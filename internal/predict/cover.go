@@ -100,7 +100,9 @@ func (o *owner) readSecrets(ctx context.Context) (used usedSecrets) {
 		for _, id := range slices.Concat(flux.SecretsOf(above.definition), inUse) {
 			secret, err := o.p.getByID(ctx, id)
 			namesSecrets = true
-			used.isOpen = used.isOpen || err != nil || secret == nil && slices.Contains(inUse, id)
+			// With no live definition, any of them may have been in use.
+			wasUsed := slices.Contains(inUse, id) || above.live == nil && id.GroupKind() == kinds.Secret
+			used.isOpen = used.isOpen || err != nil || secret == nil && wasUsed
 			if secret != nil && secret.Is(kinds.Secret) {
 				used.values, changed = append(used.values, valuesIn(secret)...), max(changed, lastChange(secret))
 			}
