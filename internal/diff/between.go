@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/labels"
 
@@ -59,6 +60,7 @@ func Between(before, after []*manifest.Object, opts Options) []Change {
 		}
 		changes = append(changes, c)
 	}
+	markNamesakes(changes)
 	findRestarts(changes, opts.Kinds, func(int) bool { return false })
 	return changes
 }
@@ -70,9 +72,10 @@ func (c *Change) between(before, after *manifest.Object, opts Options) {
 		fate = opts.Fates[before.ID()]
 	}
 	isUpdate := before != nil && after != nil && before.ID() == after.ID()
-	refusal := ""
+	refusal, synced := "", [2]*manifest.Object{before, after}
 	if isUpdate && opts.Refusal != nil && !fate.IsNotUpdated && !same(before, after) {
-		refusal = mask.Tokens(opts.Refusal(before, after, opts.Around))
+		synced = [2]*manifest.Object{opts.synced(before), opts.synced(after)}
+		refusal = mask.Tokens(opts.Refusal(synced[0], synced[1], opts.Around))
 	}
 	opts.KeepUnchanged = opts.KeepUnchanged || refusal != "" || isUpdate && fate.Recreated != ""
 	c.compare(before, after, opts)
@@ -83,7 +86,35 @@ func (c *Change) between(before, after *manifest.Object, opts Options) {
 	}
 	if !fate.IsNotUpdated || c.Action == Removed {
 		c.findConsequences(before, after, opts.Kinds, opts.Around)
-		c.findReset(after, opts.Kinds, opts.Around)
+		if c.Action == Changed && (setsReplicas(synced[0]) || setsReplicas(synced[1])) {
+			c.findReset(after, opts.Kinds, opts.Around)
+		}
+	}
+}
+
+// synced returns an object without its Unsynced fields.
+func (o Options) synced(object *manifest.Object) *manifest.Object {
+	if o.Unsynced == nil {
+		return object
+	}
+	paths := o.Unsynced(object)
+	if paths != nil {
+		object = object.Clone()
+	}
+	for _, path := range slices.Backward(paths) { // a later item first, so that the others keep their places
+		path.Remove(object.Object)
+	}
+	return object
+}
+
+func markNamesakes(changes []Change) {
+	counts := map[manifest.ID]int{}
+	bare := func(id manifest.ID) manifest.ID { return manifest.ID{Group: id.Group, Kind: id.Kind, Name: id.Name} }
+	for _, c := range changes {
+		counts[bare(c.ID)]++
+	}
+	for i, c := range changes {
+		changes[i].HasNamesake = counts[bare(c.ID)] > 1
 	}
 }
 

@@ -51,17 +51,23 @@ type Options struct {
 	// Only Between heeds the rest. Fates are by the IDs of old objects, and Hooks by those of any.
 	Fates map[manifest.ID]Fate
 	Hooks map[manifest.ID]string
+	// Unsynced, if set, returns the fields of an object that its controller never updates.
+	Unsynced func(*manifest.Object) []manifest.Path
 	// Refusal, if set, returns why the server would refuse to update an object in place, or "".
 	Refusal func(before, after *manifest.Object, around *Surroundings) string
 }
 
 // A Change is what would happen to one object. All of it is masked, and none of it is escaped.
 type Change struct {
-	ID      manifest.ID
-	OldID   manifest.ID // of the object compared with; zero if there is none
-	Version string      // the API version, without its group
-	Pos     diag.Position
-	Action  Action
+	ID    manifest.ID
+	OldID manifest.ID // of the object compared with; zero if there is none
+	// IDs has the object's own in each target, where several share the change.
+	IDs map[string]manifest.ID
+	// HasNamesake says that another namespace has an object of the same kind and name.
+	HasNamesake bool
+	Version     string // the API version, without its group
+	Pos         diag.Position
+	Action      Action
 
 	Old, New *manifest.Object // either may be nil
 	Fields   []manifest.Path  // those that differ, if there are two sides

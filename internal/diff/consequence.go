@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"kmt/internal/crd"
 	"kmt/internal/kinds"
 	"kmt/internal/manifest"
 )
@@ -13,11 +14,13 @@ type ConsequenceKind string
 
 // The kinds of consequence.
 const (
-	DataLoss      ConsequenceKind = "data-loss"
-	NoRestart     ConsequenceKind = "no-restart" // a ConfigMap or Secret changes under running pods
-	Reloaded      ConsequenceKind = "reloaded"   // the same, but a controller is asked to restart them
-	ReplicasReset ConsequenceKind = "replicas-reset"
-	WiderRBAC     ConsequenceKind = "wider-rbac"
+	DataLoss       ConsequenceKind = "data-loss"
+	NoRestart      ConsequenceKind = "no-restart"   // a ConfigMap or Secret changes under running pods
+	Reloaded       ConsequenceKind = "reloaded"     // the same, but a controller is asked to restart them
+	StillNeeded    ConsequenceKind = "still-needed" // it, or one of its keys, goes while pods need it
+	VersionRemoved ConsequenceKind = "version-removed"
+	ReplicasReset  ConsequenceKind = "replicas-reset"
+	WiderRBAC      ConsequenceKind = "wider-rbac"
 )
 
 // A Consequence is something that follows from a change, and that its diff does not say.
@@ -41,17 +44,30 @@ func (c Consequence) Phrase() string {
 
 // findConsequences takes the unmasked sides too. They only decide: every word comes from the masked ones.
 func (c *Change) findConsequences(before, after *manifest.Object, known kinds.Table, around *Surroundings) {
-	if c.Action == Unchanged || c.Action == Moved || c.Action == LeftBehind || c.NotApplied != "" {
+	if c.Action == Unchanged || c.Action == LeftBehind || c.NotApplied != "" {
 		return
 	}
 	c.findDataLoss(before, around)
-	if c.New == nil {
+	// A diff with a cluster has a warning of its own for what it prunes.
+	if c.Action == Changed || c.Action == Removed {
+		c.findUsers(before, after, around)
+	}
+	if c.New != nil {
+		c.findImages(known)
+		c.findWiderRBAC()
+		c.findRemovedVersions()
+	}
+}
+
+func (c *Change) findRemovedVersions() {
+	if c.Old == nil || !c.New.Is(kinds.CRD) {
 		return
 	}
-	c.findImages(known)
-	c.findWiderRBAC()
-	if c.Action == Changed {
-		c.findStaleUsers(before, after, around)
+	old, now := crd.Read(c.Old), crd.Read(c.New)
+	for _, version := range old.Versions {
+		if version.Served && now.Served(version.Name) == nil {
+			c.follows(VersionRemoved, []manifest.Path{manifest.Keys("spec", "versions")}, "no longer serves %s", version.Name)
+		}
 	}
 }
 

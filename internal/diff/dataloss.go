@@ -11,7 +11,11 @@ import (
 
 // findDataLoss takes the unmasked old side, or nil.
 func (c *Change) findDataLoss(before *manifest.Object, around *Surroundings) {
-	if before == nil || c.Old == nil {
+	mayGo := c.Action == Removed || c.Action == Pruned || c.Action == NeedsReplace || c.Recreated != "" || c.Risk != ""
+	if c.Action == Changed && dropsClaims(c.New, "whenScaled") && replicasOf(c.New) < replicasOf(c.Old) {
+		c.follows(DataLoss, []manifest.Path{replicasField}, "scales down, which deletes the claims of the removed pods")
+	}
+	if before == nil || !mayGo {
 		return
 	}
 	lost := c.lostWith(before, around)
@@ -23,9 +27,8 @@ func (c *Change) findDataLoss(before *manifest.Object, around *Surroundings) {
 		c.follows(DataLoss, nil, "replaced, which deletes %s", lost)
 	case c.Action == NeedsReplace:
 		c.follows(DataLoss, nil, "a replace would delete %s", lost)
-	}
-	if c.Action == Changed && dropsClaims(c.New, "whenScaled") && replicasOf(c.New) < replicasOf(c.Old) {
-		c.follows(DataLoss, []manifest.Path{replicasField}, "scales down, which deletes the claims of the removed pods")
+	case c.From != "" && c.Risk != "":
+		c.follows(DataLoss, nil, "a deletion during the move would lose %s", lost)
 	}
 }
 
@@ -35,6 +38,9 @@ func (c *Change) lostWith(o *manifest.Object, around *Surroundings) string {
 	case o.Is(kinds.Claim) && !around.isRetained(o), o.Is(kinds.Volume) && reclaimPolicy(o) == "Delete":
 		return "its data"
 	case o.Is(kinds.CRD):
+		if c.Old == nil { // it only moves
+			return "every object of its kind"
+		}
 		return "every " + cmp.Or(manifest.Get[string](c.Old.Object, "spec", "names", "kind"), "object of its kind")
 	case dropsClaims(o, "whenDeleted"):
 		return "the data of its claims"
@@ -64,7 +70,7 @@ func dropsClaims(o *manifest.Object, event string) bool {
 func (s *Surroundings) isRetained(claim *manifest.Object) bool {
 	name := manifest.Get[string](claim.Object, "spec", "volumeName")
 	return name != "" && slices.ContainsFunc(s.byKind()[kinds.Volume.String()], func(n Neighbour) bool {
-		volume := cmp.Or(n.Before, n.After)
+		volume := cmp.Or(n.After, n.Before)
 		return volume.GetName() == name && reclaimPolicy(volume) == "Retain"
 	})
 }

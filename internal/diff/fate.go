@@ -32,7 +32,7 @@ type Fate struct {
 
 // meet applies a fate to the result of a comparison.
 func (c *Change) meet(fate Fate) {
-	c.Risk = fate.Risk
+	c.Risk, c.IsNotUpdated = fate.Risk, fate.IsNotUpdated
 	if c.Action == Removed { // and not replaced by a new generation
 		c.Waiting, c.AtOnce = fate.Waiting, fate.AtOnce
 	}

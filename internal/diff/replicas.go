@@ -37,7 +37,7 @@ func (c *Change) findLiveReset(desired *manifest.Object) {
 
 // findReset is for manifests, which do not say how many replicas run. after is the unmasked new side.
 func (c *Change) findReset(after *manifest.Object, known kinds.Table, around *Surroundings) {
-	if c.Action != Changed || !known.Restarts(c.New) {
+	if !known.Restarts(c.New) {
 		return
 	}
 	if !setsReplicas(c.New) {

@@ -3,10 +3,12 @@ package diff
 import (
 	"cmp"
 	"fmt"
+	"reflect"
 	"slices"
 
 	"kmt/internal/kinds"
 	"kmt/internal/manifest"
+	"kmt/internal/predict/stored"
 	"kmt/internal/realname"
 )
 
@@ -24,17 +26,50 @@ func findRestarts(changes []Change, known kinds.Table, isCurrent func(change int
 		}
 	}
 	for i := range changes {
-		if c := &changes[i]; c.Action == Changed && c.OldID == c.ID && known.Restarts(c.New) && rolls(c.Old, c.New) {
-			c.findRestartReasons(known, generations)
-			c.heedPartition(isCurrent(i))
+		c := &changes[i]
+		if c.Action != Changed || c.OldID != c.ID || c.IsNotUpdated || !known.Restarts(c.New) || !rolls(c.Old, c.New) {
+			continue
 		}
+		c.findRestartReasons(known, generations)
+		// The server has already taken defaults and spellings out of a diff with a cluster.
+		if c.Method.Manager == "" && !slices.ContainsFunc(c.RestartFields, c.isPlainEdit) &&
+			c.Restart != nil && !podsDiffer(c.Old, c.New, known) {
+			c.Restart, c.RestartFields = nil, nil
+		}
+		c.heedPartition(isCurrent(i))
 	}
+}
+
+// isPlainEdit reports whether a field is sure to differ on the server too, which saves working that out.
+func (c *Change) isPlainEdit(field manifest.Path) bool {
+	key := field[len(field)-1].Key
+	return (key == "image" || key == "name" || key == "value") && field.Counterpart(c.Old.Object) != nil &&
+		field.Counterpart(c.New.Object) != nil
+}
+
+// podsDiffer is false if two manifests of a workload differ only in defaults and spellings, as far as its pods go.
+func podsDiffer(before, after *manifest.Object, known kinds.Table) bool {
+	differs := func(source kinds.PodSource) bool {
+		return !reflect.DeepEqual(source.Path.Counterpart(before.Object), source.Path.Counterpart(after.Object))
+	}
+	sources := known.PodSources(before, after)
+	if !slices.ContainsFunc(sources, differs) || !kinds.IsBuiltin(after.ID().Group) {
+		return slices.ContainsFunc(sources, differs)
+	}
+	old, now := stored.Pair(before, after)
+	return slices.ContainsFunc(sources, func(source kinds.PodSource) bool {
+		return !stored.Same(source.Path.Counterpart(old.Object), source.Path.Counterpart(now.Object))
+	})
 }
 
 // heedPartition is for a StatefulSet, which updates only the pods from a given ordinal up.
 func (c *Change) heedPartition(isCurrent bool) {
 	before, after, replicas := partitionOf(c.Old), partitionOf(c.New), replicasOf(c.New)
+	_, isKnown := manifest.Get[any](c.New.Object, "spec", "replicas").(int64)
+	isKnown = isKnown || !setsReplicas(c.New) // it may be a variable, or be masked
 	switch {
+	case c.Restart != nil && after > 0 && !isKnown:
+		c.Waiting = cmp.Or(c.Waiting, fmt.Sprintf("partition %d keeps up to %[1]d of its pods as they are", after))
 	case c.Restart != nil && after >= replicas:
 		c.Restart, c.Waiting = nil, cmp.Or(c.Waiting, fmt.Sprintf("partition %d keeps every pod as it is", after))
 	case c.Restart != nil && after > 0:

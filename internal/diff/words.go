@@ -13,7 +13,8 @@ type Span struct {
 	Differs bool
 }
 
-var word = memo.Regexp(`(?s)[\pL\pN_]+| +|.`)
+// word takes a very long one in pieces, so that a change in a key or a digest can be pointed at.
+var word = memo.Regexp(`(?s)[\pL\pN_]{1,32}| +|.`)
 
 // Words compares two texts word by word. The spans of each add up to that text.
 func Words(before, after string) (old, now []Span) {

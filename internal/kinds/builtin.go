@@ -34,6 +34,8 @@ var builtin = map[string]Kind{
 		"spec/accessModes", "spec/storageClassName", "spec/volumeMode", "spec/volumeName", "spec/selector",
 		"spec/dataSource", "spec/dataSourceRef",
 	}},
+	"ResourceQuota":                  {Immutable: []string{"spec/scopes"}},
+	"EndpointSlice.discovery.k8s.io": {Immutable: []string{"addressType"}},
 	"ServiceAccount": {References: []ReferenceGroup{{To: []string{"Secret"},
 		Paths: []string{"imagePullSecrets/name"}}}},
 	"Ingress.networking.k8s.io": {References: []ReferenceGroup{{To: []string{"Secret"},

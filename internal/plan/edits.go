@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -31,6 +32,8 @@ type Edit struct {
 	// key is the same for the same edit to any object.
 	key    string
 	weight weight
+	// image is set if the edit is that image's new version. It is then the same edit in any container.
+	image string
 }
 
 // IsWide reports whether Old and New need a line each.
@@ -84,6 +87,9 @@ func editsOf(c *diff.Change) (edits []Edit) {
 		} else if slices.Contains(keys, "labels") || slices.Contains(keys, "annotations") {
 			edit.weight = light
 		}
+		if c.New.Is(kinds.CRD) && (!d.old.exists || !d.new.exists) { // it may be a whole version
+			edit.Lines = nil
+		}
 		edits = append(edits, edit)
 	}
 	return edits
@@ -117,6 +123,9 @@ func compare(at manifest.Path, before, after side) (deltas []delta) {
 		}
 	} else if old, now, are := both[[]any](before, after); are && (old != nil && now != nil || isItemised(old, now)) {
 		deltas = compareLists(at, old, now)
+		if len(old)+len(now) <= shortValue && len(flow(old)+flow(now)) <= 2*shortValue && isReordering(deltas) {
+			deltas = nil
+		}
 	}
 	if deltas == nil {
 		return []delta{{at, before, after}}
@@ -150,8 +159,11 @@ func (d delta) edit() Edit {
 	case (wasText || !d.old.exists) && (isText || !d.new.exists) && hasLines(old, now):
 		e.Lines = changedLines(textLines(old, d.old.exists), textLines(now, d.new.exists))
 		e.Summary = countLines(e.Lines, d)
+	case old != "" && now != "" && d.path[len(d.path)-1].Key == "image":
+		e.image, e.Old, e.New = ImageChange(old, now)
+		e.Old, e.New = cut(e.Old), cut(e.New)
 	case wasText && isText:
-		e.Old, e.New = textChange(old, now, d.path[len(d.path)-1].Key == "image")
+		e.Old, e.New = textChange(old, now)
 	default:
 		var oldFits, newFits bool
 		e.Old, oldFits = oneLine(d.old)
@@ -162,7 +174,7 @@ func (d delta) edit() Edit {
 		}
 	}
 	// A file's edit is the same whatever the rest of the file holds.
-	e.key = fmt.Sprintf("%q %q %q", e.Field, e.Summary, e.Lines)
+	e.key = fmt.Sprintf("%q %q %q", cmp.Or(e.image, e.Field), e.Summary, e.Lines)
 	if e.Summary == "" {
 		e.key += encode(d.old.value) + " " + encode(d.new.value) + fmt.Sprint(d.old.exists, d.new.exists)
 	}

@@ -8,6 +8,7 @@ import (
 	"kmt/internal/diag"
 	"kmt/internal/diff"
 	"kmt/internal/manifest"
+	"kmt/internal/mask"
 )
 
 // A part is one edit with the remarks that it causes, and the entries that have it.
@@ -33,6 +34,9 @@ func group(entries []entry) (rows []Row) {
 			if byKey[key] == nil {
 				byKey[key], parts = p, append(parts, p)
 			}
+			if first := &byKey[key].edit; first.Field != p.edit.Field {
+				first.Field = "image " + first.image
+			}
 			byKey[key].entries = append(byKey[key].entries, i)
 		}
 	}
@@ -54,6 +58,9 @@ func (e entry) parts() (parts []*part) {
 		edits = []Edit{{key: e.object.Kind}}
 	}
 	for _, edit := range edits {
+		if strings.Contains(edit.key, mask.Hidden) { // the same mask can hide different values
+			edit.key += e.object.Name
+		}
 		parts = append(parts, &part{edit: edit})
 	}
 	for _, remark := range e.remarks {

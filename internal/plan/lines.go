@@ -32,8 +32,14 @@ func yamlLines(s side) (lines []string) {
 	return lines
 }
 
+// changedLines puts above each change the line that opens its block, so that the same line in two blocks is two edits.
 func changedLines(before, after []string) (lines []diff.Line) {
+	last := -1
 	for _, gap := range diff.Gaps(before, after) {
+		changed := slices.Concat(before[gap.OldStart:min(gap.OldStart+1, gap.OldEnd)], after[gap.NewStart:gap.NewEnd])
+		if at := opener(after[:gap.NewStart], changed[0]); at > last {
+			lines, last = append(lines, diff.Line{Op: ' ', Text: after[at]}), at
+		}
 		for _, text := range before[gap.OldStart:gap.OldEnd] {
 			lines = append(lines, diff.Line{Op: '-', Text: text})
 		}
@@ -44,12 +50,26 @@ func changedLines(before, after []string) (lines []diff.Line) {
 	return lines
 }
 
-func countLines(lines []diff.Line, d delta) string {
-	added := 0
-	for _, line := range lines {
-		if line.Op == '+' {
-			added++
+// opener returns the place of the nearest earlier line that is indented less, or that is a [section]. It gives -1 for
+// none.
+func opener(earlier []string, line string) int {
+	const farthest = 200
+	depth := indentOf(line)
+	for i := len(earlier) - 1; i >= max(0, len(earlier)-farthest); i-- {
+		isSection := strings.HasPrefix(earlier[i], "[") && depth == 0
+		if isSection || indentOf(earlier[i]) < depth && strings.Trim(earlier[i], " \t\r\n{[(") != "" {
+			return i
 		}
+	}
+	return -1
+}
+
+func indentOf(line string) int { return len(line) - len(strings.TrimLeft(line, " \t")) }
+
+func countLines(lines []diff.Line, d delta) string {
+	counts := map[byte]int{}
+	for _, line := range lines {
+		counts[line.Op]++
 	}
 	switch {
 	case !d.old.exists:
@@ -57,7 +77,7 @@ func countLines(lines []diff.Line, d delta) string {
 	case !d.new.exists:
 		return "removed, " + diag.Count(len(lines), "line")
 	}
-	return fmt.Sprintf("lines: +%d -%d", added, len(lines)-added)
+	return fmt.Sprintf("lines: +%d -%d", counts['+'], counts['-'])
 }
 
 // tidyLines returns as many lines as a row can show without the indent that they share, and with what would be
@@ -66,13 +86,13 @@ func tidyLines(lines []diff.Line) []diff.Line {
 	shown, indent := lines[:min(len(lines), mostLines)], math.MaxInt
 	for _, line := range shown {
 		if strings.TrimSpace(line.Text) != "" {
-			indent = min(indent, len(line.Text)-len(strings.TrimLeft(line.Text, " ")))
+			indent = min(indent, indentOf(line.Text))
 		}
 	}
 	raw := slices.Clone(shown)
 	for i, line := range raw {
 		text, isEnded := strings.CutSuffix(line.Text, "\n")
-		text = text[min(indent, len(text)-len(strings.TrimLeft(text, " "))):]
+		text = text[min(indent, indentOf(text)):]
 		if strings.HasSuffix(text, " ") || strings.HasSuffix(text, "\t") {
 			text = strconv.Quote(text)
 		}

@@ -66,6 +66,15 @@ func compareLists(at manifest.Path, before, after []any) (deltas []delta) {
 	return deltas
 }
 
+// isReordering reports whether a value is both removed and added, which reads better as two whole lists.
+func isReordering(deltas []delta) bool {
+	removed := map[string]bool{}
+	for _, d := range deltas {
+		removed[encode(d.old.value)] = removed[encode(d.old.value)] || !d.new.exists
+	}
+	return slices.ContainsFunc(deltas, func(d delta) bool { return !d.old.exists && removed[encode(d.new.value)] })
+}
+
 func encodeAll(items []any) []string {
 	texts := make([]string, len(items))
 	for i, item := range items {

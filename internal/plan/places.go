@@ -82,24 +82,30 @@ func describeApps(byCluster map[string][]string) (parts []string) {
 	return parts
 }
 
-// describePaths cannot tell which directory stands for a cluster. It counts many by the first name in which they differ
-// and by the last, since one of those nearly always does.
+// describePaths cannot tell which directory stands for a cluster. So it counts a very long list by the first and the
+// last name in which the paths differ, or else by the last alone, since one of those nearly always does.
 func describePaths(paths []string) string {
 	all := Factor(paths)
-	if len(all) <= longList {
-		return all
-	}
 	prefix, middles, suffix := split(paths)
-	var firsts, lasts []string
-	for _, middle := range middles {
-		first, _, _ := strings.Cut(middle, "/")
-		firsts, lasts = append(firsts, first), append(lasts, path.Base(middle))
+	byEnds := func(middle string) string {
+		if first, rest, _ := strings.Cut(middle, "/"); strings.Contains(rest, "/") {
+			return first + "/…/" + path.Base(rest)
+		}
+		return middle
 	}
-	distinct := func(names []string) string { return Factor(slices.Compact(slices.Sorted(slices.Values(names)))) }
-	counted := fmt.Sprintf("%d overlays, from %s%s down to %s%s", len(paths), prefix, braced(distinct(firsts), prefix),
-		braced(distinct(lasts), suffix), suffix)
-	if len(counted) < len(all)/2 {
-		return counted
+	byLast := func(middle string) string { return "…/" + path.Base(middle) }
+	for _, pattern := range []func(string) string{byEnds, byLast} {
+		counts := map[string]int{}
+		for _, middle := range middles {
+			counts[pattern(middle)]++
+		}
+		var parts []string
+		for _, name := range slices.Sorted(maps.Keys(counts)) {
+			parts = append(parts, fmt.Sprintf("%s (%d)", name, counts[name]))
+		}
+		if counted := strings.Join(parts, ", "); len(all) > 3*longList && len(counted) < len(all)/2 {
+			return fmt.Sprintf("%d overlays: %s%s%s", len(paths), prefix, braced(counted, prefix+suffix), suffix)
+		}
 	}
 	return all
 }

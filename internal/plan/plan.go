@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"kmt/internal/diff"
+	"kmt/internal/kinds"
 	"kmt/internal/manifest"
 	"kmt/internal/realname"
 )
@@ -100,19 +101,15 @@ func (r *Row) Targets() (targets []string) {
 	return slices.Compact(targets)
 }
 
-// Title names the row's one object, or counts its many, once for each target.
+// Title names the row's one object, or counts its many.
 func (r *Row) Title() string {
 	if len(r.Objects) == 1 {
 		return r.Objects[0].Name
 	}
-	count, kind := 0, r.Objects[0].Kind+" "
-	for _, o := range r.Objects {
-		count += max(1, len(o.Targets))
-		if o.Kind != r.Objects[0].Kind {
-			kind = ""
-		}
+	if slices.ContainsFunc(r.Objects, func(o Object) bool { return o.Kind != r.Objects[0].Kind }) {
+		return fmt.Sprintf("%d objects", len(r.Objects))
 	}
-	return fmt.Sprintf("%d %sobjects", count, kind)
+	return fmt.Sprintf("%d %s objects", len(r.Objects), r.Objects[0].Kind)
 }
 
 // An entry is a change that is not Unchanged.
@@ -131,16 +128,38 @@ func entriesOf(d *diff.Result) (entries []entry) {
 			if c.Action == diff.Unchanged {
 				continue
 			}
-			id := c.ID
-			if c.Action == diff.NewGeneration {
-				id.Name, _ = realname.Stem(id.Name)
+			remarks, edits := remarksOn(c), editsOf(c)
+			for _, object := range objectsOf(c, section.Overlays, name) {
+				entries = append(entries, entry{c, object, remarks, edits})
 			}
-			entries = append(entries, entry{
-				Change: c, object: Object{id.Kind, name(id), section.Overlays}, remarks: remarksOn(c), edits: editsOf(c),
-			})
 		}
 	}
 	return entries
+}
+
+// objectsOf has one for each name that the targets give the object of a change.
+func objectsOf(c *diff.Change, targets []string, name func(manifest.ID) string) (objects []Object) {
+	if c.HasNamesake {
+		name = manifest.ID.Qualified
+	}
+	nameOf := func(id manifest.ID) string {
+		if kind := id.GroupKind(); c.Old != nil && c.New != nil && (kind == kinds.ConfigMap || kind == kinds.Secret) {
+			id.Name, _ = realname.Stem(id.Name)
+		}
+		return name(id)
+	}
+	if c.IDs == nil {
+		return []Object{{c.ID.Kind, nameOf(c.ID), targets}}
+	}
+	places := map[string]int{}
+	for _, target := range targets {
+		own := nameOf(c.IDs[target])
+		if _, exists := places[own]; !exists {
+			places[own], objects = len(objects), append(objects, Object{Kind: c.ID.Kind, Name: own})
+		}
+		objects[places[own]].Targets = append(objects[places[own]].Targets, target)
+	}
+	return objects
 }
 
 func remarksOn(c *diff.Change) (remarks []Remark) {
@@ -150,12 +169,15 @@ func remarksOn(c *diff.Change) (remarks []Remark) {
 	losesData := slices.ContainsFunc(c.Consequences, func(one diff.Consequence) bool {
 		return one.Kind == diff.DataLoss && one.Overlays == nil
 	})
+	isDeleted := (c.Action == diff.Removed || c.Action == diff.Pruned) && !losesData // which says so itself
 	switch {
 	case c.Action == diff.Failed:
 		say(Fails, "fails")
 	case c.Action == diff.NeedsReplace:
 		say(Fails, "fails: needs a replace")
-	case (c.Action == diff.Removed || c.Action == diff.Pruned) && !losesData:
+	case isDeleted && c.Waiting != "":
+		say(Deletes, "to be deleted")
+	case isDeleted:
 		say(Deletes, "deleted")
 	case c.Action == diff.NewGeneration && c.Guess:
 		say(Routine, "new generation, compared with "+c.OldID.Name+", which is a guess")

@@ -64,7 +64,11 @@ func TestEdits(t *testing.T) {
 			"l[a].(position): 0 → 2"},
 		"labelled items": {widget, "l: [{alert: A, for: 1m}]", "l: [{alert: B}, {alert: A, for: 2m}]",
 			"l[B]:  → {alert: B}\nl[A].for: 1m → 2m"},
-		"file":           {widget, `f: "a\n  b\nc\n"`, `f: "a\n  x\nc\n"`, "f: lines: +1 -1\n-b\n+x"},
+		"file":    {widget, `f: "a\n  b\nc\n"`, `f: "a\n  x\nc\n"`, "f: lines: +1 -1\n a\n-  b\n+  x"},
+		"section": {widget, `f: "[a]\nx=1\n[b]\nx=1\n"`, `f: "[a]\nx=1\n[b]\nx=2\n"`, "f: lines: +1 -1\n [b]\n-x=1\n+x=2"},
+		"swap":    {widget, "l: [-a, x, -b, z]", "l: [-a, z, -b, x]", "l: [-a, x, -b, z] → [-a, z, -b, x]"},
+		"no spaces": {widget, "a: " + strings.Repeat("x", 320) + "y", "a: " + strings.Repeat("x", 320) + "z",
+			"a: xxxxxxxxxxxxxxxxxxxxxxxx…xxxxxxxxxxxxy → xxxxxxxxxxxxxxxxxxxxxxxx…xxxxxxxxxxxxz"},
 		"trailing space": {widget, `f: "a\nb\n"`, `f: "a \nb\n"`, "f: lines: +1 -1\n-a\n+\"a \""},
 		"final newline":  {widget, `f: "a\nb\n"`, `f: "a\nb"`, "f: lines: +1 -1\n-b\n+b (no final newline)"},
 		"small schema": {definition, schema("a: {maximum: 1}"), schema("a: {maximum: 2}"),
@@ -144,7 +148,7 @@ func TestDescribeNamesEveryCluster(t *testing.T) {
 		return labels
 	}
 	var overlays []string
-	for i := range 12 {
+	for i := range 40 {
 		overlays = append(overlays, fmt.Sprintf("apps/a%d/overlays/dev", i), fmt.Sprintf("apps/a%d/overlays/prod", i))
 	}
 	l["hub/argocd/shop"] = diff.Overlay{Cluster: "hub", App: "hub/argocd/shop", Destination: "eu"}
@@ -157,7 +161,7 @@ func TestDescribeNamesEveryCluster(t *testing.T) {
 		"38 apps on each of dev, prod":            apps(38, "ns/app", "dev", "prod"),
 		"ns/a0 on dev; ns/b0 on prod; plain": slices.Concat(apps(1, "ns/a", "dev"), apps(1, "ns/b", "prod"),
 			[]string{"plain"}),
-		"24 overlays, from apps/{a0, a1, a10, a11, a2, a3, a4, a5, a6, a7, a8, a9} down to dev, prod": overlays,
+		"80 overlays: apps/{…/dev (40), …/prod (40)}": overlays,
 	} {
 		if got := l.Describe(labels); got != want {
 			t.Errorf("got %s, want %s", got, want)

@@ -46,13 +46,10 @@ func ImageChange(old, now string) (name, from, to string) {
 }
 
 // textChange returns two one-line strings that differ, without the long parts that they share.
-func textChange(old, now string, isImage bool) (from, to string) {
-	if isImage && old != "" && now != "" {
-		_, from, to = ImageChange(old, now)
-		return cut(from), cut(to)
-	}
+func textChange(old, now string) (from, to string) {
 	old, now = diff.Scalar(old), diff.Scalar(now)
-	if from, to = shortDigests(old), shortDigests(now); from == to {
+	from, to = shortDigests(old), shortDigests(now)
+	if from == to {
 		from, to = old, now
 	}
 	return withoutShared(from, to, shortValue)

@@ -73,23 +73,46 @@ func (a *application) planIgnores(ctx context.Context, it *item) {
 		}
 	}
 	it.plan.ignores = argoIgnores(ctx, rules, it)
-	if !a.hasOption("RespectIgnoreDifferences=true") {
-		it.plan.stillSets = "a sync without RespectIgnoreDifferences=true"
+	if !a.hasOption(respectIgnores) {
+		it.plan.stillSets = "a sync without " + respectIgnores
 	} else if it.plan.ignores != nil && it.Live != nil {
 		it.keepLive(it.plan.ignores(it.Desired))
 	}
 }
 
-// argoIgnores returns nil if no rule is for the item.
-func argoIgnores(ctx context.Context, rules []api.Difference, it *item) func(*manifest.Object) []manifest.Path {
+// Unsynced returns the fields of an object that an Application keeps as they are in the cluster, whatever the manifest
+// says. It needs no cluster, and so knows nothing of field managers.
+func Unsynced(ctx context.Context, definition, o *manifest.Object) (paths []manifest.Path) {
+	if !slices.Contains(manifest.Get[[]any](definition.Object, "spec", "syncPolicy", "syncOptions"), any(respectIgnores)) {
+		return nil
+	}
+	rules := decodeAll[api.Difference](manifest.Get[any](definition.Object, "spec", "ignoreDifferences"))
+	for _, r := range rulesFor(o.ID(), rules) {
+		paths = append(paths, followPointers(o, r.JSONPointers)...)
+		for _, expression := range r.JQPathExpressions {
+			found, _ := followJQ(ctx, o, expression) // Argo CD skips a bad one
+			paths = append(paths, found...)
+		}
+	}
+	return paths
+}
+
+const respectIgnores = "RespectIgnoreDifferences=true"
+
+func rulesFor(id manifest.ID, rules []api.Difference) []api.Difference {
 	matches := func(glob, text string) bool {
 		is, _ := path.Match(glob, text) // a malformed one matches nothing
 		return is
 	}
-	rules = slices.DeleteFunc(rules, func(r api.Difference) bool {
-		return !matches(r.Group, it.ID.Group) || !matches(r.Kind, it.ID.Kind) || r.Name != "" && r.Name != it.ID.Name ||
-			r.Namespace != "" && r.Namespace != it.ID.Namespace
+	return slices.DeleteFunc(rules, func(r api.Difference) bool {
+		return !matches(r.Group, id.Group) || !matches(r.Kind, id.Kind) || r.Name != "" && r.Name != id.Name ||
+			r.Namespace != "" && r.Namespace != id.Namespace
 	})
+}
+
+// argoIgnores returns nil if no rule is for the item.
+func argoIgnores(ctx context.Context, rules []api.Difference, it *item) func(*manifest.Object) []manifest.Path {
+	rules = rulesFor(it.ID, rules)
 	if len(rules) == 0 || it.Live == nil {
 		return nil
 	}

@@ -29,8 +29,12 @@ func Markdown(w io.Writer, d Diff, maxBytes int) error {
 	} else if len(problems)+len(d.Skipped)+len(warnings) > 0 {
 		rest = "Changes"
 	}
-	notes := slices.Concat(contextLines(d.Result), planNotes(d.Result, l.Locator), linesOf(d.Notes))
+	cluster, notes := contextLines(d.Result), slices.Concat(planNotes(d.Result, l.Locator), linesOf(d.Notes))
+	if d.Cluster == nil { // a pull request shows its base
+		cluster, notes = nil, slices.Concat(cluster, notes)
+	}
 	page := comment{head: markdownHead(d), parts: []part{
+		{textBlock(cluster), 20, "lines on the cluster"},
 		{planBlock(l.rows(dangerous)).titled(attention), 50, "lines that need attention"},
 		{textBlock(problems).titled("Problems"), 40, "lines of errors"},
 		{plainBlock(messages(plain, groupedSkipped(d.Skipped))).titled("Not compared"), 25, "paths not compared"},

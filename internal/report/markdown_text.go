@@ -40,12 +40,13 @@ func fenced(language string, lines []string) block {
 	return b
 }
 
+const proseWidth = 90
+
 // wrap breaks prose at spaces, since a code block would scroll it out of sight.
 func wrap(lead, indent, text string) []string {
-	const width = 90
 	var lines []string
-	for len(text) > width {
-		at := strings.LastIndex(text[:width], " ")
+	for len(text) > proseWidth {
+		at := strings.LastIndex(text[:proseWidth], " ")
 		if at <= 0 {
 			at = strings.Index(text[1:], " ") + 1
 			if at == 0 {

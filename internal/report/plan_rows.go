@@ -13,7 +13,7 @@ import (
 
 const (
 	indent = "    "
-	// pageWidth is where prose is wrapped. Values start no further right than lastColumn.
+	// A remark stays beside its title up to pageWidth. Values start no further right than lastColumn.
 	pageWidth, lastColumn = 100, 48
 )
 
@@ -41,9 +41,12 @@ func newLayout(d *diff.Result, rows ...[]plan.Row) layout {
 
 // rows names the targets above each run of rows that share them.
 func (l layout) rows(rows []plan.Row) (lines []line) {
-	var current []string
+	current := []string{"."} // the working directory needs no heading
+	if len(l.Locator) != 1 {
+		current = nil
+	}
 	for _, row := range rows {
-		if targets := row.Targets(); !slices.Equal(targets, current) {
+		if targets := row.Targets(); targets != nil && !slices.Equal(targets, current) {
 			if lines != nil {
 				lines = append(lines, nil)
 			}
@@ -70,6 +73,9 @@ func (l layout) row(row plan.Row) []line {
 	colour := cmp.Or(map[byte]style{'!': boldRed, '-': red, '+': green, '~': yellow}[sign[0]], plain)
 	lines := []line{{{colour, sign + " "}, {bold, row.Title()}}}
 	for i, remark := range row.Remarks {
+		if len(row.Objects) > 1 && remark.Level == plan.LosesData {
+			remark.Text = "each: " + remark.Text
+		}
 		style := []style{plain, yellow, boldRed}[min(remark.Level, plan.Risky)]
 		if title := l.pad(lines[0]); i == 0 && width(title)+len(remark.Text) <= pageWidth {
 			lines[0] = append(title, segment{style, remark.Text})
@@ -80,9 +86,7 @@ func (l layout) row(row plan.Row) []line {
 		}
 	}
 	lines = append(lines, l.objects(row)...)
-	for problem := range strings.Lines(row.Problem) {
-		lines = append(lines, prose(red, indent, indent+"  ", strings.TrimSuffix(problem, "\n"))...)
-	}
+	lines = append(lines, problemLines(row.Problem)...)
 	for _, edit := range row.Edits {
 		lines = append(lines, l.edit(edit)...)
 	}
@@ -92,7 +96,21 @@ func (l layout) row(row plan.Row) []line {
 	return lines
 }
 
-// objects names those of a row that has several: all of them if it is dangerous, and else what fits on a line.
+// problemLines keeps the start of a long error. The server can print a whole diff of Go structs in one.
+func problemLines(problem string) (lines []line) {
+	const most = 3
+	texts := slices.Collect(strings.Lines(problem))
+	for i, text := range texts {
+		if i == most && len(texts) > most+1 {
+			return append(lines, lineOf(dim, indent+"… "+diag.Count(len(texts)-most, "more line")))
+		}
+		lines = append(lines, prose(red, indent, indent+"  ", strings.TrimSuffix(text, "\n"))...)
+	}
+	return lines
+}
+
+// objects names those of a row that has several, with a line for each set of clusters or overlays. A dangerous row
+// names them all.
 func (l layout) objects(row plan.Row) (lines []line) {
 	if len(row.Objects) == 1 {
 		return nil
@@ -101,31 +119,35 @@ func (l layout) objects(row plan.Row) (lines []line) {
 	if !slices.ContainsFunc(row.Objects, func(o plan.Object) bool { return o.Kind != row.Objects[0].Kind }) {
 		nameOf = func(o plan.Object) string { return strings.Replace(o.Name, o.Kind+"/", "", 1) } // the title has the kind
 	}
-	var names, places []string
+	var places []string
 	namesIn := map[string][]string{}
 	for _, o := range row.Objects {
 		place := l.Clusters(o.Targets)
 		if namesIn[place] == nil {
 			places = append(places, place)
 		}
-		names, namesIn[place] = append(names, nameOf(o)), append(namesIn[place], nameOf(o))
+		namesIn[place] = append(namesIn[place], nameOf(o))
 	}
-	if row.Level < plan.Risky {
-		return []line{lineOf(dim, indent+someOnALine(names))}
-	}
-	for _, place := range places {
-		text := strings.Join(namesIn[place], ", ")
+	const mostPlaces = 6
+	left, isOrdinary := len(row.Objects), row.Level < plan.Risky
+	for i, place := range places {
+		text, style := strings.Join(namesIn[place], ", "), plain
+		if isOrdinary && i == mostPlaces && left > 1 {
+			return append(lines, lineOf(dim, indent+"… "+diag.Count(left, "more object")))
+		} else if isOrdinary {
+			text, style = someOnALine(namesIn[place]), dim
+		}
 		if len(places) > 1 {
 			text += " in " + place
 		}
-		lines = append(lines, prose(plain, indent, indent+"  ", text)...)
+		lines, left = append(lines, prose(style, indent, indent+"  ", text)...), left-len(namesIn[place])
 	}
 	return lines
 }
 
 func someOnALine(names []string) string {
 	few := 1
-	for few < len(names) && len(indent+diag.Some(names, few+1)) <= pageWidth {
+	for few < len(names) && len(diag.Some(names, few+1)) <= proseWidth {
 		few++
 	}
 	return diag.Some(names, few)

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"kmt/internal/diff"
+	"kmt/internal/manifest"
 )
 
 // edits are the distinct edits of a review.
@@ -18,6 +19,7 @@ type sharedEdit struct {
 	overlays []string // sorted
 	change   diff.Change
 	place    int // among that overlay's edits
+	ids      map[string]manifest.ID
 	// consequences depend on more than the edit, so each has its own overlays.
 	consequences map[string]*diff.Consequence
 }
@@ -25,9 +27,10 @@ type sharedEdit struct {
 func (e edits) add(overlay string, more []edit) {
 	for place, edit := range more {
 		if e[edit.key] == nil {
-			e[edit.key] = &sharedEdit{consequences: map[string]*diff.Consequence{}}
+			e[edit.key] = &sharedEdit{ids: map[string]manifest.ID{}, consequences: map[string]*diff.Consequence{}}
 		}
 		shared := e[edit.key]
+		shared.ids[overlay] = edit.change.ID
 		at, _ := slices.BinarySearch(shared.overlays, overlay)
 		shared.overlays = slices.Insert(shared.overlays, at, overlay)
 		if at == 0 {
@@ -66,7 +69,7 @@ func (e edits) sections() []diff.Section {
 // whole returns the change with the consequences that it has in any overlay.
 func (e *sharedEdit) whole() diff.Change {
 	change := e.change
-	change.Consequences = nil
+	change.IDs, change.Consequences = e.ids, nil
 	for _, key := range slices.Sorted(maps.Keys(e.consequences)) {
 		c := *e.consequences[key]
 		if len(c.Overlays) == len(e.overlays) {

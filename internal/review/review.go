@@ -7,9 +7,12 @@ import (
 	"fmt"
 	"slices"
 
+	"kmt/internal/app"
 	"kmt/internal/diag"
 	"kmt/internal/diff"
 	"kmt/internal/kustomize"
+	"kmt/internal/manifest"
+	"kmt/internal/predict"
 	"kmt/internal/target"
 )
 
@@ -34,6 +37,9 @@ func Run(ctx context.Context, selection *target.Selection, opts Options) (*diff.
 			if apps := p.Apps(); apps.Latest() != nil {
 				inCluster := opts.Options
 				inCluster.Around = around[apps]
+				if a := apps.New; a != nil && a.Kind == app.Application {
+					inCluster.Unsynced = func(o *manifest.Object) []manifest.Path { return predict.Unsynced(ctx, a.Definition, o) }
+				}
 				return compareApps(apps, transition(apps), inCluster), nil
 			}
 			return compare(renderOverlay(ctx, builder, p.Old), renderOverlay(ctx, builder, p.New), "", opts.Options), nil

@@ -60,10 +60,10 @@ func addDefaults(o *manifest.Object) {
 	}
 }
 
-// fill sets the keys that fields, which may be nil, does not have.
+// fill sets the keys that fields, which may be nil, does not have. To the server, an empty string is no value.
 func fill(fields, defaults manifest.Fields) {
 	for key, value := range defaults {
-		if fields != nil && fields[key] == nil {
+		if fields != nil && (fields[key] == nil || fields[key] == "") {
 			fields[key] = value
 		}
 	}

@@ -1,7 +1,6 @@
 package stored
 
 import (
-	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -54,32 +53,6 @@ func immutableInJob(job *manifest.Object, fields []string) []string {
 	return fields
 }
 
-// withoutEmpties returns a value with no null, and no empty mapping or list. The server takes those for absent.
-func withoutEmpties(value any) any {
-	switch value := value.(type) {
-	case manifest.Fields:
-		kept := manifest.Fields{}
-		for key, child := range value {
-			kept[key] = withoutEmpties(child)
-		}
-		maps.DeleteFunc(kept, func(_ string, child any) bool { return child == nil })
-		if len(kept) == 0 {
-			return nil
-		}
-		return kept
-	case []any:
-		var kept []any
-		for _, item := range value {
-			kept = append(kept, withoutEmpties(item))
-		}
-		if kept == nil {
-			return nil
-		}
-		return kept
-	}
-	return value
-}
-
 // Refusal returns why the server would refuse to go from one manifest of an object to the next, or "". A default that
 // only one of them spells out is no change.
 func Refusal(known kinds.Table, before, after *manifest.Object) string {
@@ -94,10 +67,7 @@ func Refusal(known kinds.Table, before, after *manifest.Object) string {
 	case before.Is(kinds.Claim) && shrinks(before, after):
 		return "spec.resources.requests.storage cannot shrink"
 	}
-	// Normalize gives back an object that does not fit its type, as one with a ${VAR} for a number does not.
-	if old, now := Normalize(before, before), Normalize(after, after); old != before && now != after {
-		before, after = Normalize(old, now), Normalize(now, old) // some defaults are known only from the other side
-	}
+	before, after = Pair(before, after)
 	if field := ChangedImmutable(known, before, after); field != nil {
 		return field.String() + " is immutable"
 	}

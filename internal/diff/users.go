@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"kmt/internal/diag"
 	"kmt/internal/kinds"
@@ -13,42 +14,47 @@ import (
 	"kmt/internal/mask"
 )
 
-// A use is one place where the running pods of a workload read a ConfigMap or a Secret.
+// A use is one place where the pods of a workload read a ConfigMap or a Secret.
 type use struct {
 	Neighbour
 	// keys are nil if it reads them all.
 	keys []string
 	// isLive is set for a whole volume, whose files the kubelet updates. Variables and subPath mounts stay as they are.
 	isLive bool
+	// isRequired says that a pod does not start without the object and, unless they are subPaths, the keys.
+	isRequired, hasSubPaths bool
+	// outlasts says that running pods outlast the change.
+	outlasts func() bool
 }
 
-// usesAmong finds the uses by workloads whose pods outlast the change.
 func usesAmong(neighbours []Neighbour, known kinds.Table) map[manifest.ID][]use {
 	uses := map[manifest.ID][]use{}
 	for _, n := range neighbours {
-		if n.Before == nil || n.After == nil || !known.Restarts(n.After) || replicasOf(n.Before) == 0 ||
-			replicasOf(n.After) == 0 || replacesAllPods(n.Before, n.After, known) {
+		if n.After == nil || !known.Restarts(n.After) || replicasOf(n.After) == 0 {
 			continue
 		}
+		outlasts := sync.OnceValue(func() bool {
+			return n.Before != nil && replicasOf(n.Before) != 0 &&
+				(!rolls(n.Before, n.After) || partitionOf(n.After) > 0 || !podsDiffer(n.Before, n.After, known))
+		})
 		for _, ref := range known.References(n.After) {
 			kind, keys := ref.Target.GroupKind(), ref.Path.Keys()
-			if ref.InPod && (kind == kinds.ConfigMap || kind == kinds.Secret) && !slices.Contains(keys, "imagePullSecrets") {
-				uses[ref.Target] = append(uses[ref.Target], useAt(n, ref.Path))
+			if !ref.InPod || kind != kinds.ConfigMap && kind != kinds.Secret || slices.Contains(keys, "imagePullSecrets") {
+				continue
+			}
+			if u, isRead := useAt(n, ref.Path); isRead {
+				u.outlasts = outlasts
+				uses[ref.Target] = append(uses[ref.Target], u)
 			}
 		}
 	}
 	return uses
 }
 
-func replacesAllPods(before, after *manifest.Object, known kinds.Table) bool {
-	return before != after && rolls(before, after) && partitionOf(after) == 0 &&
-		slices.ContainsFunc(known.PodSources(before, after), func(source kinds.PodSource) bool {
-			return !reflect.DeepEqual(source.Path.Counterpart(before.Object), source.Path.Counterpart(after.Object))
-		})
-}
-
-func useAt(n Neighbour, at manifest.Path) use {
-	u, holder := use{Neighbour: n}, at.Holder(n.After.Object)
+// useAt also reports whether a container reads it.
+func useAt(n Neighbour, at manifest.Path) (u use, isRead bool) {
+	holder := at.Holder(n.After.Object)
+	u = use{Neighbour: n, isRequired: holder["optional"] != true}
 	for _, pattern := range []string{"key", "items/key"} {
 		for _, key := range manifest.Find[string](holder, nil, pattern) {
 			u.keys = append(u.keys, key)
@@ -56,29 +62,45 @@ func useAt(n Neighbour, at manifest.Path) use {
 	}
 	volumes := slices.IndexFunc(at, func(step manifest.Step) bool { return step.Key == "volumes" })
 	if volumes < 0 {
-		return u
+		return u, true
 	}
-	u.isLive = true
 	pod, _ := at[:volumes].Lookup(n.After.Object)
-	for _, mount := range manifest.Find[manifest.Fields](pod, nil, "containers/volumeMounts") {
-		if mount["name"] == at[volumes+1].Name && (mount["subPath"] != nil || mount["subPathExpr"] != nil) {
-			u.isLive = false
+	var subPaths []string
+	mounts := 0
+	for _, list := range []string{"containers", "initContainers"} {
+		for _, mount := range manifest.Find[manifest.Fields](pod, nil, list+"/volumeMounts") {
+			if mount["name"] != at[volumes+1].Name {
+				continue
+			}
+			mounts++
+			if subPath := manifest.Get[string](mount, "subPath"); subPath != "" {
+				subPaths = append(subPaths, subPath)
+			}
 		}
 	}
-	return u
+	u.isLive = subPaths == nil
+	if u.keys == nil && len(subPaths) == mounts {
+		u.keys, u.hasSubPaths = subPaths, true
+	}
+	return u, mounts > 0 || !kinds.IsBuiltin(n.After.ID().Group) // an operator may mount it
 }
 
-// findStaleUsers takes the unmasked sides of an object that changes in place.
-func (c *Change) findStaleUsers(before, after *manifest.Object, around *Surroundings) {
+// findUsers takes the unmasked sides of an object that changes in place, or that is removed.
+func (c *Change) findUsers(before, after *manifest.Object, around *Surroundings) {
 	fields := under("data", "binaryData")
-	if !after.Is(kinds.ConfigMap) && !after.Is(kinds.Secret) || !slices.ContainsFunc(c.Fields, coveredBy(fields)) {
+	if !before.Is(kinds.ConfigMap) && !before.Is(kinds.Secret) ||
+		after != nil && !slices.ContainsFunc(c.Fields, coveredBy(fields)) {
 		return
 	}
-	changed := changedKeys(mask.MergeStringData(before), mask.MergeStringData(after))
-	var stale, mounted, reloaded []string
-	for _, u := range around.users()[after.ID()] {
+	old, now := dataOf(before), dataOf(after)
+	differs := func(key string) bool { return !reflect.DeepEqual(old[key], now[key]) }
+	isGone := func(key string) bool { return old[key] != nil && now[key] == nil }
+	var broken, stale, mounted, reloaded []string
+	for _, u := range around.users()[before.ID()] {
 		switch {
-		case u.keys != nil && !slices.ContainsFunc(u.keys, func(key string) bool { return changed[key] }):
+		case u.isRequired && (after == nil || !u.hasSubPaths && slices.ContainsFunc(u.keys, isGone)):
+			broken = append(broken, u.name())
+		case after == nil || u.keys != nil && !slices.ContainsFunc(u.keys, differs) || !u.outlasts():
 		case isReloaded(u.After, after):
 			reloaded = append(reloaded, u.name())
 		case u.isLive:
@@ -92,6 +114,11 @@ func (c *Change) findStaleUsers(before, after *manifest.Object, around *Surround
 			c.follows(kind, fields, format, diag.Some(slices.Compact(slices.Sorted(slices.Values(names))), 3))
 		}
 	}
+	if after == nil {
+		say(StillNeeded, broken, "new pods of %s cannot start without it")
+	} else {
+		say(StillNeeded, broken, "new pods of %s cannot start without a key that is removed")
+	}
 	mounted = slices.DeleteFunc(mounted, func(name string) bool { return slices.Contains(stale, name) })
 	say(NoRestart, stale, "does not restart %s: the pods keep the old values")
 	say(NoRestart, mounted, "does not restart %s: only the mounted files change")
@@ -104,15 +131,15 @@ func coveredBy(paths []manifest.Path) func(manifest.Path) bool {
 	}
 }
 
-func changedKeys(before, after *manifest.Object) map[string]bool {
-	changed := map[string]bool{}
+// dataOf takes nil too.
+func dataOf(o *manifest.Object) manifest.Fields {
+	data := manifest.Fields{}
 	for _, field := range []string{"data", "binaryData"} {
-		old, now := manifest.Get[manifest.Fields](before.Object, field), manifest.Get[manifest.Fields](after.Object, field)
-		for _, key := range slices.AppendSeq(slices.Collect(maps.Keys(old)), maps.Keys(now)) {
-			changed[key] = changed[key] || !reflect.DeepEqual(old[key], now[key])
+		if o != nil {
+			maps.Copy(data, manifest.Get[manifest.Fields](mask.MergeStringData(o).Object, field))
 		}
 	}
-	return changed
+	return data
 }
 
 // isReloaded reports whether a workload asks Stakater's Reloader to restart it when a ConfigMap or Secret changes.
