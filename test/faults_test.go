@@ -270,8 +270,15 @@ func TestRequestsFollowTheInputAndNotTheNamespace(t *testing.T) {
 	if got.Counts["changed"] != 1 || got.Counts["unchanged"] != 519 {
 		t.Errorf("the change on the last page was missed: %v", got.Counts)
 	}
-	if n := len(p.seen()); n > 6 {
+	forUsers := 0
+	for _, r := range p.seen() {
+		forUsers += count(strings.HasPrefix(r.URL.Path, "/apis"))
+	}
+	if n := len(p.seen()) - forUsers; n > 6 {
 		t.Errorf("%d requests for 520 objects, want a few pages and one dry run", n)
+	}
+	if forUsers > 5 {
+		t.Errorf("%d requests for the users of the changed one, want discovery and three kinds of workload", forUsers)
 	}
 
 	p = newProxy(t, nil)

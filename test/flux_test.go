@@ -109,8 +109,10 @@ func TestOneLineOfHomeOpsChangesTwentyClaims(t *testing.T) {
 	c.expect(0, "git add -A && git commit -qm all")
 	c.expect(0, "kmt check --all", "0 errors, 0 warnings")
 	c.expect(0, "sed -i.bak s/ReadWriteOnce/ReadWriteMany/ kubernetes/components/kopiur/backup/pvc.yaml")
-	c.expect(1, "kmt diff --base main --strict", "Apps: 20 changed, ", "Objects: 20 changed, ")
-	c.expect(0, "kmt diff --base main -o summary | grep -c 'changed  *PersistentVolumeClaim/.*accessModes'", "20\n")
+	c.expect(2, "kmt diff --base main", "Apps: 20 changed, ", "Objects: 20 need a replace, ")
+	c.expect(0, "kmt diff --base main -o summary | grep -c 'replace *PersistentVolumeClaim/.*accessModes'", "20\n")
+	c.expect(0, "kmt diff --base main -o plan | grep -c ' ReadWriteOnce → ReadWriteMany'", "1\n")
+	c.expect(2, "kmt diff --base main -o plan", "! 20 PersistentVolumeClaim objects")
 }
 
 func TestTheJSONOfAppsFollowsItsSchemas(t *testing.T) {

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"kmt/internal/cluster"
 	"kmt/internal/diff"
@@ -41,8 +42,11 @@ func (p *predictor) neighbours(ctx context.Context) (all []diff.Neighbour) {
 		}
 	}
 	for _, namespace := range distinct(namespaces) {
-		users, _ := p.users(ctx, namespace, true)
-		live = append(live, users...)
+		for _, kind := range kinds.Workloads() {
+			if known, _ := kinds.Lookup(kind); known.Restarts {
+				live = append(live, p.someIn(ctx, kind, namespace)...)
+			}
+		}
 	}
 	for _, o := range live {
 		// An operator's StatefulSet follows its owner, which may restart it.
@@ -63,13 +67,18 @@ func (p *predictor) storageOf(ctx context.Context, o *manifest.Object) (found []
 	if !o.Is(kinds.Namespace) {
 		return nil
 	}
-	resource, err := p.Client.AnyVersion(ctx, kinds.Claim)
-	if err != nil {
-		return nil
-	}
-	claims, _ := p.Client.List(ctx, resource, cluster.Query{Namespace: o.GetName(), AtMost: p.searchLimit(true)})
-	for _, claim := range claims {
+	for _, claim := range p.someIn(ctx, kinds.Claim, o.GetName()) {
 		found = append(append(found, claim), p.storageOf(ctx, claim)...)
 	}
 	return found
+}
+
+// someIn lists a kind, unless that fails or the namespace has far more than the input.
+func (p *predictor) someIn(ctx context.Context, kind schema.GroupKind, namespace string) []*manifest.Object {
+	resource, err := p.Client.AnyVersion(ctx, kind)
+	if err != nil {
+		return nil
+	}
+	objects, _ := p.Client.List(ctx, resource, cluster.Query{Namespace: namespace, AtMost: p.searchLimit(true)})
+	return objects
 }
