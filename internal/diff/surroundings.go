@@ -2,8 +2,12 @@ package diff
 
 import (
 	"cmp"
+	"slices"
 	"sync"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"kmt/internal/crd"
 	"kmt/internal/kinds"
 	"kmt/internal/manifest"
 	"kmt/internal/mask"
@@ -27,7 +31,8 @@ type Surroundings struct {
 	byKind func() map[string][]Neighbour
 	users  func() map[manifest.ID][]use
 	// scalers has the name of each workload's autoscaler, by the workload's ID without its group.
-	scalers func() map[manifest.ID]string
+	scalers     func() map[manifest.ID]string
+	definitions func() map[schema.GroupKind]*crd.Definition
 }
 
 // NewSurroundings calls list at most once.
@@ -43,14 +48,24 @@ func NewSurroundings(known kinds.Table, list func() []Neighbour) *Surroundings {
 		return byKind
 	})
 	s.scalers = sync.OnceValue(func() map[manifest.ID]string { return scalersAmong(s.byKind()) })
+	s.definitions = sync.OnceValue(func() map[schema.GroupKind]*crd.Definition {
+		return definitionsAmong(s.byKind()[kinds.CRD.String()])
+	})
 	return s
 }
 
-// Definitions returns the CRDs as they are after the change.
-func (s *Surroundings) Definitions() (definitions []*manifest.Object) {
-	for _, n := range s.byKind()[kinds.CRD.String()] {
+// Definition returns the CRD of a kind as it is after the change, or nil.
+func (s *Surroundings) Definition(kind schema.GroupKind) *crd.Definition {
+	return s.definitions()[kind]
+}
+
+// definitionsAmong keeps the first of each kind.
+func definitionsAmong(crds []Neighbour) map[schema.GroupKind]*crd.Definition {
+	definitions := map[schema.GroupKind]*crd.Definition{}
+	for _, n := range slices.Backward(crds) {
 		if n.After != nil {
-			definitions = append(definitions, n.After)
+			definition := crd.Read(n.After)
+			definitions[definition.Kind] = definition
 		}
 	}
 	return definitions

@@ -134,10 +134,10 @@ func coveredBy(paths []manifest.Path) func(manifest.Path) bool {
 // dataOf takes nil too.
 func dataOf(o *manifest.Object) manifest.Fields {
 	data := manifest.Fields{}
-	for _, field := range []string{"data", "binaryData"} {
-		if o != nil {
-			maps.Copy(data, manifest.Get[manifest.Fields](mask.MergeStringData(o).Object, field))
-		}
+	if o != nil {
+		o = mask.MergeStringData(o)
+		maps.Copy(data, manifest.Get[manifest.Fields](o.Object, "data"))
+		maps.Copy(data, manifest.Get[manifest.Fields](o.Object, "binaryData"))
 	}
 	return data
 }

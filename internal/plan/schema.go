@@ -72,11 +72,13 @@ func schemaEdit(root manifest.Path, deltas []delta) Edit {
 			parts = append(parts, diag.Count(part.n, part.noun)+part.phrase)
 		}
 	}
-	key := Field(root)
+	key := []byte(Field(root))
 	for _, d := range deltas {
-		key += fmt.Sprintf("%q %s %s", d.path, encode(d.old.value), encode(d.new.value))
+		key = fmt.Appendf(key, "%q %s %s", d.path, encode(d.old.value), encode(d.new.value))
 	}
-	return Edit{Field: Field(root[:len(root)-1]), Summary: strings.Join(parts, ", "), path: root, key: key, weight: vital}
+	return Edit{
+		Field: Field(root[:len(root)-1]), Summary: strings.Join(parts, ", "), path: root, key: string(key), weight: vital,
+	}
 }
 
 // propertyAt returns the field that a path into a schema describes, and the keyword that it ends in, if any.

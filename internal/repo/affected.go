@@ -1,11 +1,6 @@
 package repo
 
-import (
-	"path/filepath"
-	"slices"
-
-	"kmt/internal/git"
-)
+import "slices"
 
 // Sides returns what a root reads on each side. A side on which it has no kustomization is nil.
 func (c *Checkout) Sides(root Root) (before, after *Needs) {
@@ -26,41 +21,11 @@ func (c *Checkout) Affects(root Root) bool {
 }
 
 // adopt takes over the nodes of the other side that no change touches, to save reading them again.
-func (g *graph) adopt(other *graph, candidates []candidate, changed changeSet) {
+func (g *graph) adopt(other *graph, candidates []candidate, changed PathSet) {
 	for _, c := range candidates {
 		n := other.node(other.tree.resolve("", c.path).path)
-		if !changed.touchesAny(n.Paths) && !changed.replaces(n.includes) {
+		if !changed.touchesAny(n.Paths) && !slices.ContainsFunc(n.includes, changed.Covers) {
 			g.nodes.Set(n.dir, n)
 		}
 	}
-}
-
-// A changeSet answers whether a change lies at, above or below a path.
-type changeSet struct{ at, below map[string]bool }
-
-func newChangeSet(changes []git.Change) changeSet {
-	set := changeSet{at: map[string]bool{}, below: map[string]bool{}}
-	for _, change := range changes {
-		set.at[change.Path] = true
-		for path := range ancestors(change.Path) {
-			set.below[filepath.Dir(path)] = true
-		}
-	}
-	return set
-}
-
-func (s changeSet) touchesAny(paths []string) bool {
-	return s.replaces(paths) || slices.ContainsFunc(paths, func(path string) bool { return s.below[path] })
-}
-
-// replaces reports whether a change lies at or above one of paths.
-func (s changeSet) replaces(paths []string) bool {
-	for _, path := range paths {
-		for path := range ancestors(path) {
-			if s.at[path] {
-				return true
-			}
-		}
-	}
-	return false
 }

@@ -45,7 +45,7 @@ type Checkout struct {
 	base      Base
 	work      git.Repo
 	changes   []git.Change
-	changed   changeSet
+	changed   PathSet
 	now, then scan
 	commits   memo.Map[string, *Tree]
 	graphs    memo.Map[*Tree, *graph]
@@ -99,7 +99,7 @@ func (c *Checkout) findChanges(ctx context.Context) error {
 		return err
 	}
 	c.changes, err = c.work.Changes(ctx, c.Commit)
-	c.changed = newChangeSet(c.changes)
+	c.changed = NewPathSet(c.Changed()...)
 	for _, change := range c.changes {
 		if change.State == git.Conflicted {
 			c.Warnings = append(c.Warnings, diag.Position{File: c.Show(change.Path)}.Warningf("merge-conflict",
@@ -138,7 +138,7 @@ func (c *Checkout) Changed() (paths []string) {
 func (c *Checkout) IsIgnored(t *Tree, path string) bool {
 	for above := range ancestors(path) {
 		if c.ignored()[above] {
-			return t.undone[path] == nil && t.restored[path] == nil && !c.changed.at[path] && !c.changed.below[path]
+			return t.undone[path] == nil && t.restored[path] == nil && !c.changed.at[path] && !c.changed.above[path]
 		}
 	}
 	return false

@@ -5,7 +5,6 @@ import (
 	"runtime/debug"
 	"testing"
 
-	"kmt/internal/git"
 	"kmt/internal/kustomize"
 	"kmt/internal/parallel"
 	"kmt/internal/testenv"
@@ -27,7 +26,7 @@ func TestGraphHasEveryFileThatTheEngineReads(t *testing.T) {
 		for _, input := range result.Inputs {
 			path := input.Path
 			used[path] = true
-			if !newChangeSet([]git.Change{{Path: path}}).touchesAny(needs.Paths) {
+			if !NewPathSet(path).touchesAny(needs.Paths) {
 				t.Errorf("%s reads %s, which the graph lacks", dir, path)
 			}
 		}

@@ -1,6 +1,9 @@
 package repo
 
-import "path/filepath"
+import (
+	"path/filepath"
+	"slices"
+)
 
 // A PathSet is some absolute paths, each with all that is below it.
 type PathSet struct{ at, above map[string]bool }
@@ -10,10 +13,7 @@ func NewPathSet(paths ...string) PathSet {
 	set := PathSet{map[string]bool{}, map[string]bool{}}
 	for _, path := range paths {
 		set.at[path] = true
-		for dir := range ancestors(filepath.Dir(path)) {
-			if set.above[dir] {
-				break
-			}
+		for dir := filepath.Dir(path); !set.above[dir]; dir = filepath.Dir(dir) {
 			set.above[dir] = true
 		}
 	}
@@ -32,3 +32,5 @@ func (s PathSet) Covers(path string) bool {
 
 // Touches is Covers, and also holds for a directory above one of the set's paths.
 func (s PathSet) Touches(path string) bool { return s.above[path] || s.Covers(path) }
+
+func (s PathSet) touchesAny(paths []string) bool { return slices.ContainsFunc(paths, s.Touches) }

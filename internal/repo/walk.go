@@ -29,7 +29,7 @@ func (c *Checkout) Walk(t *Tree, dir string) []File {
 func (c *Checkout) walk(t *Tree, dir string, files []File) []File {
 	children, err := t.list(dir)
 	// git keeps no empty directory, so one that only a change has emptied is not there.
-	if err != nil || len(children) == 0 && !c.changed.below[dir] && (t == c.New || t == c.Old) {
+	if err != nil || len(children) == 0 && !c.changed.above[dir] && (t == c.New || t == c.Old) {
 		files = append(files, File{dir, fs.ModeDir, err})
 	}
 	for _, child := range children {

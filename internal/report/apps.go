@@ -147,20 +147,12 @@ func AppsJSON(w io.Writer, apps []app.Pair) error {
 }
 
 // NotRendered returns a line for each reason why some apps are not rendered.
-func NotRendered(apps []*app.App) (lines []string) {
-	names := map[string][]string{}
+func NotRendered(apps []*app.App) []string {
+	var skipped []diag.Skipped
 	for _, a := range apps {
-		reason := cmp.Or(a.NotRendered, a.Omitted)
-		if reason == "" || a.Err != nil {
-			continue
+		if reason := cmp.Or(a.NotRendered, a.Omitted); reason != "" && a.Err == nil {
+			skipped = append(skipped, diag.Skipped{Path: a.FullName(), Reason: reason})
 		}
-		if names[reason] == nil {
-			lines = append(lines, reason)
-		}
-		names[reason] = append(names[reason], a.FullName())
 	}
-	for i, reason := range lines {
-		lines[i] = diag.Skipped{Path: diag.Some(names[reason], 3), Reason: reason}.Line("not rendered")
-	}
-	return lines
+	return linesByReason(skipped, "not rendered", 3)
 }

@@ -34,6 +34,21 @@ func groupedSkipped(skipped []diag.Skipped) (lines []string) {
 	return lines
 }
 
+// linesByReason returns a line for each reason, with a few of the paths that have it.
+func linesByReason(skipped []diag.Skipped, label string, few int) (lines []string) {
+	paths := map[string][]string{}
+	for _, one := range skipped {
+		if paths[one.Reason] == nil {
+			lines = append(lines, one.Reason)
+		}
+		paths[one.Reason] = append(paths[one.Reason], one.Path)
+	}
+	for i, reason := range lines {
+		lines[i] = diag.Skipped{Path: diag.Some(paths[reason], few), Reason: reason}.Line(label)
+	}
+	return lines
+}
+
 func skippedLines(skipped []diag.Skipped, verb string) []string {
 	var lines []string
 	for _, one := range skipped {

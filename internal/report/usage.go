@@ -51,19 +51,12 @@ func UsersSummary(users *usage.Users, overlays []*usage.Target, paths []string) 
 	return lines
 }
 
-// doubtLines returns a line for each reason, with a few of the names that have it.
-func doubtLines(doubts []usage.Doubt, label string, few int) (lines []string) {
-	names := map[string][]string{}
+func doubtLines(doubts []usage.Doubt, label string, few int) []string {
+	var skipped []diag.Skipped
 	for _, d := range doubts {
-		if names[d.Reason] == nil {
-			lines = append(lines, d.Reason)
-		}
-		names[d.Reason] = append(names[d.Reason], d.Name)
+		skipped = append(skipped, diag.Skipped{Path: d.Name, Reason: d.Reason})
 	}
-	for i, reason := range lines {
-		lines[i] = diag.Skipped{Path: diag.Some(names[reason], few), Reason: reason}.Line(label)
-	}
-	return lines
+	return linesByReason(skipped, label, few)
 }
 
 func itemPaths(items []usage.Item) (paths []string) {

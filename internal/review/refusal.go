@@ -31,10 +31,8 @@ func (j *updateJudge) refusal(before, after *manifest.Object, around *diff.Surro
 	if why != "" || kinds.IsBuiltin(gvk.Group) || before.GroupVersionKind() != gvk {
 		return why
 	}
-	for _, o := range around.Definitions() {
-		if definition := crd.Read(o); definition.Kind == gvk.GroupKind() {
-			return brokenTransition(j.schemaOf(definition, gvk.Version), before, after)
-		}
+	if definition := around.Definition(gvk.GroupKind()); definition != nil {
+		return brokenTransition(j.schemaOf(definition, gvk.Version), before, after)
 	}
 	return ""
 }

@@ -64,7 +64,9 @@ func newResult(selection *target.Selection, outcomes map[target.Pair]outcome, sh
 			fail(o.Label(), o.Reason)
 		}
 		for _, w := range o.oldWarnings {
-			d.Review.Unrelated[w.Error()] = w.Pos.File != "" && !selection.ChangedBelow(w.Pos.Abs())
+			if _, isKnown := d.Review.Unrelated[w.Error()]; !isKnown { // every overlay repeats those of its bases
+				d.Review.Unrelated[w.Error()] = w.Pos.File != "" && !selection.ChangedBelow(w.Pos.Abs())
+			}
 		}
 		for _, err := range o.errors {
 			fail(o.Label(), err.Error())
